@@ -1,0 +1,56 @@
+/* Primitives that fold items into one. jitprim.h has the rules that all of them keep. */
+#ifndef JITPRIM_REDUCE_H
+#define JITPRIM_REDUCE_H
+
+#include "queue.h"
+#include "views.h"
+
+JP_BEGIN_DECLS
+
+enum { JP_KIND_reduce = 4, JP_KIND_extrema = 5 };
+
+/* out[0] = init op in[0] op in[1] op ..., in one launch and with no scratch.
+ *
+ *     JP_ARGS(reduce, .in = JP_ARRAY(JP_F32, d_x), .out = JP_ARRAY(JP_F64, d_sum), .n = n,
+ *             .op = JP_SUM)
+ */
+typedef struct jp_reduce_args {
+    uint32_t size, kind;
+    jp_view in;
+    jp_view out;
+    int64_t n;
+    jp_view n_device;
+    const jp_code *op;
+    jp_view init;       /* optional */
+    const jp_type *acc; /* optional */
+    /* Non-zero: group the items in the same way on every GPU model and on the cpu back end, so that
+     * operators made of + - * / and comparisons give the same bits on all of them. */
+    uint32_t portable;
+    uint32_t reserved;
+} jp_reduce_args;
+
+JP_API jp_status jp_reduce(jp_queue *queue, const jp_reduce_args *args);
+
+/* The least and the greatest item and their positions, in one pass: set the outputs that you want.
+ * Of items that tie, the first wins. Without `less`, a NaN is both the least and the greatest.
+ *
+ * Empty input gives the position -1. It gives the identity of JP_MIN or JP_MAX as the value, or with
+ * `less` leaves the value as it was. */
+typedef struct jp_extrema_args {
+    uint32_t size, kind;
+    jp_view in;
+    jp_view min;
+    jp_view min_index; /* of a 32- or 64-bit integer type that can hold n - 1 */
+    jp_view max;
+    jp_view max_index;
+    int64_t n;
+    jp_view n_device;
+    const jp_code *less; /* whether a goes strictly before b; needed for structs and complex types */
+    uint32_t last_max;   /* non-zero: of greatest items that tie, the last wins */
+    uint32_t reserved;
+} jp_extrema_args;
+
+JP_API jp_status jp_extrema(jp_queue *queue, const jp_extrema_args *args);
+
+JP_END_DECLS
+#endif

@@ -1,0 +1,47 @@
+/* Views: where items come from, and where they go.
+ *
+ * Values convert between a view's type and the type that a primitive works in as they do in C. An
+ * input may be evaluated more than once, but never at or past the count. An output runs once for
+ * each final item, and is never used as workspace unless it is a plain array. An output left zero
+ * is not wanted and not computed.
+ *
+ * Views also carry single values, such as an initial value or a result: that is their item 0.
+ *
+ *     counting   JP_COMPUTED(JP_I64, JP_CODE("i"))
+ *     zip        JP_COMPUTED(JP_F32, JP_CODE("x * y", JP_COLUMN("x", ...), JP_COLUMN("y", ...)))
+ *     gather     JP_COMPUTED(JP_F32, JP_CODE("from[k]", JP_TABLE("from", ...), JP_COLUMN("k", ...)))
+ *     scatter    JP_COMPUTED(JP_F32, JP_CODE("to[k] = v", JP_TABLE("to", ...), JP_COLUMN("k", ...)))
+ *     reversed   JP_STRIDED(JP_F32, d_x + n - 1, -4)
+ */
+#ifndef JITPRIM_VIEWS_H
+#define JITPRIM_VIEWS_H
+
+#include "code.h"
+
+enum {
+    JP_VIEW_NONE = 0,
+    JP_VIEW_ARRAY = 1,   /* consecutive items at `data`, in device memory */
+    JP_VIEW_STRIDED = 2, /* item i is `stride` * i bytes from `data`; the stride may be negative */
+    JP_VIEW_VALUE = 3,   /* every item is the host value at `data`, read during the call */
+    JP_VIEW_COMPUTED = 4 /* as an input `code` gives item i; as an output it gets i and v */
+};
+
+typedef struct jp_view {
+    const jp_type *type;
+    const void *data; /* written through by an output; may be NULL where no item is touched */
+    int64_t stride;
+    const jp_code *code;
+    uint32_t kind; /* JP_VIEW_ */
+    uint32_t reserved[3];
+} jp_view;
+
+#define JP_ARRAY(type, device_items) JP_VIEW_(type, device_items, 0, NULL, JP_VIEW_ARRAY)
+#define JP_STRIDED(type, device_items, bytes)                                                      \
+    JP_VIEW_(type, device_items, (int64_t)(bytes), NULL, JP_VIEW_STRIDED)
+#define JP_VALUE(type, host_value) JP_VIEW_(type, host_value, 0, NULL, JP_VIEW_VALUE)
+#define JP_COMPUTED(type, code) JP_VIEW_(type, NULL, 0, code, JP_VIEW_COMPUTED)
+
+#define JP_VIEW_(type, data, stride, code, kind)                                                   \
+    JP_MAKE_(jp_view, type, data, stride, code, kind, {0, 0, 0})
+
+#endif

@@ -1,0 +1,46 @@
+project('jitprim', 'c', version: '0.0.1', meson_version: '>=0.61',
+        default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'])
+
+fs = import('fs')
+cc = meson.get_compiler('c')
+python = find_program('python3')
+
+add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wstrict-prototypes', '-Wvla', language: 'c')
+# Zero is the default of every field, so initialisers name only a few.
+add_project_arguments('-Wno-missing-field-initializers', language: 'c')
+
+# Only the CUDA headers are needed to build. The driver and NVRTC are loaded at run time.
+cuda_root = get_option('cuda_root')
+if cuda_root == ''
+  cuda_root = '/usr'
+  nvcc_on_path = find_program('nvcc', required: false)
+  if nvcc_on_path.found()
+    cuda_root = fs.parent(fs.parent(nvcc_on_path.full_path()))
+  elif fs.is_dir('/usr/local/cuda')
+    cuda_root = '/usr/local/cuda'
+  endif
+endif
+foreach header : ['cuda.h', 'nvrtc.h']
+  if not fs.is_file(cuda_root / 'include' / header)
+    error('no @0@ in @1@/include: set -Dcuda_root, or run tools/setup'.format(header, cuda_root))
+  endif
+endforeach
+cuda_headers = declare_dependency(
+  compile_args: cuda_root == '/usr' ? [] : ['-isystem', cuda_root / 'include'])
+
+public_include = include_directories('include')
+install_subdir('include/jitprim', install_dir: get_option('includedir'))
+
+subdir('kernels_src')
+subdir('src')
+
+import('pkgconfig').generate(libjitprim, name: 'jitprim',
+                             description: 'GPU parallel primitives from operator strings')
+jitprim_dep = declare_dependency(link_with: libjitprim, include_directories: public_include)
+meson.override_dependency('jitprim', jitprim_dep)
+
+foreach folder : ['docs/examples', 'tests', 'bench']
+  if fs.is_file(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach
