@@ -1,0 +1,64 @@
+// Instructions that CUDA C++ has no name for. host.cuh is the twin of this file.
+#pragma once
+
+#define JP_DEVICE __device__ __forceinline__
+#define JP_UNROLL _Pragma("unroll")
+#define JP_NO_UNROLL _Pragma("unroll 1")
+
+namespace jp::detail {
+
+// The block's dynamic shared memory, aligned to 128 bytes.
+JP_DEVICE unsigned char *dynamic_shared() {
+    extern __shared__ __align__(128) unsigned char jp_dynamic_shared[];
+    return jp_dynamic_shared;
+}
+
+// Accesses to global memory that other blocks see whole and soon, and that order nothing else.
+JP_DEVICE uint32_t load_relaxed(const uint32_t *from) {
+    uint32_t word;
+    asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(word) : "l"(from) : "memory");
+    return word;
+}
+
+JP_DEVICE uint64_t load_relaxed(const uint64_t *from) {
+    uint64_t word;
+    asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(from) : "memory");
+    return word;
+}
+
+JP_DEVICE void store_relaxed(uint32_t *to, uint32_t word) {
+    asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" : : "l"(to), "r"(word) : "memory");
+}
+
+JP_DEVICE void store_relaxed(uint64_t *to, uint64_t word) {
+    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" : : "l"(to), "l"(word) : "memory");
+}
+
+// In a kernel that may start early: returns once all that the launch before it wrote can be seen.
+JP_DEVICE void wait_for_previous_grid() {
+#if JP_ARCH >= 900
+    asm volatile("griddepcontrol.wait;" : : : "memory");
+#endif
+}
+
+// Lets such a kernel start once every block of this one has come here or ended.
+JP_DEVICE void let_next_grid_start() {
+#if JP_ARCH >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+// Conversions of IEEE half precision, rounded to nearest even.
+JP_DEVICE float f16_to_float(uint16_t bits) {
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+}
+
+JP_DEVICE uint16_t float_to_f16(float value) {
+    uint16_t bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return bits;
+}
+
+} // namespace jp::detail

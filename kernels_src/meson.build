@@ -1,0 +1,4 @@
+kernel_files = files(
+  'arch/base.cuh',
+  'arch/cuda.cuh',
+)

@@ -1,0 +1,20 @@
+config = configure_file(output: 'config.h', configuration: {
+  'JPI_VERSION': '"@0@"'.format(meson.project_version()),
+  'JPI_CUDA_ROOT': '"@0@"'.format(cuda_root),
+})
+
+sources = files(
+  'base/error.c',
+  'base/log.c',
+  'base/versioned.c',
+)
+
+private_include = include_directories('.')
+library_deps = [cuda_headers, dependency('libcjson'), dependency('libxxhash'), dependency('threads'),
+                cc.find_library('dl', required: false), cc.find_library('m')]
+
+# The driver calls back into the library when a graph dies, so it must outlive a dlclose.
+libjitprim = shared_library('jitprim', sources, version: meson.project_version(), soversion: '0',
+                            include_directories: [public_include, private_include],
+                            dependencies: library_deps, gnu_symbol_visibility: 'hidden',
+                            link_args: '-Wl,-z,nodelete', install: true)

@@ -1,0 +1,23 @@
+/* The context, as the rest of the library sees it. */
+#ifndef JPI_CONTEXT_H
+#define JPI_CONTEXT_H
+
+#include "jit/jit.h"
+
+struct jp_context {
+    jpi_device *device;
+    jpi_cache *cache;
+    jpi_jit *jit;
+    jpi_logger logger;
+    uint32_t backend; /* JP_BACKEND_ */
+    void *(*allocate)(void *user, uint64_t bytes, void *stream);
+    void (*deallocate)(void *user, void *memory, void *stream);
+    void *user;
+    char *tuning; /* the value of JITPRIM_TUNE, or NULL */
+};
+
+/* Refuses a context from before a fork(), then makes its device current until jpi_context_leave. */
+jp_status jpi_context_enter(jp_context *context, void **previous);
+void jpi_context_leave(jp_context *context, void *previous);
+
+#endif

@@ -1,0 +1,28 @@
+/* The queue, as a call sees it: a stream and two kinds of working memory. */
+#ifndef JPI_QUEUE_H
+#define JPI_QUEUE_H
+
+#include "runtime/context.h"
+
+#include <jitprim/queue.h>
+
+struct jp_queue {
+    jp_context *context;
+    void *stream;
+    bool capturing; /* whether the call in progress is being captured in a graph */
+    void *previous; /* what was current before that call */
+};
+
+/* These bracket one call of the primitive `name`. All below is called between them. */
+jp_status jpi_queue_enter(jp_queue *queue, const char *name);
+void jpi_queue_leave(jp_queue *queue);
+
+/* The memory through which a launch's blocks meet; see kernels_src/device/state.cuh. It is all zero
+ * when new and keeps what launches leave in it. Ask at most once a call. `launches` is how many will
+ * use it, so that it can be zeroed again before its 32-bit epoch wraps. */
+jp_status jpi_queue_state(jp_queue *queue, uint64_t bytes, uint32_t launches, void **state);
+
+/* Memory with any content, aligned to 256 bytes, for this call alone. Ask at most once a call. */
+jp_status jpi_queue_scratch(jp_queue *queue, uint64_t bytes, void **scratch);
+
+#endif
