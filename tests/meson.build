@@ -1,0 +1,56 @@
+# Each file is one executable. support/test.h says how to write one.
+test_files = [
+]
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if not cmocka.found()
+  subdir_done()
+endif
+
+support_deps = [jitprim_dep, cmocka, dependency('threads'), cc.find_library('dl', required: false),
+                cc.find_library('m')]
+support = static_library('test_support', files(
+  'support/buffers.c',
+  'support/checks.c',
+  'support/driver.c',
+  'support/fixture.c',
+  'support/main.c',
+  'support/numbers.c',
+  'support/operators.c',
+  'support/sizes.c',
+), c_args: '-DTEST_CACHE_DIR="@0@"'.format(meson.current_build_dir() / 'kernel-cache'),
+   dependencies: [support_deps, cuda_headers])
+test_support = declare_dependency(link_with: support, include_directories: '.',
+                                  dependencies: support_deps)
+
+# A sanitized build also sanitizes the kernels of the cpu back end.
+test_env = environment()
+if get_option('b_sanitize') != 'none'
+  test_env.set('JITPRIM_CXXFLAGS',
+               '-g -fno-sanitize-recover=all -fsanitize=' + get_option('b_sanitize'))
+  test_env.set('UBSAN_OPTIONS', 'halt_on_error=1:print_stacktrace=1')
+endif
+
+test_objects = []
+foreach file : test_files
+  program = executable('test_' + fs.stem(file), file, dependencies: test_support)
+  test(fs.stem(file), program, env: test_env, suite: fs.parent(file), timeout: 900)
+  test_objects += program.extract_all_objects(recursive: false)
+endforeach
+
+# The suites that cut across files run in one process, which starts a GPU or its sanitizer once.
+if test_files.length() > 0
+  test_all = executable('test_all', 'support/main.c', objects: test_objects,
+                        dependencies: test_support)
+  test('sanitize', test_all, args: '--sanitize', env: test_env, suite: 'sanitize', timeout: 900)
+  test('huge', test_all, args: '--huge', env: test_env, suite: 'huge', timeout: 900,
+       is_parallel: false)
+endif
+# The sanitize suite repeats other tests, so it runs only when named: meson test --suite sanitize.
+add_test_setup('default', exclude_suites: 'sanitize', is_default: true)
+
+foreach folder : ['cache', 'embedding', 'install', 'demo']
+  if fs.is_file(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach

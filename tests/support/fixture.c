@@ -1,0 +1,171 @@
+#include "test.h"
+
+enum { SCHEDULE_COUNT = 3 };
+
+/* Each family of primitives with tuning knobs lists here the values that make its tiles small. */
+static const char small_tiles[] = "reduce.threads=64,"
+                                  "scan.threads=64,scan.vectors=1";
+
+static Test *first_test, **last_test = &first_test;
+
+static struct {
+    unsigned tags;
+    unsigned seed;
+    void *stream;
+    Session session;
+} running;
+
+void register_test(Test *test) {
+    *last_test = test;
+    last_test = &test->next;
+}
+
+Test *registered_tests(void) {
+    return first_test;
+}
+
+/* The choices go into the environment, so that they also hold in child processes. */
+static uint32_t choose_backend(void) {
+    jp_context *context;
+    jp_status status = jp_context_create(NULL, &context);
+    if (!getenv("JITPRIM_BACKEND") &&
+        (status == JP_ERROR_NO_DRIVER || status == JP_ERROR_NO_DEVICE)) {
+        print_message("No GPU: %s\n", jp_last_error());
+        setenv("JITPRIM_BACKEND", "cpu", 1);
+        status = jp_context_create(NULL, &context);
+    }
+    OK(status);
+    jp_context_info info = info_of(context);
+    print_message("Back end: %s (%s)\n", info.backend_name, info.device_name);
+    if (info.backend == JP_BACKEND_CUDA)
+        open_driver();
+    jp_context_destroy(context);
+    return info.backend;
+}
+
+bool on_gpu(void) {
+    static uint32_t backend;
+    if (!backend)
+        backend = choose_backend();
+    return backend == JP_BACKEND_CUDA;
+}
+
+void skip_without_gpu(void) {
+    if (on_gpu())
+        return;
+    print_message("This test needs a GPU.\n");
+    skip();
+}
+
+bool has_small_tiles(void) {
+    return running.tags & SMALL_TILES;
+}
+
+jp_context *test_context(void) {
+    return running.session.context;
+}
+
+jp_queue *test_queue(void) {
+    return running.session.queue;
+}
+
+jp_context_info info_of(jp_context *context) {
+    jp_context_info info = {.size = sizeof info};
+    OK(jp_context_get_info(context, &info));
+    return info;
+}
+
+uint64_t kernels_fetched(jp_context *context) {
+    jp_context_info info = info_of(context);
+    return info.compiles + info.disk_hits;
+}
+
+static void close_context(void *context) {
+    jp_context_destroy(context);
+}
+
+static void close_queue(void *queue) {
+    jp_queue_destroy(queue);
+}
+
+/* Sets a variable, unless `value` is NULL, and returns what restore_variable needs. */
+static char *override_variable(const char *name, const char *value) {
+    const char *old = getenv(name);
+    char *copy = old ? strdup(old) : NULL;
+    if (value)
+        setenv(name, value, 1);
+    return copy;
+}
+
+static void restore_variable(const char *name, char *old) {
+    if (old)
+        setenv(name, old, 1);
+    else
+        unsetenv(name);
+    free(old);
+}
+
+static jp_queue *queue_on(jp_context *context, void *stream) {
+    jp_queue *queue;
+    OK(jp_queue_create(context, stream, &queue));
+    at_scope_end(close_queue, queue);
+    return queue;
+}
+
+Session open_session(const Setup *setup) {
+    const char *own_tune = has_small_tiles() ? small_tiles : NULL;
+    unsigned seed = setup->seed ? setup->seed : running.seed;
+    char seed_text[16];
+    (void)snprintf(seed_text, sizeof seed_text, "%u", seed);
+
+    Session session = {0};
+    char *old_tune = override_variable("JITPRIM_TUNE", setup->tune ? setup->tune : own_tune);
+    char *old_seed = override_variable("JITPRIM_SEED", seed ? seed_text : NULL);
+    jp_status status = jp_context_create(setup->options, &session.context);
+    restore_variable("JITPRIM_SEED", old_seed);
+    restore_variable("JITPRIM_TUNE", old_tune);
+    OK(status);
+    at_scope_end(close_context, session.context);
+
+    if (info_of(session.context).backend != JP_BACKEND_COMPILE_ONLY)
+        session.queue = queue_on(session.context, running.stream);
+    return session;
+}
+
+jp_queue *open_queue(void) {
+    return queue_on(test_context(), on_gpu() ? open_stream() : NULL);
+}
+
+void *test_stream(void) {
+    return running.stream;
+}
+
+void run_test_body(void **state) {
+    const Test *test = *state;
+    setenv("JITPRIM_CACHE_DIR", TEST_CACHE_DIR, 1);
+    running.tags = test->tags;
+    seed_random(test->name);
+    if (test->tags & (NEEDS_GPU | PAST_32_BITS))
+        skip_without_gpu();
+
+    unsigned runs = test->tags & SCHEDULES ? SCHEDULE_COUNT : 1;
+    for (unsigned run = 0; run < runs; run++) {
+        running.seed = run;
+        if (!(test->tags & NO_QUEUE)) {
+            /* The stream does not wait for the default one, so work that strays there shows. */
+            running.stream = on_gpu() ? open_stream() : NULL;
+            running.session = OPEN_SESSION(0);
+        }
+        test->body(test_queue());
+        end_scope(0);
+    }
+}
+
+int end_test(void **state) {
+    (void)state;
+    abandon_capture();
+    end_scope(0);
+    forget_case();
+    memset(&running, 0, sizeof running);
+    return 0;
+}

@@ -1,0 +1,88 @@
+/* Runs the registered tests that the command line chooses. */
+#include "test.h"
+
+#include <fnmatch.h>
+#include <getopt.h>
+
+enum { EXIT_USAGE = 2, EXIT_SKIPPED = 77 };
+
+static const char usage[] =
+    "Usage: %s [--sanitize | --huge] [--list] [--seed N] [PATTERN...]\n"
+    "  PATTERN     only tests whose name contains it; * and ? are wildcards\n"
+    "  --sanitize  only the quick subset that reaches every kernel\n"
+    "  --huge      only the tests past 2^32 items, which need a GPU\n"
+    "  --list      print the tests and run none\n"
+    "  --seed N    other random data\n";
+
+typedef struct Choice {
+    unsigned tag;
+    bool list;
+    char **patterns; /* ends with NULL */
+} Choice;
+
+static bool is_chosen(const Test *test, const Choice *choice) {
+    if (choice->tag ? !(test->tags & choice->tag) : test->tags & PAST_32_BITS)
+        return false;
+    for (char **pattern = choice->patterns; *pattern; pattern++) {
+        char anywhere[256];
+        (void)snprintf(anywhere, sizeof anywhere, "*%s*", *pattern);
+        if (fnmatch(anywhere, test->name, 0) == 0)
+            return true;
+    }
+    return !choice->patterns[0];
+}
+
+static int run_chosen(const char *program, const Choice *choice) {
+    static struct CMUnitTest chosen[4096];
+    size_t count = 0;
+    for (Test *test = registered_tests(); test; test = test->next) {
+        if (!is_chosen(test, choice))
+            continue;
+        if (choice->list)
+            printf("%s: %s\n", test->file, test->name);
+        assert_true(count < LENGTH(chosen));
+        chosen[count++] = (struct CMUnitTest){test->name, run_test_body, NULL, end_test, test};
+    }
+    if (choice->list)
+        return EXIT_SUCCESS;
+    if (!count) {
+        printf("No test matches.\n");
+        return EXIT_SKIPPED;
+    }
+    if (choice->tag == PAST_32_BITS && !on_gpu()) {
+        printf("Skipped %zu tests that need a GPU.\n", count);
+        return EXIT_SKIPPED;
+    }
+    return _cmocka_run_group_tests(program, chosen, count, NULL, NULL) ? EXIT_FAILURE
+                                                                       : EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv) {
+    static const struct option options[] = {
+        {"sanitize", no_argument, NULL, 's'},   {"huge", no_argument, NULL, 'g'},
+        {"list", no_argument, NULL, 'l'},       {"help", no_argument, NULL, 'h'},
+        {"seed", required_argument, NULL, 'r'}, {0}};
+    Choice choice = {0};
+    for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
+        switch (option) {
+        case 's':
+            choice.tag = SANITIZE;
+            break;
+        case 'g':
+            choice.tag = PAST_32_BITS;
+            break;
+        case 'l':
+            choice.list = true;
+            break;
+        case 'r':
+            vary_random(strtoull(optarg, NULL, 0));
+            break;
+        default:
+            printf(usage, argv[0]);
+            return option == 'h' ? EXIT_SUCCESS : EXIT_USAGE;
+        }
+    }
+    choice.patterns = argv + optind;
+    (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    return run_chosen(argv[0], &choice);
+}
