@@ -10,7 +10,7 @@ add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wstrict-prototypes', '-Wvla
 add_project_arguments('-Wno-missing-field-initializers', language: 'c')
 
 # Only the CUDA headers are needed to build. The driver and NVRTC are loaded at run time.
-cuda_root = get_option('cuda_root')
+cuda_root = get_option('toolkit')
 if cuda_root == ''
   cuda_root = '/usr'
   nvcc_on_path = find_program('nvcc', required: false)
@@ -22,7 +22,7 @@ if cuda_root == ''
 endif
 foreach header : ['cuda.h', 'nvrtc.h']
   if not fs.is_file(cuda_root / 'include' / header)
-    error('no @0@ in @1@/include: set -Dcuda_root, or run tools/setup'.format(header, cuda_root))
+    error('no @0@ in @1@/include: set -Dtoolkit, or run tools/setup'.format(header, cuda_root))
   endif
 endforeach
 cuda_headers = declare_dependency(
