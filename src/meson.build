@@ -7,6 +7,13 @@ sources = files(
   'base/error.c',
   'base/log.c',
   'base/versioned.c',
+  'cache/cache.c',
+  'cache/entry.c',
+  'cache/folder.c',
+  'cache/index.c',
+  'cache/settings.c',
+  'cache/tally.c',
+  'cache/upkeep.c',
 )
 
 private_include = include_directories('.')

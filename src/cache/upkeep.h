@@ -1,0 +1,22 @@
+/* Keeping a writable folder in order: merging its entries into the index, and holding it under its
+ * cap. A merge reads the folder itself, so it also heals whatever dead writers and damage left.
+ * Functions that return int give 0 or an errno value. */
+#ifndef JPI_UPKEEP_H
+#define JPI_UPKEEP_H
+
+#include "cache/entry.h"
+
+/* Counts a new entry, and merges when a batch is full or the cap is passed. Batches grow with the
+ * folder, which keeps the mean cost of a store flat. */
+int jpi_upkeep_stored(int folder, const jpi_entry *entry, uint64_t max_bytes);
+
+/* Merges if that is needed and no one else is at it. A current index costs a few system calls. */
+int jpi_upkeep_check(int folder, uint64_t max_bytes);
+
+/* Merges now, after a short wait for the lock. `rebuild` checks every entry, not just the new. */
+int jpi_upkeep_merge(int folder, uint64_t max_bytes, bool rebuild);
+
+/* Whether the entry, with its share of the index, could stay under the cap. */
+bool jpi_upkeep_fits(const jpi_entry *entry, uint64_t max_bytes);
+
+#endif
