@@ -38,7 +38,7 @@ cuda_root() {
 configure() {
     local folder=$1 log again=()
     shift
-    set -- "-Dcuda_root=$(cuda_root)" "$@"
+    set -- "-Dtoolkit=$(cuda_root)" "$@"
     if [[ -f $folder/build.ninja ]]; then
         [[ $(cat "$folder/options.txt" 2>/dev/null) != "$*" ]] || return 0
         again=(--reconfigure)

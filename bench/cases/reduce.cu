@@ -2,6 +2,7 @@
 
 #include <cub/device/device_reduce.cuh>
 #include <thrust/iterator/zip_iterator.h>
+#include <thrust/tuple.h>
 
 template <class T>
 static cudaError_t sum(const Call &c) {
