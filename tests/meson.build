@@ -11,6 +11,7 @@ support_deps = [jitprim_dep, cmocka, dependency('threads'), cc.find_library('dl'
                 cc.find_library('m')]
 support = static_library('test_support', files(
   'support/buffers.c',
+  'support/calls.c',
   'support/checks.c',
   'support/driver.c',
   'support/fixture.c',

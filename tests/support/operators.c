@@ -97,6 +97,16 @@ Operator struct_operator(const jp_type *type) {
     return op;
 }
 
+const char add_multiples_of_32[] = "{\n"
+                                   "    if (a <= 0 || a % 32 || b <= 0 || b % 32)\n"
+                                   "        *(int32_t *)alarm = 1;\n"
+                                   "    return a + b;\n"
+                                   "}";
+
+const jp_type *accumulator_of(const jp_type *type) {
+    return type == JP_F16 || type == JP_BF16 ? JP_F32 : type;
+}
+
 /* Units, which are 1, -1, i and -i, and a few twos. */
 static void *float_factors(const jp_type *type, int64_t n) {
     void *items = blank_host(type, n);

@@ -16,6 +16,10 @@ JP_STRUCT(Bytes384, { uint32_t w[96]; });
 JP_STRUCT(Bytes4096, { uint32_t w[1024]; });
 JP_STRUCT(Aligned128, { alignas(128) uint32_t w[32]; });
 
+/* Odd, large and over-aligned: the sizes that kernels must take another path for. */
+static const jp_type *const awkward_structs[] __attribute__((unused)) = {
+    JP_TYPE(Bytes3), JP_TYPE(Bytes12), JP_TYPE(Bytes384), JP_TYPE(Bytes4096), JP_TYPE(Aligned128)};
+
 typedef struct Operator {
     const char *name;
     const jp_type *type;
@@ -33,6 +37,13 @@ Operator built_in_operator(const char *name, const jp_type *type);
 
 /* For each struct above: exact and associative, and it does not commute. */
 Operator struct_operator(const jp_type *type);
+
+/* An operator's text that adds i32 items. Unless both are positive multiples of 32, it also writes
+ * 1 to the i32 whose device address is the u64 scalar `alarm`. */
+extern const char add_multiples_of_32[];
+
+/* What a fold from and to `type` works in by default. */
+const jp_type *accumulator_of(const jp_type *type);
 
 /* Random items whose fold is the same in any grouping, floats too, and slow to settle on a value
  * that would hide a lost item. */

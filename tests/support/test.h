@@ -23,6 +23,7 @@
 #include <string.h>
 
 #include "buffers.h"
+#include "calls.h"
 #include "checks.h"
 #include "driver.h"
 #include "fixture.h"
