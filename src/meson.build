@@ -4,7 +4,16 @@ config = configure_file(output: 'config.h', configuration: {
 })
 
 sources = files(
+  'backend/cuda/compile_only.c',
+  'backend/cuda/compiler.c',
+  'backend/cuda/device.c',
+  'backend/cuda/driver.c',
+  'backend/cuda/kernel.c',
+  'backend/cuda/memory.c',
+  'backend/cuda/nvrtc_loader.c',
+  'backend/cuda/target.c',
   'base/error.c',
+  'base/fork.c',
   'base/log.c',
   'base/versioned.c',
   'cache/cache.c',
@@ -14,6 +23,12 @@ sources = files(
   'cache/settings.c',
   'cache/tally.c',
   'cache/upkeep.c',
+  'runtime/context.c',
+  'runtime/memory.c',
+  'runtime/options.c',
+  'runtime/queue.c',
+  'runtime/trace.c',
+  'runtime/transfer.c',
 )
 
 private_include = include_directories('.')

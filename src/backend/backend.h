@@ -9,6 +9,9 @@ typedef struct jpi_backend jpi_backend;
 typedef struct jpi_function jpi_function; /* a loaded kernel */
 typedef struct jpi_event jpi_event;
 
+/* The handle that means a different stream on each thread. */
+enum { JPI_STREAM_PER_THREAD = 2 };
+
 /* Each back end's own device struct begins with this one. */
 typedef struct jpi_device {
     const jpi_backend *backend;
@@ -88,6 +91,9 @@ struct jpi_backend {
     jp_status (*record)(jpi_device *device, void *stream, jpi_event **event);
     jp_status (*await)(jpi_device *device, void *stream, jpi_event *event);
     void (*destroy_event)(jpi_device *device, jpi_event *event);
+    /* A number that no other stream ever has. Not for a stream that is being captured. */
+    jp_status (*identify)(jpi_device *device, void *stream, uint64_t *id);
+    jp_status (*wait_for_all)(jpi_device *device);
 };
 
 typedef struct jpi_device_options {

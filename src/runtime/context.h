@@ -4,6 +4,8 @@
 
 #include "jit/jit.h"
 
+#include <pthread.h>
+
 struct jp_context {
     jpi_device *device;
     jpi_cache *cache;
@@ -14,6 +16,9 @@ struct jp_context {
     void (*deallocate)(void *user, void *memory, void *stream);
     void *user;
     char *tuning; /* the value of JITPRIM_TUNE, or NULL */
+    unsigned fork_generation;
+    pthread_mutex_t stranded_lock;
+    struct jpi_stranded *stranded; /* see memory.h */
 };
 
 /* Refuses a context from before a fork(), then makes its device current until jpi_context_leave. */

@@ -6,20 +6,40 @@
 
 #include <jitprim/queue.h>
 
+typedef struct jpi_buffer {
+    void *memory;
+    uint64_t bytes;
+} jpi_buffer;
+
+/* What must end before the queue's working memory is used again, or freed. */
+typedef enum jpi_last_use {
+    JPI_UNUSED,
+    JPI_USED_ON_STREAM,   /* work on the queue's present stream */
+    JPI_USED_BEFORE_EVENT /* work on an earlier stream, which may be gone */
+} jpi_last_use;
+
 struct jp_queue {
     jp_context *context;
     void *stream;
     bool capturing; /* whether the call in progress is being captured in a graph */
     void *previous; /* what was current before that call */
+
+    jpi_buffer state, scratch;
+    jpi_buffer lent_scratch; /* the application's */
+    uint64_t state_launches; /* since the state was zeroed */
+    jpi_last_use last_use;
+    uint64_t stream_id; /* with JPI_USED_ON_STREAM */
+    jpi_event *event;   /* with JPI_USED_BEFORE_EVENT */
 };
 
-/* These bracket one call of the primitive `name`. All below is called between them. */
+/* These bracket one call of the primitive `name`, and refuse a NULL queue. All below is called
+ * between them. */
 jp_status jpi_queue_enter(jp_queue *queue, const char *name);
 void jpi_queue_leave(jp_queue *queue);
 
 /* The memory through which a launch's blocks meet; see kernels_src/device/state.cuh. It is all zero
- * when new and keeps what launches leave in it. Ask at most once a call. `launches` is how many will
- * use it, so that it can be zeroed again before its 32-bit epoch wraps. */
+ * when new and keeps what launches leave in it. Ask at most once a call. `launches` is how many
+ * will use it, so that it can be zeroed again before its 32-bit epoch wraps. */
 jp_status jpi_queue_state(jp_queue *queue, uint64_t bytes, uint32_t launches, void **state);
 
 /* Memory with any content, aligned to 256 bytes, for this call alone. Ask at most once a call. */

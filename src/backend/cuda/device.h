@@ -1,0 +1,50 @@
+/* The cuda back end's device, and the parts of the back end that have files of their own. Those
+ * named after a member of jpi_backend do what backend.h says of it. */
+#ifndef JPI_CUDA_DEVICE_H
+#define JPI_CUDA_DEVICE_H
+
+#include "backend/cuda/compiler.h"
+#include "backend/cuda/driver.h"
+
+#include <stdatomic.h>
+
+typedef struct jpi_cuda {
+    jpi_compiler compiler; /* begins with the jpi_device */
+    CUdevice gpu;
+    CUcontext context;
+    unsigned long long context_id;
+    bool retained;    /* the context is the primary one, and we hold a reference to it */
+    atomic_bool lost; /* the context was reset or destroyed, and every handle with it */
+    bool starts_early;
+    uint32_t gpu_shared_bytes; /* the GPU's limit for a block, which may be below the target's */
+    CUmemoryPool pool;         /* NULL on a GPU without pools */
+
+    pthread_mutex_t graph_lock; /* for all that follows */
+    struct jpi_graph_memory *graph_memory;
+    unsigned long deaths_seen;
+    CUstream side_stream; /* never captured */
+} jpi_cuda;
+
+static inline jpi_cuda *jpi_as_cuda(jpi_device *device) {
+    return (jpi_cuda *)device;
+}
+
+/* kernel.c */
+jp_status jpi_cuda_load(jpi_device *device, const jpi_image *image, const char *entry,
+                        jpi_function **function);
+void jpi_cuda_unload(jpi_device *device, jpi_function *function);
+jp_status jpi_cuda_launch(jpi_device *device, void *stream, jpi_function *function,
+                          const jpi_launch *launch);
+
+/* memory.c */
+jp_status jpi_cuda_create_pool(jpi_cuda *cuda);
+jp_status jpi_cuda_allocate(jpi_device *device, void *stream, uint64_t bytes, void **memory);
+jp_status jpi_cuda_deallocate(jpi_device *device, void *stream, void *memory);
+jp_status jpi_cuda_allocate_for_graph(jpi_device *device, void *stream, uint64_t bytes, bool zeroed,
+                                      void **memory);
+/* Frees the memory of graphs that have been destroyed. Capture must be relaxed. */
+void jpi_cuda_collect_graph_memory(jpi_cuda *cuda);
+/* Frees the pool and the memory of all graphs. The context is current, or lost. */
+void jpi_cuda_close_memory(jpi_cuda *cuda);
+
+#endif

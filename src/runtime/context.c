@@ -1,0 +1,128 @@
+#include "runtime/context.h"
+
+#include "base/fork.h"
+#include "base/versioned.h"
+#include "runtime/memory.h"
+#include "runtime/options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static jp_status open_device(jp_context *context, const jp_context_options *options) {
+    jpi_device_options device_options = {.ordinal = options->device,
+                                         .target = options->target,
+                                         .nvrtc = options->nvrtc,
+                                         .fused_multiply_add = options->fused_multiply_add,
+                                         .fast_math = options->fast_math,
+                                         .line_info = options->line_info,
+                                         .logger = &context->logger};
+    switch (options->backend) {
+    case JP_BACKEND_CPU:
+        return jpi_open_cpu(&device_options, &context->device);
+    case JP_BACKEND_COMPILE_ONLY:
+        return jpi_open_compile_only(&device_options, &context->device);
+    default:
+        return jpi_open_cuda(&device_options, &context->device);
+    }
+}
+
+static jp_status open_parts(jp_context *context, const jp_context_options *options) {
+    const char *tuning = secure_getenv("JITPRIM_TUNE");
+    if (tuning && *tuning) {
+        context->tuning = strdup(tuning);
+        if (!context->tuning)
+            return jpi_no_memory();
+    }
+    jpi_cache_options cache_options = {.dir = options->cache_dir,
+                                       .no_dir = options->no_disk_cache,
+                                       .read_only_dirs = options->read_only_cache_dirs,
+                                       .read_only_dir_count = options->read_only_cache_dir_count,
+                                       .max_bytes = options->cache_max_bytes,
+                                       .logger = &context->logger};
+    JPI_TRY(jpi_cache_open(&cache_options, &context->cache));
+    JPI_TRY(open_device(context, options));
+    return jpi_jit_create(context->device, context->cache, &context->logger, options->headers,
+                          options->header_count, &context->jit);
+}
+
+jp_status jp_context_create(const jp_context_options *options, jp_context **context) {
+    if (!context)
+        return jpi_fail(JP_ERROR_NULL, "jp_context_create: `context` is NULL");
+    *context = NULL;
+    jpi_options settings;
+    JPI_TRY(jpi_read_options(options, &settings));
+    options = &settings.options;
+
+    jp_context *created = malloc(sizeof *created);
+    if (!created)
+        return jpi_no_memory();
+    *created = (jp_context){.logger = {options->log, options->user, settings.log_to_stderr},
+                            .backend = options->backend,
+                            .allocate = options->allocate,
+                            .deallocate = options->deallocate,
+                            .user = options->user,
+                            .fork_generation = jpi_fork_generation(),
+                            .stranded_lock = PTHREAD_MUTEX_INITIALIZER};
+    jp_status status = open_parts(created, options);
+    if (status == JP_OK)
+        *context = created;
+    else
+        jp_context_destroy(created);
+    return status;
+}
+
+/* A device that was reset cannot be entered, and then only the host's side is freed. */
+static void close_device(jp_context *context) {
+    void *previous;
+    bool entered = jpi_context_enter(context, &previous) == JP_OK;
+    jpi_free_all_stranded(context, entered);
+    jpi_jit_destroy(context->jit);
+    if (entered)
+        jpi_context_leave(context, previous);
+    context->device->backend->close(context->device);
+}
+
+void jp_context_destroy(jp_context *context) {
+    /* In the child of a fork, threads that no longer exist may hold the context's locks. */
+    if (!context || context->fork_generation != jpi_fork_generation())
+        return;
+    if (context->device)
+        close_device(context);
+    jpi_cache_close(context->cache);
+    pthread_mutex_destroy(&context->stranded_lock);
+    free(context->tuning);
+    free(context);
+}
+
+static jp_status check_context(const jp_context *context) {
+    if (!context)
+        return jpi_fail(JP_ERROR_NULL, "the context is NULL");
+    if (context->fork_generation != jpi_fork_generation())
+        return jpi_fail(JP_ERROR_FORKED,
+                        "the context was created before a fork(), and only the parent can use it");
+    return JP_OK;
+}
+
+jp_status jp_context_get_info(jp_context *context, jp_context_info *info) {
+    JPI_TRY(check_context(context));
+    jpi_jit_counts counts = jpi_jit_get_counts(context->jit);
+    jp_context_info ours = {.backend = context->backend,
+                            .backend_name = context->device->backend->name,
+                            .device_name = context->device->name,
+                            .target = context->device->target,
+                            .cache_dir = jpi_cache_dir(context->cache),
+                            .memory_hits = counts.memory_hits,
+                            .disk_hits = counts.disk_hits,
+                            .compiles = counts.compiles,
+                            .compile_seconds = counts.compile_seconds};
+    return jpi_write_versioned(info, &ours, sizeof ours, "info");
+}
+
+jp_status jpi_context_enter(jp_context *context, void **previous) {
+    JPI_TRY(check_context(context));
+    return context->device->backend->enter(context->device, previous);
+}
+
+void jpi_context_leave(jp_context *context, void *previous) {
+    context->device->backend->leave(context->device, previous);
+}
