@@ -62,7 +62,9 @@ inline int __rhadd(int a, int b) { return int((int64_t(a) + b + 1) >> 1); }
 inline unsigned __uhadd(unsigned a, unsigned b) { return unsigned((uint64_t(a) + b) >> 1); }
 inline unsigned __urhadd(unsigned a, unsigned b) { return unsigned((uint64_t(a) + b + 1) >> 1); }
 inline unsigned __sad(int a, int b, unsigned sum) { return sum + (a < b ? b - a : a - b); }
-inline unsigned __usad(unsigned a, unsigned b, unsigned sum) { return sum + (a < b ? b - a : a - b); }
+inline unsigned __usad(unsigned a, unsigned b, unsigned sum) {
+    return sum + (a < b ? b - a : a - b);
+}
 // clang-format on
 
 namespace jp::detail::host {
@@ -150,5 +152,11 @@ JP_HOST_PACKED_ORDER(le)
 JP_HOST_PACKED_ORDER(gt)
 JP_HOST_PACKED_ORDER(ge)
 
-inline unsigned __vsadu4(unsigned a, unsigned b) { return __dp4a(__vabsdiffu4(a, b), 0x01010101u, 0u); }
+inline unsigned __vneg4(unsigned x) { return __vsub4(0, x); }
+inline unsigned __vneg2(unsigned x) { return __vsub2(0, x); }
+inline unsigned __vabs4(unsigned x) { return __vabsdiffs4(x, 0); }
+inline unsigned __vabs2(unsigned x) { return __vabsdiffs2(x, 0); }
+inline unsigned __vsadu4(unsigned a, unsigned b) {
+    return __dp4a(__vabsdiffu4(a, b), 0x01010101u, 0u);
+}
 // clang-format on

@@ -33,7 +33,45 @@ void *memset(void *to, int byte, size_t bytes) noexcept;
 void *malloc(size_t bytes) noexcept;
 void free(void *memory) noexcept;
 int printf(const char *format, ...);
+typedef long clock_t;
+clock_t clock() noexcept;
 }
+
+inline long long clock64() {
+    return clock();
+}
+
+#define NULL 0
+
+// clang-format off
+namespace jp::detail::host {
+template <class T> struct Unreferenced { using Type = T; };
+template <class T> struct Unreferenced<T &> { using Type = T; };
+template <class T> using Plain = typename Unreferenced<T>::Type;
+} // namespace jp::detail::host
+
+namespace std {
+template <class T> constexpr jp::detail::host::Plain<T> &&move(T &&value) noexcept {
+    return static_cast<jp::detail::host::Plain<T> &&>(value);
+}
+template <class T> constexpr T &&forward(jp::detail::host::Plain<T> &value) noexcept {
+    return static_cast<T &&>(value);
+}
+
+// The compiler fills in the fields, and g++ calls the constructor to do so.
+template <class T> class initializer_list {
+    const T *first = nullptr;
+    size_t count = 0;
+    constexpr initializer_list(const T *items, size_t length) : first(items), count(length) {}
+
+  public:
+    constexpr initializer_list() = default;
+    constexpr const T *begin() const { return first; }
+    constexpr const T *end() const { return first + count; }
+    constexpr size_t size() const { return count; }
+};
+} // namespace std
+// clang-format on
 
 inline void *operator new(size_t, void *place) noexcept {
     return place;

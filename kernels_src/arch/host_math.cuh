@@ -2,6 +2,12 @@
 // that IEEE 754 does not fix can differ from a GPU's in their last bits.
 #pragma once
 
+namespace jp::detail::host {
+template <class A, class B>
+constexpr bool mixed = (__is_same(A, float) && __is_same(B, double)) ||
+                       (__is_same(A, double) && __is_same(B, float));
+} // namespace jp::detail::host
+
 // clang-format off
 // The C function for double, the one for float, and the latter again as a C++ overload.
 #define JP_HOST_LIBM(Double, Float, name, doubles, floats)                                         \
@@ -9,7 +15,11 @@
     extern "C" Float name##f floats noexcept;                                                      \
     Float name floats noexcept __asm__(#name "f");
 #define JP_HOST_UNARY(name) JP_HOST_LIBM(double, float, name, (double), (float))
-#define JP_HOST_BINARY(name) JP_HOST_LIBM(double, float, name, (double, double), (float, float))
+// NVRTC finds a float with a double ambiguous, which g++ would let pass.
+#define JP_HOST_UNMIXED(name)                                                                      \
+    template <class A, class B> requires jp::detail::host::mixed<A, B> void name(A, B) = delete;
+#define JP_HOST_BINARY(name)                                                                       \
+    JP_HOST_LIBM(double, float, name, (double, double), (float, float)) JP_HOST_UNMIXED(name)
 #define JP_HOST_WITH(name, T) JP_HOST_LIBM(double, float, name, (double, T), (float, T))
 #define JP_HOST_GIVING(name, T) JP_HOST_LIBM(T, T, name, (double), (float))
 
@@ -25,11 +35,14 @@ JP_HOST_UNARY(j0) JP_HOST_UNARY(j1) JP_HOST_UNARY(y0) JP_HOST_UNARY(y1)
 JP_HOST_UNARY(floor) JP_HOST_UNARY(ceil) JP_HOST_UNARY(trunc)
 JP_HOST_UNARY(round) JP_HOST_UNARY(rint) JP_HOST_UNARY(nearbyint)
 JP_HOST_BINARY(pow) JP_HOST_BINARY(atan2) JP_HOST_BINARY(hypot) JP_HOST_BINARY(fdim)
-JP_HOST_BINARY(fmod) JP_HOST_BINARY(remainder) JP_HOST_BINARY(copysign) JP_HOST_BINARY(nextafter)
+JP_HOST_BINARY(fmod) JP_HOST_BINARY(remainder) JP_HOST_BINARY(nextafter)
 JP_HOST_WITH(ldexp, int) JP_HOST_WITH(scalbn, int) JP_HOST_WITH(scalbln, long)
 JP_HOST_WITH(frexp, int *)
 JP_HOST_GIVING(ilogb, int) JP_HOST_GIVING(lrint, long) JP_HOST_GIVING(lround, long)
 JP_HOST_GIVING(llrint, long long) JP_HOST_GIVING(llround, long long)
+JP_HOST_LIBM(double, float, copysign, (double, double), (float, float))
+JP_HOST_LIBM(double, float, jn, (int, double), (int, float))
+JP_HOST_LIBM(double, float, yn, (int, double), (int, float))
 JP_HOST_LIBM(double, float, fma, (double, double, double), (float, float, float))
 JP_HOST_LIBM(double, float, modf, (double, double *), (float, float *))
 JP_HOST_LIBM(double, float, remquo, (double, double, int *), (float, float, int *))
@@ -46,6 +59,8 @@ inline long abs(long x) { return labs(x); }
 inline long long abs(long long x) { return llabs(x); }
 inline float abs(float x) { return fabsf(x); }
 inline double abs(double x) { return fabs(x); }
+inline float copysign(float x, double sign) { return copysignf(x, float(sign)); }
+inline double copysign(double x, float sign) { return copysign(x, double(sign)); }
 inline float pow(float x, int power) { return powf(x, float(power)); }
 inline double pow(double x, int power) { return pow(x, double(power)); }
 
@@ -60,6 +75,16 @@ JP_HOST_DERIVED(normcdf, erfc(-x * 0.70710678118654752) / 2)
 // Folding x into [-1/2, 1/2] is exact, and so are the zeros.
 JP_HOST_DERIVED(sinpi, (fmod(rint(x), 2.0) == 0 ? 1 : -1) * sin((x - rint(x)) * 3.1415926535897932))
 JP_HOST_DERIVED(cospi, sinpi(0.5 - fabs(remainder(x, 2.0))))
+inline void sincospi(double x, double *sine, double *cosine) {
+    *sine = sinpi(x), *cosine = cospi(x);
+}
+inline void sincospif(float x, float *sine, float *cosine) { *sine = sinpi(x), *cosine = cospi(x); }
+inline double rhypot(double x, double y) { return 1 / hypot(x, y); }
+inline float rhypotf(float x, float y) { return float(rhypot(x, y)); }
+inline double norm3d(double x, double y, double z) { return hypot(hypot(x, y), z); }
+inline float norm3df(float x, float y, float z) { return float(norm3d(x, y, z)); }
+inline double rnorm3d(double x, double y, double z) { return 1 / norm3d(x, y, z); }
+inline float rnorm3df(float x, float y, float z) { return float(rnorm3d(x, y, z)); }
 
 // Unlike C's, the GPU's minimum and maximum put -0 before +0.
 #define JP_HOST_FLOATING(T)                                                                        \
@@ -73,6 +98,7 @@ JP_HOST_DERIVED(cospi, sinpi(0.5 - fabs(remainder(x, 2.0))))
     inline T max(T a, T b) { return fmax(a, b); }
 JP_HOST_FLOATING(float)
 JP_HOST_FLOATING(double)
+JP_HOST_UNMIXED(fmin) JP_HOST_UNMIXED(fmax)
 inline float fminf(float a, float b) { return fmin(a, b); }
 inline float fmaxf(float a, float b) { return fmax(a, b); }
 

@@ -23,7 +23,9 @@ static const char common_flags[] =
     "-Wno-narrowing -Wno-attributes -Wno-psabi -Werror=return-type";
 static const char gcc_flags[] = "-fno-diagnostics-show-caret -fdiagnostics-column-unit=byte "
                                 "-ftrack-macro-expansion=0 -fmax-errors=20 -fno-extern-tls-init";
-static const char clang_flags[] = "-fno-caret-diagnostics -fno-diagnostics-fixit-info";
+/* Two of its sanitizers need a C++ run time, which a C program lacks. */
+static const char clang_flags[] =
+    "-fno-caret-diagnostics -fno-diagnostics-fixit-info -fno-sanitize=function,vptr";
 
 static bool has_flag(const jpi_command *flags, const char *start, const char *part) {
     for (const char *flag = NULL; (flag = argz_next(flags->words, flags->bytes, flag));)
@@ -165,8 +167,8 @@ static jpi_command build_command(const jpi_host_compiler *compiler, const jpi_te
                                  bool with_arrays) {
     jpi_command command = {0};
     jpi_command_append(&command, &compiler->program);
-    jpi_command_split(&command, compiler->is_clang ? clang_flags : gcc_flags);
     jpi_command_append(&command, &compiler->flags);
+    jpi_command_split(&command, compiler->is_clang ? clang_flags : gcc_flags);
     add_path(&command, "-I", folder, "");
     add_path(&command, "-ffile-prefix-map=", folder, "=");
     add_path(&command, "-o", folder, IMAGE_FILE);

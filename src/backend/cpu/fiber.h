@@ -39,6 +39,13 @@ void jpi_fiber_destroy(jpi_fiber *fiber);
 /* Stops `from`, which is running, and returns when another fiber switches back to it. */
 void jpi_fiber_switch(jpi_fiber *from, jpi_fiber *to);
 
+/* Fetches the top of its stack ahead of a switch, so that the misses of many fibers overlap. */
+static inline void jpi_fiber_prefetch(const jpi_fiber *fiber) {
+    if (fiber)
+        for (int offset = 0; offset < 512; offset += 64)
+            __builtin_prefetch((const char *)fiber - offset);
+}
+
 bool jpi_has_address_sanitizer(void);
 
 #endif

@@ -178,6 +178,8 @@ static void choose_block(jpi_grid *grid) {
 
 static void choose_warp(jpi_grid *grid) {
     grid->warp = &grid->block->warps[draw_bit_evenly(grid, grid->block->ready_warps)];
+    JPI_EACH_BIT (lane, grid->warp->ready)
+        jpi_fiber_prefetch(grid->warp->fibers[lane]);
 }
 
 /* Finds a warp with a ready lane when the current one has none. False ends the launch. */
