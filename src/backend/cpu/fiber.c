@@ -89,17 +89,23 @@ JPI_SWITCHES __attribute__((noinline)) static void resume(jpi_fiber *fiber) {
     __builtin_longjmp(fiber->jump_buffer, 1);
 }
 
-JPI_SWITCHES __attribute__((noinline)) void jpi_fiber_switch(jpi_fiber *from, jpi_fiber *to) {
-    if (__builtin_setjmp(from->jump_buffer)) {
-        announce_arrival(from);
+/* Nothing may be used after the jump back: clang gives its stack slot to other values meanwhile. */
+JPI_SWITCHES __attribute__((noinline)) static void jump(jpi_fiber *from, jpi_fiber *to) {
+    if (__builtin_setjmp(from->jump_buffer))
         return;
-    }
-    if (jpi_has_address_sanitizer()) {
-        from->last_frame = __builtin_frame_address(0);
-        to->resumed_by = from;
-        __sanitizer_start_switch_fiber(&from->fake_stack, to->stack, to->stack_bytes);
-    }
     if (to->body)
         start(to);
     resume(to);
+}
+
+JPI_SWITCHES void jpi_fiber_switch(jpi_fiber *from, jpi_fiber *to) {
+    if (!jpi_has_address_sanitizer()) {
+        jump(from, to);
+        return;
+    }
+    from->last_frame = __builtin_frame_address(0);
+    to->resumed_by = from;
+    __sanitizer_start_switch_fiber(&from->fake_stack, to->stack, to->stack_bytes);
+    jump(from, to);
+    announce_arrival(from);
 }
