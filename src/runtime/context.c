@@ -45,6 +45,26 @@ static jp_status open_parts(jp_context *context, const jp_context_options *optio
                           options->header_count, &context->jit);
 }
 
+/* A device that was reset cannot be entered, and then only the host's side is freed. */
+static void close_device(jp_context *context) {
+    void *previous;
+    bool entered = jpi_context_enter(context, &previous) == JP_OK;
+    jpi_free_all_stranded(context, entered);
+    jpi_jit_destroy(context->jit);
+    if (entered)
+        jpi_context_leave(context, previous);
+    context->device->backend->close(context->device);
+}
+
+static void free_context(jp_context *context) {
+    if (context->device)
+        close_device(context);
+    jpi_cache_close(context->cache);
+    pthread_mutex_destroy(&context->stranded_lock);
+    free(context->tuning);
+    free(context);
+}
+
 jp_status jp_context_create(const jp_context_options *options, jp_context **context) {
     if (!context)
         return jpi_fail(JP_ERROR_NULL, "jp_context_create: `context` is NULL");
@@ -67,31 +87,14 @@ jp_status jp_context_create(const jp_context_options *options, jp_context **cont
     if (status == JP_OK)
         *context = created;
     else
-        jp_context_destroy(created);
+        free_context(created);
     return status;
-}
-
-/* A device that was reset cannot be entered, and then only the host's side is freed. */
-static void close_device(jp_context *context) {
-    void *previous;
-    bool entered = jpi_context_enter(context, &previous) == JP_OK;
-    jpi_free_all_stranded(context, entered);
-    jpi_jit_destroy(context->jit);
-    if (entered)
-        jpi_context_leave(context, previous);
-    context->device->backend->close(context->device);
 }
 
 void jp_context_destroy(jp_context *context) {
     /* In the child of a fork, threads that no longer exist may hold the context's locks. */
-    if (!context || context->fork_generation != jpi_fork_generation())
-        return;
-    if (context->device)
-        close_device(context);
-    jpi_cache_close(context->cache);
-    pthread_mutex_destroy(&context->stranded_lock);
-    free(context->tuning);
-    free(context);
+    if (context && context->fork_generation == jpi_fork_generation())
+        free_context(context);
 }
 
 static jp_status check_context(const jp_context *context) {

@@ -53,8 +53,8 @@ static jp_status read_backend(uint32_t *backend) {
                                       {"compile_only", JP_BACKEND_COMPILE_ONLY},
                                       {NULL}};
     if (*backend > JP_BACKEND_COMPILE_ONLY)
-        return jpi_fail(JP_ERROR_INVALID, "options.backend is %u, which is no JP_BACKEND_ value",
-                        *backend);
+        return jpi_fail(JP_ERROR_TOO_NEW, "options.backend is %u, which jitprim %s does not have",
+                        *backend, jp_version());
     if (*backend != JP_BACKEND_DEFAULT)
         return JP_OK;
     return read_choice("JITPRIM_BACKEND", backends, "cuda, cpu or compile-only", backend);

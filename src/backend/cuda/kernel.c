@@ -17,7 +17,7 @@ static jp_status load_module(const jpi_image *image, const char *entry, kernel *
         return jpi_fail(JP_ERROR_DEVICE, "cannot load a kernel that was built for the host");
     char log[1024] = "";
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-    void *values[] = {log, (void *)(sizeof log - 1)}; // NOLINT(performance-no-int-to-ptr)
+    void *values[] = {log, (void *)(sizeof log - 1)};
     CUmodule module;
     CUresult result =
         jpi_cu.ModuleLoadDataEx(&module, image->bytes, JPI_LENGTH(options), options, values);

@@ -17,7 +17,7 @@ typedef struct jpi_graph_memory {
 static atomic_ulong graph_deaths;
 
 static void *as_pointer(CUdeviceptr address) {
-    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+    return (void *)(uintptr_t)address;
 }
 
 static jp_status check_allocation(CUresult result, uint64_t bytes) {

@@ -164,7 +164,7 @@ static bool try_running_python(search *state) {
     if (!dlsym(RTLD_DEFAULT, "Py_IsInitialized") || getauxval(AT_SECURE))
         return false;
     char prefix[PATH_MAX];
-    const char *program = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
+    const char *program = (const char *)getauxval(AT_EXECFN);
     if (!program)
         return false;
     snprintf(prefix, sizeof prefix, "%.*s..", (int)(basename(program) - program), program);

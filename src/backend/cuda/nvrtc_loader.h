@@ -24,7 +24,7 @@
 
 /* A loaded NVRTC. It is never unloaded, so there is nothing to free. */
 typedef struct jpi_nvrtc {
-#define JPI_FIELD(name) __typeof__(nvrtc##name) *name; // NOLINT(bugprone-macro-parentheses)
+#define JPI_FIELD(name) __typeof__(nvrtc##name) *name;
     JPI_NVRTC_FUNCTIONS(JPI_FIELD)
 #undef JPI_FIELD
     const char *path;
