@@ -4,6 +4,9 @@ families = [
   'reduce',
   'scan',
 ]
+if get_option('bench_families').length() > 0
+  families = get_option('bench_families')
+endif
 
 nvcc = find_program(cuda_root / 'bin/nvcc', required: get_option('bench'))
 if not nvcc.found()
@@ -39,7 +42,7 @@ foreach cub, include_flags : cubs
   peer = custom_target('peer_' + cub, input: objects, output: 'peer_@0@.so'.format(cub),
                        command: nvcc_command + ['-shared', '@INPUT@', '-o', '@OUTPUT@'],
                        build_by_default: true)
-  peer_paths += '"@0@"'.format(peer.full_path())
+  peer_paths += '"peer_@0@.so"'.format(cub)
 endforeach
 
 device_object = custom_target('device.o', input: 'device.cu', output: 'device.o',
@@ -51,4 +54,4 @@ executable('jitprim-bench', 'main.c', 'measure.c', 'options.c', 'plan.c', 'probl
                     '-DBENCH_RESULTS_DIR="@0@"'.format(meson.current_source_dir() / 'results')],
            dependencies: [jitprim_dep, dependency('threads'), cc.find_library('m'),
                           cc.find_library('cudart_static', dirs: cuda_root / 'lib64')],
-           link_args: ['-ldl', '-lrt', '-lstdc++'])
+           link_args: ['-ldl', '-lrt', '-lstdc++'], build_rpath: '$ORIGIN')

@@ -1,5 +1,17 @@
 # Each file is one executable. support/test.h says how to write one.
 test_files = [
+  'interface/bad_input.c',
+  'interface/prepare.c',
+  'interface/runtime.c',
+  'interface/source_text.c',
+  'interface/versioning.c',
+  'interface/views.c',
+  'primitives/adjacent_difference.c',
+  'primitives/extrema.c',
+  'primitives/for_each.c',
+  'primitives/reduce.c',
+  'primitives/scan.c',
+  'primitives/transform.c',
 ]
 
 cmocka = dependency('cmocka', required: get_option('tests'))
@@ -40,13 +52,11 @@ foreach file : test_files
 endforeach
 
 # The suites that cut across files run in one process, which starts a GPU or its sanitizer once.
-if test_files.length() > 0
-  test_all = executable('test_all', 'support/main.c', objects: test_objects,
-                        dependencies: test_support)
-  test('sanitize', test_all, args: '--sanitize', env: test_env, suite: 'sanitize', timeout: 900)
-  test('huge', test_all, args: '--huge', env: test_env, suite: 'huge', timeout: 900,
-       is_parallel: false)
-endif
+test_all = executable('test_all', 'support/main.c', objects: test_objects,
+                      dependencies: test_support)
+test('sanitize', test_all, args: '--sanitize', env: test_env, suite: 'sanitize', timeout: 900)
+test('huge', test_all, args: '--huge', env: test_env, suite: 'huge', timeout: 900,
+     is_parallel: false)
 # The sanitize suite repeats other tests, so it runs only when named: meson test --suite sanitize.
 add_test_setup('default', exclude_suites: 'sanitize', is_default: true)
 

@@ -17,8 +17,8 @@
  * Accumulator    It has the type `acc`. By default that is the common type of input and output as
  *                in C (their type when they are the same), f32 in place of a 16-bit float, and the
  *                output's type when either is a struct.
- * Items          Any trivially copyable type up to JP_MAX_ITEM_BYTES, at any address aligned for it.
- * In place       Where a primitive allows it, an output may have its input's address, item size
+ * Items          Any trivially copyable type up to JP_MAX_ITEM_BYTES, at any address aligned for
+ * it. In place       Where a primitive allows it, an output may have its input's address, item size
  *                and stride. Any other overlap is an error, refused where it can be proved.
  * Empty input    Counts and initial values are still written. With no initial value a built-in
  *                operator gives its identity, and yours leaves the output as it was.
@@ -31,6 +31,7 @@
 #include "code.h"
 #include "context.h"
 #include "queue.h"
+#include "segments.h"
 #include "types.h"
 #include "views.h"
 

@@ -15,8 +15,8 @@ JP_API jp_status jp_queue_create(jp_context *context, void *stream, jp_queue **q
 /* Work already queued still finishes, and captured graphs stay valid. NULL is ignored. */
 JP_API void jp_queue_destroy(jp_queue *queue);
 
-/* Later calls go on `stream`. They wait for the old stream only where they reuse the queue's working
- * memory; ordering the use of your own data is up to you. */
+/* Later calls go on `stream`. They wait for the old stream only where they reuse the queue's
+ * working memory; ordering the use of your own data is up to you. */
 JP_API jp_status jp_queue_set_stream(jp_queue *queue, void *stream);
 
 /* Later calls take their scratch from this device memory, which may hold anything and must be

@@ -34,8 +34,8 @@ JP_API jp_status jp_reduce(jp_queue *queue, const jp_reduce_args *args);
 /* The least and the greatest item and their positions, in one pass: set the outputs that you want.
  * Of items that tie, the first wins. Without `less`, a NaN is both the least and the greatest.
  *
- * Empty input gives the position -1. It gives the identity of JP_MIN or JP_MAX as the value, or with
- * `less` leaves the value as it was. */
+ * Empty input gives the position -1. It gives the identity of JP_MIN or JP_MAX as the value, or
+ * with `less` leaves the value as it was. */
 typedef struct jp_extrema_args {
     uint32_t size, kind;
     jp_view in;
@@ -45,8 +45,9 @@ typedef struct jp_extrema_args {
     jp_view max_index;
     int64_t n;
     jp_view n_device;
-    const jp_code *less; /* whether a goes strictly before b; needed for structs and complex types */
-    uint32_t last_max;   /* non-zero: of greatest items that tie, the last wins */
+    const jp_code
+        *less;         /* whether a goes strictly before b; needed for structs and complex types */
+    uint32_t last_max; /* non-zero: of greatest items that tie, the last wins */
     uint32_t reserved;
 } jp_extrema_args;
 

@@ -11,8 +11,8 @@ enum { JP_KIND_scan = 6 };
 
 /* out[i] = init op in[0] op ... op in[i], in one launch and with no scratch. It works in place.
  *
- * With `exclusive` the fold stops before in[i], so out[0] is the initial value. That is the identity
- * of a built-in operator unless you give one; your own operator needs one.
+ * With `exclusive` the fold stops before in[i], so out[0] is the initial value. That is the
+ * identity of a built-in operator unless you give one; your own operator needs one.
  *
  *     JP_ARGS(scan, .in = JP_ARRAY(JP_I32, d_sizes), .out = JP_ARRAY(JP_I64, d_offsets), .n = n,
  *             .op = JP_SUM, .total = JP_ARRAY(JP_I64, d_offsets + n), .exclusive = 1)

@@ -27,8 +27,8 @@ typedef struct jp_transform_args {
 JP_API jp_status jp_transform(jp_queue *queue, const jp_transform_args *args);
 
 /* Runs the statement `body` once for each i below the count, in no promised order. Its tables are
- * writable. For an extent of several dimensions give `rank` and `extent` in place of `n`: `i` counts
- * through the extent, and i0 to i3 are its int64_t coordinates (0 past the rank).
+ * writable. For an extent of several dimensions give `rank` and `extent` in place of `n`: `i`
+ * counts through the extent, and i0 to i3 are its int64_t coordinates (0 past the rank).
  *
  *     JP_ARGS(for_each, .body = JP_CODE("m[i] = i0 == i1", JP_TABLE("m", JP_F32, d_m)),
  *             .rank = 2, .extent = {rows, columns})

@@ -66,8 +66,10 @@ JP_END_DECLS
 #define JP_UNWRAP_(...) __VA_ARGS__
 #define JP_DECLARE_(name, uses, use_count, ...)                                                    \
     typedef struct name __VA_ARGS__ name;                                                          \
-    static const jp_type jp_type_of_##name __attribute__((unused)) = {                             \
-        #name, "struct " #name " " #__VA_ARGS__ ";", sizeof(name), JP_ALIGNOF_(name), uses,        \
-        use_count, {0, 0}}
+    static const jp_type jp_type_of_##name                                                         \
+        __attribute__((unused)) = {#name,        "struct " #name " " #__VA_ARGS__ ";",             \
+                                   sizeof(name), JP_ALIGNOF_(name),                                \
+                                   uses,         use_count,                                        \
+                                   {0, 0}}
 
 #endif

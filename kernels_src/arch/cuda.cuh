@@ -3,6 +3,8 @@
 
 #define JP_DEVICE __device__ __forceinline__
 #define JP_UNROLL _Pragma("unroll")
+#define JP_UNROLL_BY(times) JP_PRAGMA_(unroll(times))
+#define JP_PRAGMA_(text) _Pragma(#text)
 #define JP_NO_UNROLL _Pragma("unroll 1")
 
 namespace jp::detail {

@@ -10,6 +10,7 @@
 
 #define JP_DEVICE inline
 #define JP_UNROLL
+#define JP_UNROLL_BY(times)
 #define JP_NO_UNROLL
 
 namespace jp::detail {

@@ -2,12 +2,6 @@
 // that IEEE 754 does not fix can differ from a GPU's in their last bits.
 #pragma once
 
-namespace jp::detail::host {
-template <class A, class B>
-constexpr bool mixed = (__is_same(A, float) && __is_same(B, double)) ||
-                       (__is_same(A, double) && __is_same(B, float));
-} // namespace jp::detail::host
-
 // clang-format off
 // The C function for double, the one for float, and the latter again as a C++ overload.
 #define JP_HOST_LIBM(Double, Float, name, doubles, floats)                                         \
@@ -15,11 +9,8 @@ constexpr bool mixed = (__is_same(A, float) && __is_same(B, double)) ||
     extern "C" Float name##f floats noexcept;                                                      \
     Float name floats noexcept __asm__(#name "f");
 #define JP_HOST_UNARY(name) JP_HOST_LIBM(double, float, name, (double), (float))
-// NVRTC finds a float with a double ambiguous, which g++ would let pass.
-#define JP_HOST_UNMIXED(name)                                                                      \
-    template <class A, class B> requires jp::detail::host::mixed<A, B> void name(A, B) = delete;
 #define JP_HOST_BINARY(name)                                                                       \
-    JP_HOST_LIBM(double, float, name, (double, double), (float, float)) JP_HOST_UNMIXED(name)
+    JP_HOST_LIBM(double, float, name, (double, double), (float, float))
 #define JP_HOST_WITH(name, T) JP_HOST_LIBM(double, float, name, (double, T), (float, T))
 #define JP_HOST_GIVING(name, T) JP_HOST_LIBM(T, T, name, (double), (float))
 
@@ -98,7 +89,6 @@ inline float rnorm3df(float x, float y, float z) { return float(rnorm3d(x, y, z)
     inline T max(T a, T b) { return fmax(a, b); }
 JP_HOST_FLOATING(float)
 JP_HOST_FLOATING(double)
-JP_HOST_UNMIXED(fmin) JP_HOST_UNMIXED(fmax)
 inline float fminf(float a, float b) { return fmin(a, b); }
 inline float fmaxf(float a, float b) { return fmax(a, b); }
 

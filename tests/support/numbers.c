@@ -93,7 +93,11 @@ Number load_number(const jp_type *type, const void *items, int64_t i) {
     bool negative = kind == SIGNED && item[type->size - 1] & 0x80;
     Number number = {negative ? ~(unsigned __int128)0 : 0};
     memcpy(&number.bits, item, type->size);
-    number.re = negative ? (long double)(__int128)number.bits : (long double)number.bits;
+    /* Bits that long double cannot hold leave a mark, so that rounding again is still right. */
+    unsigned __int128 magnitude = negative ? -number.bits : number.bits;
+    int lost = magnitude >> 64 ? 64 - __builtin_clzll((uint64_t)(magnitude >> 64)) : 0;
+    uint64_t kept = (uint64_t)(magnitude >> lost) | (magnitude >> lost << lost != magnitude);
+    number.re = (negative ? -1 : 1) * ldexpl(kept, lost);
     return number;
 }
 

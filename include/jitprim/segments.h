@@ -1,0 +1,30 @@
+/* Segments: one call treats many stretches of its input, each on its own.
+ *
+ * Segments are disjoint and lie within [0, n). One whose end is not past its begin is empty. Items
+ * in no segment are not read, and their outputs are left alone. Indices that come out count from
+ * the segment's start, and the code of a computed input also sees the int64_t `segment`. Offsets
+ * that break these rules give an unspecified result, but no hang and no access outside the views.
+ */
+#ifndef JITPRIM_SEGMENTS_H
+#define JITPRIM_SEGMENTS_H
+
+#include "views.h"
+
+/* Give `offsets` alone, `begins` with `ends`, or neither. Each is of 32- or 64-bit integers. */
+typedef struct jp_segments {
+    int64_t count;
+    jp_view count_device; /* optional; read on the device and clamped to [0, count] */
+    jp_view offsets;      /* count + 1 that never fall: s is [offsets[s], offsets[s + 1]) */
+    jp_view begins, ends; /* count of each, in any order: s is [begins[s], ends[s]) */
+    int64_t length;       /* with no views, s is [s * length, (s + 1) * length), cut off at n */
+    uint64_t reserved[4];
+} jp_segments;
+
+/* Gives a `const jp_segments *`:
+ *
+ *     .segments = JP_SEGMENTS(.count = rows, .offsets = JP_ARRAY(JP_I32, d_row_starts))
+ *     .segments = JP_SEGMENTS(.count = rows, .length = columns)
+ */
+#define JP_SEGMENTS(...) JP_NEW_(jp_segments, __VA_ARGS__)
+
+#endif

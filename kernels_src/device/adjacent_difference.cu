@@ -1,0 +1,102 @@
+// jp_adjacent_difference. The prelude gives Args {n_device, in, out, op}, Out, right, pack, loads
+// and threads.
+//
+// In place, a tile's neighbouring item may be overwritten before it is read. So tiles go in ticket
+// order, away from the end that is copied, and each hands its edge item to the next.
+#include <jitprim/device/state.cuh>
+#include <jitprim/device/views.cuh>
+
+namespace jp::detail {
+
+using In = decltype(Args::in)::Item;
+constexpr int tile_items = threads * loads * pack;
+
+template <class Op, class T>
+JP_DEVICE Out difference(const Op &op, const T &item, const T &neighbour) {
+    if constexpr (given<Op>)
+        return convert<Out>(op(item, neighbour));
+    else if constexpr (is_integer<T> && sizeof(T) >= 4)
+        return Out(T(Wrapping<T>(item) - Wrapping<T>(neighbour)));
+    else
+        return Out(item - neighbour);
+}
+
+// A pack and the item beside it. Past the count, the last item stands in.
+struct Stretch {
+    Pack<In, pack> items;
+    In beside;
+
+    JP_DEVICE void load(const Args &args, int64_t i, int64_t n) {
+        if (i + pack <= n) {
+            items = args.in.load<pack>(i);
+            return;
+        }
+        JP_UNROLL
+        for (int k = 0; k < pack; k++)
+            items.set(k, args.in.at(lesser(i + k, n - 1)));
+    }
+
+    JP_DEVICE void store(const Args &args, int64_t i, int64_t n) const {
+        int valid = int(lesser<int64_t>(pack + 1, n - i));
+        Pack<Out, pack> results;
+        JP_UNROLL
+        for (int k = 0; k < pack; k++) {
+            int other = right ? k + 1 : k - 1;
+            if (right ? other < valid : k < valid && (k > 0 || i > 0))
+                results.set(
+                    k, difference<decltype(args.op), In>(
+                           args.op, items[k], other < 0 || other == pack ? beside : items[other]));
+            else
+                results.set(k, convert<Out>(items[k]));
+        }
+        if (valid >= pack) {
+            args.out.store(i, results);
+            return;
+        }
+        JP_UNROLL
+        for (int k = 0; k < pack; k++)
+            if (k < valid)
+                args.out.put(i + k, results[k]);
+    }
+};
+
+// `state` is null unless the call is in place and has several tiles.
+extern "C" __global__ void __launch_bounds__(threads)
+    jitprim_adjacent_difference(const __grid_constant__ Args args, int64_t bound, uint64_t *state) {
+    Ticket ticket = state ? take_block_ticket(state) : Ticket{blockIdx.x, 0};
+    Slots<In> edges(state, ticket);
+    int64_t n = item_count(args.n_device, bound);
+    int64_t first =
+        int64_t(right && state ? gridDim.x - 1 - ticket.number : ticket.number) * tile_items;
+    if (state && threadIdx.x == 0) {
+        int64_t edge = right ? first : first + tile_items - 1;
+        if (edge < n)
+            edges.publish(ticket.number, args.in.at(edge));
+        else
+            edges.refresh(ticket.number);
+    }
+
+    auto position = [&](int k) { return first + (k * threads + int(threadIdx.x)) * pack; };
+    Stretch stretches[loads];
+    JP_UNROLL
+    for (int k = 0; k < loads; k++)
+        if (position(k) < n)
+            stretches[k].load(args, position(k), n);
+    JP_UNROLL
+    for (int k = 0; k < loads; k++) {
+        int64_t other = right ? position(k) + pack : position(k) - 1;
+        if (position(k) >= n || other < 0 || other >= n)
+            continue;
+        if (state && (other < first || other >= first + tile_items))
+            stretches[k].beside = edges.await(ticket.number - 1);
+        else
+            stretches[k].beside = args.in.at(other);
+    }
+    __syncthreads();
+    JP_UNROLL
+    for (int k = 0; k < loads; k++)
+        if (position(k) < n)
+            stretches[k].store(args, position(k), n);
+}
+
+} // namespace jp::detail

@@ -1,0 +1,149 @@
+// The engine of reduce and extrema: a whole input folded into one value, in one launch.
+//
+// Each block folds its share and publishes it. The block that started last waits for all, and folds
+// their results in block order. A `Fold` says what is computed:
+//
+//     Partial, operator()   the result for some items, and how two results merge
+//     commutative           whether results may merge out of order
+//     Running<N>            takes a thread's packs of N, at rising positions, with add(fold, pack,
+//     i);
+//                           gives a Maybe<Partial> with result(fold)
+#pragma once
+
+#include <jitprim/block/reduce.cuh>
+#include <jitprim/device/packs.cuh>
+#include <jitprim/device/state.cuh>
+
+namespace jp::detail {
+
+template <class Fold, int N, int Loads, int Threads>
+class FoldEngine {
+    using Partial = typename Fold::Partial;
+    using Storage = BlockReduceStorage<Partial, Threads>;
+    static constexpr int warps = Threads / 32;
+
+    // The items after the last whole pack.
+    template <class View>
+    JP_DEVICE static void add_rest(Maybe<Partial> &mine, const Fold &fold, const View &in,
+                                   int64_t n) {
+        if constexpr (N > 1) {
+            typename Fold::template Running<1> running;
+            JP_NO_UNROLL
+            for (int64_t i = n / N * N; i < n; i++)
+                running.add(fold, in.template load<1>(i), i);
+            mine.append(running.result(fold), fold);
+        }
+    }
+
+    // Blocks take tiles in turn, and the threads of a block take packs in turn.
+    template <class View>
+    JP_DEVICE static Partial fold_in_any_order(Storage &storage, const Fold &fold, const View &in,
+                                               int64_t n) {
+        int64_t start = int64_t(blockIdx.x) * (Threads * Loads), end = n / N;
+        int64_t step = int64_t(gridDim.x) * (Threads * Loads), first = start + threadIdx.x;
+        typename Fold::template Running<N> running;
+        JP_NO_UNROLL
+        for (; first < end; first += step)
+            for_packs<N, Loads, Threads>(
+                in, first, end, [&](const auto &pack, int64_t i) { running.add(fold, pack, i); });
+        Maybe<Partial> mine = running.result(fold);
+        if (N > 1 && end * N < n && threadIdx.x == end % Threads &&
+            blockIdx.x == end / (Threads * Loads) % gridDim.x)
+            add_rest(mine, fold, in, n);
+        int valid = int(lesser<int64_t>(Threads, divide_up<int64_t>(n, N) - start));
+        return block_reduce(storage, mine.value, fold, valid);
+    }
+
+    // In order, a warp takes a stretch of `rounds` rounds, in each of which a lane takes a stretch.
+    static constexpr int round_items = 32 * Loads * N;
+
+    JP_DEVICE static int64_t rounds_of_warp(int64_t n) {
+        return divide_up<int64_t>(divide_up<int64_t>(n, round_items * warps), gridDim.x);
+    }
+
+    template <class View>
+    JP_DEVICE static Partial fold_in_order(Storage &storage, const Fold &fold, const View &in,
+                                           int64_t n) {
+        int64_t stretch = rounds_of_warp(n) * round_items,
+                block_first = blockIdx.x * stretch * warps;
+        int64_t at = block_first + warp_index() * stretch, stop = lesser(n, at + stretch);
+        int64_t end = n / N;
+        Maybe<Partial> total;
+        JP_NO_UNROLL
+        for (; at < stop; at += round_items) {
+            int64_t first = at / N + lane_index() * Loads;
+            typename Fold::template Running<N> running;
+            if (first < end)
+                for_packs<N, Loads, 1>(in, first, end, [&](const auto &pack, int64_t i) {
+                    running.add(fold, pack, i);
+                });
+            Maybe<Partial> mine = running.result(fold);
+            if (first <= end && end < first + Loads)
+                add_rest(mine, fold, in, n);
+            int valid = divide_up(int(lesser<int64_t>(round_items, n - at)), Loads * N);
+            Partial of_round = warp_reduce(mine.value, fold, valid);
+            if (lane_index() == 0)
+                total.append(of_round, fold);
+        }
+        int valid_warps = int(lesser<int64_t>(warps, divide_up(n - block_first, stretch)));
+        return reduce_warp_totals(storage, total.value, fold, valid_warps);
+    }
+
+    JP_DEVICE static int busy_blocks(int64_t n) {
+        int64_t tiles = divide_up<int64_t>(n, Threads * Loads * N);
+        if (Fold::commutative || tiles <= gridDim.x)
+            return int(lesser<int64_t>(tiles, gridDim.x));
+        return int(divide_up(tiles, rounds_of_warp(n)));
+    }
+
+    JP_DEVICE static Partial fold_blocks(Storage &storage, const Fold &fold,
+                                         const Slots<Partial> &slots, int busy) {
+        int each = divide_up(busy, Threads), first = int(threadIdx.x) * each;
+        Maybe<Partial> mine;
+        JP_NO_UNROLL
+        for (int block = first; block < lesser(busy, first + each); block++)
+            mine.append(slots.await(block), fold);
+        return block_reduce(storage, mine.value, fold, divide_up(busy, each));
+    }
+
+  public:
+    // All threads call. One thread of the grid then calls finish(result), absent if n is 0.
+    template <class View, class Finish>
+    JP_DEVICE static void run(const Fold &fold, const View &in, int64_t n, uint64_t *state,
+                              const Finish &finish) {
+        __shared__ Storage storage;
+        __shared__ Ticket ticket;
+        Ticket taken = {0, 0}; // asked for now, so that it is there when the items have been read
+        if (gridDim.x > 1 && threadIdx.x == Threads - 1)
+            taken = take_ticket(state);
+
+        int busy = busy_blocks(n);
+        Maybe<Partial> result;
+        if (int(blockIdx.x) < busy) {
+            if constexpr (Fold::commutative)
+                result = fold_in_any_order(storage, fold, in, n);
+            else
+                result = fold_in_order(storage, fold, in, n);
+        }
+
+        if (gridDim.x > 1) {
+            if (threadIdx.x == Threads - 1)
+                ticket = taken;
+            __syncthreads();
+            Slots<Partial> slots(state, ticket);
+            if (threadIdx.x == 0 && result.present)
+                slots.publish(blockIdx.x, result.value);
+            else if (threadIdx.x == 0)
+                slots.refresh(blockIdx.x);
+            if (ticket.number != gridDim.x - 1)
+                return;
+            __syncwarp();
+            if (busy > 0)
+                result = fold_blocks(storage, fold, slots, busy);
+        }
+        if (threadIdx.x == 0)
+            finish(result);
+    }
+};
+
+} // namespace jp::detail

@@ -1,0 +1,92 @@
+// How a tile learns the fold of all tiles before it, with bits that timing cannot change.
+//
+// Tiles form groups of 32. A tile scans the aggregates before it in its group with a fixed tree.
+// The totals of groups are folded strictly from left to right, so it makes no difference which
+// group's published prefix a tile happens to start from.
+#pragma once
+
+#include <jitprim/device/state.cuh>
+#include <jitprim/warp/scan.cuh>
+
+namespace jp::detail {
+
+// A block's tile is the number of its ticket. The host side is jpi_look_back_state.
+template <class T>
+class LookBack {
+    Slots<T>
+        slots; // each tile's aggregate; then each group's total, and its prefix with that total
+    uint32_t tile;
+
+    JP_DEVICE static int64_t total_slot(uint32_t group) { return gridDim.x + 2 * int64_t(group); }
+    JP_DEVICE static int64_t prefix_slot(uint32_t group) { return total_slot(group) + 1; }
+
+    // Lane k watches the group k + 1 back, until one has a prefix and all nearer ones have totals.
+    template <class Op>
+    JP_DEVICE T fold_groups_before(uint32_t group, const Op &op) const {
+        uint32_t back = lane_index();
+        Words<T> seen = {};
+        unsigned prefixes, totals;
+        do {
+            bool has_prefix = false, has_total = false;
+            if (back < group) {
+                Words<T> total;
+                has_prefix = slots.poll(prefix_slot(group - 1 - back), seen);
+                has_total = slots.poll(total_slot(group - 1 - back), total);
+                if (!has_prefix)
+                    seen = total;
+            }
+            prefixes = __ballot_sync(all_lanes, has_prefix);
+            totals = __ballot_sync(all_lanes, has_total);
+        } while (!prefixes || (~prefixes & (prefixes - 1) & ~totals));
+
+        int nearest = __ffs(int(prefixes)) - 1;
+        T prefix = shuffle(seen, nearest).item();
+        while (nearest-- > 0)
+            prefix = op(prefix, shuffle(seen, nearest).item());
+        return prefix;
+    }
+
+  public:
+    JP_DEVICE LookBack(uint64_t *state, Ticket ticket)
+        : slots(state, ticket), tile(ticket.number) {}
+
+    // All lanes of one warp call this with the tile's aggregate, and get the fold of all before it.
+    template <class Op>
+    JP_DEVICE Maybe<T> exchange(T aggregate, const Op &op) const {
+        if (gridDim.x == 1)
+            return {};
+        int lane = lane_index(), rank = int(tile % 32);
+        uint32_t group = tile / 32;
+        if (lane == rank)
+            slots.publish(tile, aggregate);
+        __syncwarp();
+        if (lane < rank)
+            aggregate = slots.await(tile - rank + lane);
+        T scanned = warp_inclusive_scan(aggregate, op, rank + 1);
+        bool closes_group = lane == 31 && rank == 31;
+        if (closes_group)
+            slots.publish(group ? total_slot(group) : prefix_slot(group), scanned);
+        Maybe<T> in_group(shuffle(scanned, greater(rank - 1, 0)), rank > 0);
+        if (group == 0)
+            return in_group;
+
+        Maybe<T> before = fold_groups_before(group, op);
+        if (closes_group)
+            slots.publish(prefix_slot(group), op(before.value, scanned));
+        before.append(in_group, op);
+        return before;
+    }
+
+    // In place of `exchange`, all threads of a block whose tile lies past the count call this.
+    JP_DEVICE void abstain() const {
+        if (gridDim.x == 1 || threadIdx.x != 0)
+            return;
+        slots.refresh(tile);
+        if (tile % 32 == 31) {
+            slots.refresh(total_slot(tile / 32));
+            slots.refresh(prefix_slot(tile / 32));
+        }
+    }
+};
+
+} // namespace jp::detail

@@ -1,0 +1,48 @@
+// The segments of a call, from the members that src/primitives/segments.c adds to Args. Whatever
+// the offsets hold, each range that comes out lies within [0, n] and does not end before it begins.
+#pragma once
+
+#include <jitprim/device/views.cuh>
+
+namespace jp::detail {
+
+struct Range {
+    int64_t begin, end;
+
+    JP_DEVICE int64_t length() const { return end - begin; }
+};
+
+template <class A>
+struct Segments {
+    static constexpr bool has_offsets = given<decltype(A::segments_offsets)>;
+    static constexpr bool has_ranges = given<decltype(A::segments_begins)>;
+    static constexpr bool is_fixed = !has_offsets && !has_ranges;
+
+    const A &args;
+    int64_t n, count;
+
+    JP_DEVICE Segments(const A &args, int64_t n)
+        : args(args), n(n),
+          count(item_count(args.segments_count_device, args.segments_count.at(0))) {}
+
+    // Unless there are ranges, `s` may be `count`, which gives the end of the last.
+    JP_DEVICE int64_t begin(int64_t s) const {
+        if constexpr (has_offsets)
+            return clamp_count(args.segments_offsets.at(s), n);
+        else if constexpr (has_ranges)
+            return clamp_count(args.segments_begins.at(s), n);
+        else
+            return int64_t(
+                lesser<jp_u128>(jp_u128(uint64_t(s)) * uint64_t(args.segments_length.at(0)), n));
+    }
+
+    JP_DEVICE Range operator[](int64_t s) const {
+        int64_t first = begin(s);
+        if constexpr (has_ranges)
+            return {first, greater(first, clamp_count(args.segments_ends.at(s), n))};
+        else
+            return {first, greater(first, begin(s + 1))};
+    }
+};
+
+} // namespace jp::detail

@@ -1,0 +1,177 @@
+// A tile parked in shared memory, where waiting for other tiles costs no registers.
+//
+// Each thread owns `Packs` consecutive packs of N items. With an odd number of packs, the threads
+// of a warp meet in no bank. A warp moves its own part in and out, so no block barrier is involved.
+#pragma once
+
+#include <jitprim/arch/bulk.cuh>
+#include <jitprim/device/packs.cuh>
+
+namespace jp::detail {
+
+template <class T, int N, int Packs, int Threads>
+class Stage {
+    static constexpr int items = N * Packs, warp_items = 32 * items;
+    static constexpr uint32_t warp_bytes = warp_items * sizeof(T);
+
+    T *part;       // this warp's
+    int64_t first; // the position of the part's first item
+    int count;     // of the part's items that are below the count
+
+    template <class View>
+    static constexpr bool in_bulk = has_bulk_copy &&is_aligned_array<View, T>;
+
+  public:
+    // Of shared memory, aligned to 16 bytes and for T: the items, and a word for each warp.
+    static constexpr int bytes = Threads * items * sizeof(T) + divide_up(Threads / 32, 2) * 16;
+
+    // The tile starts at position `tile_first` and has `tile_count` items.
+    JP_DEVICE Stage(void *memory, int64_t tile_first, int tile_count)
+        : part(static_cast<T *>(memory) + warp_index() * warp_items),
+          first(tile_first + warp_index() * warp_items),
+          count(greater(0, lesser(warp_items, tile_count - warp_index() * warp_items))) {}
+
+    // This thread's items, and how many of them there are.
+    JP_DEVICE T *mine() const { return part + lane_index() * items; }
+    JP_DEVICE int my_count() const {
+        return greater(0, lesser(items, count - lane_index() * items));
+    }
+
+    // Asks for the tile at `tile_first` to be brought into L2, if it lies whole below `n`.
+    template <class View>
+    JP_DEVICE static void prefetch(const View &view, int64_t tile_first, int64_t n) {
+        if constexpr (has_bulk_copy && is_aligned_array<View, typename View::Item>)
+            if (threadIdx.x == Threads - 1 && tile_first + Threads * items <= n)
+                bulk_prefetch(view.data + tile_first, Threads * items * sizeof *view.data);
+    }
+
+    // A stage is loaded once. Other work, such as loading another, can go between the two halves.
+    template <class View>
+    JP_DEVICE void start_load(const View &view) const {
+        int lane = lane_index();
+        if constexpr (in_bulk<View>)
+            if (count == warp_items) {
+                if (lane == 0)
+                    start_bulk_load(part, view.data + first, warp_bytes, arrival());
+                return;
+            }
+        if (lane < count / N)
+            for_packs<N, Packs, 32>(
+                view, first / N + lane, (first + count) / N, [&](const auto &pack, int64_t i) {
+                    store_pack<true>(part + int(i - first), convert_pack<T>(pack));
+                });
+        if (int k = count / N * N + lane; N > 1 && k < count)
+            part[k] = convert<T>(view.at(first + k));
+    }
+
+    template <class View>
+    JP_DEVICE void await_load(const View &) const {
+        __syncwarp();
+        if constexpr (in_bulk<View>)
+            if (count == warp_items)
+                await_bulk_load(arrival());
+    }
+
+    template <class View>
+    JP_DEVICE void store(const View &view) const {
+        int lane = lane_index();
+        if constexpr (in_bulk<View>)
+            if (count == warp_items) {
+                release_to_bulk_store();
+                __syncwarp();
+                if (lane == 0)
+                    bulk_store(view.data + first, part, warp_bytes);
+                return;
+            }
+        __syncwarp();
+        JP_UNROLL_BY(in_bulk<View> ? 1 : 4)
+        for (int k = lane * N; k + N <= count; k += 32 * N)
+            view.store(first + k, load_pack<N, true>(part + k));
+        if (int k = count / N * N + lane; N > 1 && k < count)
+            view.put(first + k, part[k]);
+    }
+
+    // Calls visit(pack, k) for this thread's items in order, where k is the number of the pack's
+    // first item among them. Items that fill no pack come as packs of one. With `Write`, what it
+    // leaves in the pack goes back.
+    template <bool Write, class Visit>
+    JP_DEVICE void visit(const Visit &visit) const {
+        int valid = my_count();
+        if (valid == items) {
+            JP_UNROLL
+            for (int k = 0; k < items; k += N)
+                visit_one<N, Write>(k, visit);
+            return;
+        }
+        int k = 0;
+        JP_NO_UNROLL
+        for (; k + N <= valid; k += N)
+            visit_one<N, Write>(k, visit);
+        JP_NO_UNROLL
+        for (; N > 1 && k < valid; k++)
+            visit_one<1, Write>(k, visit);
+    }
+
+  private:
+    JP_DEVICE uint64_t *arrival() const {
+        T *end = part + (Threads / 32 - warp_index()) * warp_items;
+        return reinterpret_cast<uint64_t *>(end) + warp_index();
+    }
+
+    template <int Size, bool Write, class Visit>
+    JP_DEVICE void visit_one(int k, const Visit &visit) const {
+        Pack<T, Size> pack = load_pack<Size, true>(mine() + k);
+        visit(pack, k);
+        if constexpr (Write)
+            store_pack<true>(mine() + k, pack);
+    }
+};
+
+// The same for items too big for shared memory: each thread holds just one.
+template <class T>
+class Unstaged {
+    Pack<T, 1> held;
+    int64_t position;
+    bool valid;
+
+  public:
+    static constexpr int bytes = 0;
+
+    JP_DEVICE Unstaged(void *, int64_t tile_first, int tile_count)
+        : position(tile_first + threadIdx.x), valid(int(threadIdx.x) < tile_count) {}
+
+    JP_DEVICE T *mine() { return held.items; }
+    JP_DEVICE int my_count() const { return valid; }
+
+    template <class View>
+    JP_DEVICE static void prefetch(const View &, int64_t, int64_t) {}
+
+    template <class View>
+    JP_DEVICE void start_load(const View &view) {
+        if (valid)
+            held.set(0, convert<T>(view.at(position)));
+    }
+
+    template <class View>
+    JP_DEVICE void await_load(const View &) const {}
+
+    template <class View>
+    JP_DEVICE void store(const View &view) const {
+        if (valid)
+            view.put(position, held[0]);
+    }
+
+    template <bool Write, class Visit>
+    JP_DEVICE void visit(const Visit &visit) {
+        if (valid)
+            visit(held, 0);
+    }
+};
+
+constexpr int max_staged_item_bytes = 128; // also in src/primitives/engines.h
+
+template <class T, int N, int Packs, int Threads>
+using StageFor =
+    Choose<(sizeof(T) > max_staged_item_bytes), Unstaged<T>, Stage<T, N, Packs, Threads>>;
+
+} // namespace jp::detail

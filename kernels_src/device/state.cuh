@@ -1,0 +1,89 @@
+// The memory through which the blocks of a launch meet. It is zeroed once and then left as it is,
+// which is what lets a reduce or a scan be a single launch, in a replayed graph too.
+//
+// The first word holds an epoch, which counts launches, above a count of the tickets taken in this
+// one. Every word after the header is a 32-bit payload under the tag of the launch that wrote it.
+// So a stale word is never taken for news, and a reader needs no fence: each word vouches for
+// itself. Every kernel shares this memory, and none may write a word of any other form.
+#pragma once
+
+#include <jitprim/thread/maybe.cuh>
+
+namespace jp::detail {
+
+constexpr int state_header_words = 16;
+
+// Blocks start in no promised order. One may wait for those with lower tickets, which have started.
+struct Ticket {
+    uint32_t number;
+    uint32_t tag;
+};
+
+// One thread of every block calls this, once. The last to do so readies the next launch.
+JP_DEVICE Ticket take_ticket(uint64_t *state) {
+    uint64_t word = atomicAdd(reinterpret_cast<unsigned long long *>(state), 1ULL);
+    Ticket ticket = {uint32_t(word), uint32_t(word >> 32) + 1};
+    if (ticket.number == gridDim.x - 1)
+        store_relaxed(state, uint64_t(ticket.tag) << 32);
+    return ticket;
+}
+
+// All threads call this, once. A lone block meets no other, and its `state` may be null.
+JP_DEVICE Ticket take_block_ticket(uint64_t *state) {
+    __shared__ Ticket ticket;
+    if (gridDim.x == 1)
+        return {0, 0};
+    if (threadIdx.x == 0)
+        ticket = take_ticket(state);
+    __syncthreads();
+    return ticket;
+}
+
+// Values that one thread publishes and others read, each at most once a launch.
+//
+// The host zeroes the state before an epoch can come round again, but not between the replays of a
+// graph. So a block that a count from the device leaves idle still refreshes its slots.
+template <class T>
+struct Slots {
+    static constexpr int words = Words<T>::count;
+
+    uint64_t *first;
+    uint32_t tag;
+
+    JP_DEVICE Slots(uint64_t *state, Ticket ticket, int64_t words_before = 0)
+        : first(state + (state ? state_header_words + words_before : 0)), tag(ticket.tag) {}
+
+    JP_DEVICE void publish(int64_t slot, const T &value) const {
+        Words<T> payload = Words<T>::of(value);
+        JP_UNROLL_BY(Words<T>::unrolled)
+        for (int k = 0; k < words; k++)
+            store_relaxed(first + slot * words + k, uint64_t(tag) << 32 | payload.word[k]);
+    }
+
+    JP_DEVICE void refresh(int64_t slot) const {
+        JP_NO_UNROLL
+        for (int k = 0; k < words; k++)
+            store_relaxed(first + slot * words + k, uint64_t(tag) << 32);
+    }
+
+    // Whether the slot is published. If not, `payload` is not an item and must not be made one.
+    JP_DEVICE bool poll(int64_t slot, Words<T> &payload) const {
+        bool whole = true;
+        JP_UNROLL_BY(Words<T>::unrolled)
+        for (int k = 0; k < words; k++) {
+            uint64_t word = load_relaxed(first + slot * words + k);
+            payload.word[k] = uint32_t(word);
+            whole &= uint32_t(word >> 32) == tag;
+        }
+        return whole;
+    }
+
+    JP_DEVICE T await(int64_t slot) const {
+        Words<T> payload;
+        while (!poll(slot, payload)) {
+        }
+        return payload.item();
+    }
+};
+
+} // namespace jp::detail

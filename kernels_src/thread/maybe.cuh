@@ -1,0 +1,79 @@
+// A fold that may be of nothing, which is how the pieces do without an identity.
+#pragma once
+
+#include <jitprim/arch/base.cuh>
+
+namespace jp {
+
+template <class T>
+struct Maybe {
+    T value; // has no meaning unless `present`
+    bool present;
+
+    JP_DEVICE Maybe() : present(false) {}
+    JP_DEVICE Maybe(const T &value, bool present = true) : value(value), present(present) {}
+
+    // Folds `next` in on the right.
+    template <class Op>
+    JP_DEVICE void append(const T &next, const Op &op) {
+        if (present)
+            value = op(value, next);
+        else
+            value = next;
+        present = true;
+    }
+
+    template <class Op>
+    JP_DEVICE void append(const Maybe &next, const Op &op) {
+        if (next.present)
+            append(next.value, op);
+    }
+};
+
+namespace detail {
+
+// Room for items in shared memory, where no constructor may run.
+template <class T, int N = 1>
+struct Room {
+    alignas(T) unsigned char bytes[N * sizeof(T)];
+
+    JP_DEVICE T &operator[](int k) { return reinterpret_cast<T *>(bytes)[k]; }
+};
+
+// Any item as 32-bit words, the last padded with zeros.
+template <class T>
+struct Words {
+    static constexpr int count = int(sizeof(T) + 3) / 4;
+    static constexpr int unrolled = count <= 32 ? count : 1; // big items stay in local memory
+
+    uint32_t word[count];
+
+    JP_DEVICE static Words of(const T &item) {
+        if constexpr (sizeof(T) % 4 == 0) {
+            return bits_as<Words>(item);
+        } else if constexpr (sizeof(T) <= 2) {
+            return {{bits_as<Unsigned<sizeof(T)>>(item)}};
+        } else {
+            Words words = {};
+            memcpy(&words, &item, sizeof(T));
+            return words;
+        }
+    }
+
+    JP_DEVICE T item() const {
+        if constexpr (sizeof(T) % 4 == 0) {
+            return bits_as<T>(*this);
+        } else if constexpr (same<T, bool>) {
+            return word[0] & 0xFF;
+        } else if constexpr (sizeof(T) <= 2) {
+            return bits_as<T>(Unsigned<sizeof(T)>(word[0]));
+        } else {
+            T whole;
+            memcpy(&whole, this, sizeof(T));
+            return whole;
+        }
+    }
+};
+
+} // namespace detail
+} // namespace jp

@@ -1,0 +1,157 @@
+/* The kernels in memory: a bounded table, whose lock is never held while one is built. */
+#include "jit/jit.h"
+
+#include "jit/build.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* Past MAX_KERNELS, the one unused for longest is unloaded; the disk still has it. */
+enum { BUCKETS = 1024, MAX_KERNELS = 400 };
+
+struct jpi_kernel {
+    jpi_kernel *next;
+    jpi_key identity;
+    jpi_function *function;
+    uint64_t last_use;
+    atomic_int users; /* it rises under the lock alone */
+    atomic_bool for_ever;
+    bool ready; /* else a thread is building it */
+};
+
+struct jpi_jit {
+    jpi_builder builder;
+    pthread_mutex_t lock;
+    pthread_cond_t build_ended;
+    jpi_jit_counts counts;
+    uint64_t clock;
+    size_t kernel_count;
+    jpi_kernel *buckets[BUCKETS];
+};
+
+jp_status jpi_jit_create(jpi_device *device, jpi_cache *cache, const jpi_logger *logger,
+                         const jp_header *headers, size_t header_count, jpi_jit **jit) {
+    *jit = calloc(1, sizeof **jit);
+    if (!*jit)
+        return jpi_no_memory();
+    (*jit)->builder = (jpi_builder){.device = device, .cache = cache, .logger = logger};
+    pthread_mutex_init(&(*jit)->lock, NULL);
+    pthread_cond_init(&(*jit)->build_ended, NULL);
+    jp_status status = jpi_builder_keep_headers(&(*jit)->builder, headers, header_count);
+    if (status) {
+        jpi_jit_destroy(*jit);
+        *jit = NULL;
+    }
+    return status;
+}
+
+static void discard(jpi_jit *jit, jpi_kernel *kernel) {
+    jpi_device *device = jit->builder.device;
+    if (kernel && kernel->function)
+        device->backend->unload(device, kernel->function);
+    free(kernel);
+}
+
+void jpi_jit_destroy(jpi_jit *jit) {
+    if (!jit)
+        return;
+    for (size_t k = 0; k < BUCKETS; k++)
+        for (jpi_kernel *kernel = jit->buckets[k], *next; kernel; kernel = next) {
+            next = kernel->next;
+            discard(jit, kernel);
+        }
+    jpi_builder_drop_headers(&jit->builder);
+    pthread_cond_destroy(&jit->build_ended);
+    pthread_mutex_destroy(&jit->lock);
+    free(jit);
+}
+
+jpi_jit_counts jpi_jit_get_counts(jpi_jit *jit) {
+    pthread_mutex_lock(&jit->lock);
+    jpi_jit_counts counts = jit->counts;
+    pthread_mutex_unlock(&jit->lock);
+    return counts;
+}
+
+/* The link that points to the kernel, or the NULL at the end of its chain. */
+static jpi_kernel **find(jpi_jit *jit, jpi_key identity) {
+    jpi_kernel **link = &jit->buckets[identity.low % BUCKETS];
+    while (*link &&
+           ((*link)->identity.low != identity.low || (*link)->identity.high != identity.high))
+        link = &(*link)->next;
+    return link;
+}
+
+static jpi_kernel *take_out(jpi_jit *jit, jpi_kernel *kernel) {
+    *find(jit, kernel->identity) = kernel->next;
+    jit->kernel_count--;
+    return kernel;
+}
+
+static jpi_kernel *take_out_surplus(jpi_jit *jit) {
+    jpi_kernel *oldest = NULL;
+    for (size_t k = 0; k < BUCKETS && jit->kernel_count > MAX_KERNELS; k++)
+        for (jpi_kernel *kernel = jit->buckets[k]; kernel; kernel = kernel->next)
+            if (!kernel->users && !kernel->for_ever &&
+                (!oldest || kernel->last_use < oldest->last_use))
+                oldest = kernel;
+    return oldest ? take_out(jit, oldest) : NULL;
+}
+
+/* Gives a kernel that is ready, or a new one that this thread must build, or NULL for no memory. */
+static jpi_kernel *claim(jpi_jit *jit, jpi_key identity) {
+    pthread_mutex_lock(&jit->lock);
+    jpi_kernel **link;
+    while (*(link = find(jit, identity)) && !(*link)->ready)
+        pthread_cond_wait(&jit->build_ended, &jit->lock);
+    if (*link) {
+        jit->counts.memory_hits++;
+    } else if ((*link = calloc(1, sizeof **link))) {
+        (*link)->identity = identity;
+        jit->kernel_count++;
+    }
+    jpi_kernel *kernel = *link;
+    if (kernel) {
+        kernel->users++;
+        kernel->last_use = ++jit->clock;
+    }
+    pthread_mutex_unlock(&jit->lock);
+    return kernel;
+}
+
+jp_status jpi_jit_fetch(jpi_jit *jit, const jpi_spec *spec, jpi_kernel **kernel, bool *compiled) {
+    *compiled = false;
+    *kernel = claim(jit, jpi_spec_identity(spec));
+    if (!*kernel)
+        return jpi_no_memory();
+    if ((*kernel)->ready)
+        return JP_OK;
+
+    jpi_built built;
+    jp_status status = jpi_build(&jit->builder, spec, &built);
+    *compiled = built.compiled;
+
+    pthread_mutex_lock(&jit->lock);
+    jit->counts.compiles += built.compiled;
+    jit->counts.disk_hits += !status && !built.compiled;
+    jit->counts.compile_seconds += built.compile_seconds;
+    (*kernel)->function = status ? NULL : built.function;
+    (*kernel)->ready = true;
+    /* After a failure each waiting thread builds for itself, and so gets its own message. */
+    jpi_kernel *unwanted = status ? take_out(jit, *kernel) : take_out_surplus(jit);
+    pthread_cond_broadcast(&jit->build_ended);
+    pthread_mutex_unlock(&jit->lock);
+    discard(jit, unwanted);
+    return status;
+}
+
+jpi_function *jpi_kernel_function(const jpi_kernel *kernel) {
+    return kernel->function;
+}
+
+void jpi_jit_release(jpi_kernel *kernel, bool for_ever) {
+    if (for_ever)
+        kernel->for_ever = true;
+    kernel->users--;
+}

@@ -1,0 +1,239 @@
+#include "jit/prelude.h"
+
+#include <string.h>
+
+#define SPACE " \t\f\v\n"
+
+static const char *truth(bool value) {
+    return value ? "true" : "false";
+}
+
+/* Structs are named from the global scope, where no name of ours can hide them. */
+static void put_type(FILE *out, const jp_type *type) {
+    fprintf(out, "%s%s", type->source ? "::" : "", jpi_spelling(type));
+}
+
+static bool has_own_code(const jpi_field *field) {
+    return field->code && !jpi_as_operator(field->code);
+}
+
+typedef struct parameter {
+    const char *name;
+    const jp_type *type;
+} parameter;
+
+/* What a field's code is a function of. The result is NULL for a statement. */
+typedef struct form {
+    const char *wrapper;
+    const jp_type *result;
+    parameter parameters[6]; /* up to a NULL name */
+} form;
+
+static form form_of(const jpi_field *field) {
+    const jp_type *index = JP_I64, *type = field->type;
+    switch (field->role) {
+    case JPI_ROLE_INPUT:
+        return (form){"ComputedInput",
+                      type,
+                      {{"i", index}, {field->segmented ? "segment" : "jp_unnamed", index}}};
+    case JPI_ROLE_OUTPUT:
+        return (form){"ComputedOutput", NULL, {{"v", type}, {"i", index}}};
+    case JPI_ROLE_OPERATOR:
+        return (form){"Operator", field->result, {{"a", type}, {"b", field->second}}};
+    case JPI_ROLE_PREDICATE:
+        return (form){"Predicate", JP_BOOL, {{"x", type}, {"i", index}}};
+    default:
+        return (form){"Body",
+                      NULL,
+                      {{"i", index}, {"i0", index}, {"i1", index}, {"i2", index}, {"i3", index}}};
+    }
+}
+
+static jp_status declare_types(jpi_unit *unit, const jpi_field *field) {
+    JPI_TRY(jpi_unit_declare(unit, field->name, field->type));
+    JPI_TRY(jpi_unit_declare(unit, field->name, field->second));
+    JPI_TRY(jpi_unit_declare(unit, field->name, field->result));
+    for (uint32_t k = 0; field->code && k < field->code->binding_count; k++)
+        JPI_TRY(jpi_unit_declare(unit, field->name, field->code->bindings[k].type));
+    return JP_OK;
+}
+
+/* Several pieces of code may share one preamble, which must not be defined twice. */
+static jp_status write_preamble(jpi_unit *unit, const jpi_spec *spec, const jpi_field *field) {
+    const char *preamble = field->code ? field->code->preamble : NULL;
+    if (!preamble)
+        return JP_OK;
+    for (const jpi_field *other = spec->fields; other < field; other++)
+        if (other->code && other->code->preamble && strcmp(other->code->preamble, preamble) == 0)
+            return JP_OK;
+    char *clean;
+    JPI_TRY(jpi_unit_read(unit, field->name, ".preamble", preamble, &clean));
+    jpi_unit_paste(unit, clean, ";");
+    return JP_OK;
+}
+
+static jp_status check_binding_names(const jpi_field *field, const form *shape) {
+    const jp_binding *bindings = field->code->bindings;
+    for (uint32_t k = 0; k < field->code->binding_count; k++) {
+        const char *name = bindings[k].name;
+        JPI_TRY(jpi_check_identifier(field->name, "binding", name));
+        for (const parameter *given = shape->parameters; given->name; given++)
+            if (strcmp(given->name, name) == 0)
+                return jpi_fail(
+                    JP_ERROR_INVALID,
+                    "%s: a binding cannot be named %s, which this code is given already",
+                    field->name, name);
+        for (uint32_t other = 0; other < k; other++)
+            if (strcmp(bindings[other].name, name) == 0)
+                return jpi_fail(JP_ERROR_INVALID, "%s: two bindings are named %s", field->name,
+                                name);
+    }
+    return JP_OK;
+}
+
+static void write_function_head(FILE *out, const jpi_field *field, const form *shape, int number) {
+    fputs("JP_DEVICE ", out);
+    if (shape->result)
+        put_type(out, shape->result);
+    fprintf(out, "%s jp_code_%d(", shape->result ? "" : "void", number);
+    for (const parameter *given = shape->parameters; given->name; given++) {
+        fputs(given == shape->parameters ? "" : ", ", out);
+        put_type(out, given->type);
+        fprintf(out, " %s", given->name);
+    }
+    for (uint32_t k = 0; k < field->code->binding_count; k++) {
+        const jp_binding *binding = &field->code->bindings[k];
+        bool is_table = binding->kind == JP_BINDING_TABLE;
+        fputs(is_table && !shape->result ? ", " : ", const ", out);
+        put_type(out, binding->type);
+        fprintf(out, " %c%s", is_table ? '*' : '&', binding->name);
+    }
+    fputs(") {", out);
+}
+
+/* The user's text becomes a global function of its parameters and bindings. */
+static jp_status write_function(jpi_unit *unit, const jpi_field *field, int number,
+                                bool *uses_segment) {
+    form shape = form_of(field);
+    JPI_TRY(check_binding_names(field, &shape));
+    char *clean;
+    JPI_TRY(jpi_unit_read(unit, field->name, "", field->code->text, &clean));
+    for (char *end = clean + strlen(clean); end > clean && strchr(SPACE ";", end[-1]);)
+        *--end = '\0';
+    if (!*clean)
+        return jpi_fail(JP_ERROR_MISSING, "%s: the code's text is empty", field->name);
+    *uses_segment = field->segmented && (jpi_mentions(clean, "segment") || unit->macros.count);
+
+    write_function_head(unit->out, field, &shape, number);
+    bool is_expression = shape.result && clean[strspn(clean, SPACE)] != '{';
+    if (is_expression && !shape.result->source) /* a cast, so that complex converts to real */
+        fprintf(unit->out, " return (%s)(\n", jpi_spelling(shape.result));
+    else
+        fputs(is_expression ? " return (\n" : "\n", unit->out);
+    jpi_unit_paste(unit, clean, is_expression ? "); }" : "; }");
+    return JP_OK;
+}
+
+/* The struct that holds the bindings at launch, loads the columns and calls the function. */
+static void write_bindings(FILE *out, const jpi_field *field, int number, bool aligned,
+                           bool uses_segment) {
+    const jp_binding *bindings = field->code->bindings;
+    uint32_t count = field->code->binding_count;
+    fprintf(out, "struct alignas(8) Code%d {\n", number);
+    fprintf(out, "    static constexpr bool commutative = %s, uses_segment = %s;\n",
+            truth(field->code->flags & JP_COMMUTATIVE), truth(uses_segment));
+    for (uint32_t k = 0; k < count; k++) {
+        uint32_t kind = bindings[k].kind;
+        fputs(kind == JP_BINDING_SCALAR ? "    Value<" : "    Array<", out);
+        put_type(out, bindings[k].type);
+        fprintf(out, "%s> b%u;\n", kind == JP_BINDING_COLUMN && aligned ? ", true" : "", k);
+    }
+    fputs("    template <int N> struct Columns { static constexpr int size = N;", out);
+    for (uint32_t k = 0; k < count; k++)
+        if (bindings[k].kind == JP_BINDING_COLUMN)
+            fprintf(out, " Pack<typename decltype(b%u)::Item, N> c%u;", k, k);
+    fputs(" };\n    template <int N> JP_DEVICE Columns<N> fetch(int64_t i) const { return {", out);
+    for (uint32_t k = 0; k < count; k++)
+        if (bindings[k].kind == JP_BINDING_COLUMN)
+            fprintf(out, "b%u.load<N>(i), ", k);
+    fprintf(out,
+            "}; }\n    template <class C, class... A>\n"
+            "    JP_DEVICE auto run(const C &columns, int k, const A &...given) const {\n"
+            "        return ::jp_code_%d(given...",
+            number);
+    for (uint32_t k = 0; k < count; k++)
+        if (bindings[k].kind == JP_BINDING_COLUMN)
+            fprintf(out, ", columns.c%u[k]", k);
+        else
+            fprintf(out, ", b%u.%s", k, bindings[k].kind == JP_BINDING_TABLE ? "data" : "at(0)");
+    fputs(");\n    }\n};\n", out);
+}
+
+static void write_member(FILE *out, const jpi_field *field, int number, bool aligned) {
+    static const char *const views[] = {
+        [JP_VIEW_ARRAY] = "Array", [JP_VIEW_STRIDED] = "Strided", [JP_VIEW_VALUE] = "Value"};
+    fputs("    ", out);
+    if (has_own_code(field)) {
+        fprintf(out, "%s<Code%d", form_of(field).wrapper, number);
+        if (field->view_kind) {
+            fputs(", ", out);
+            put_type(out, field->type);
+        }
+        fputs("> ", out);
+    } else if (field->code) {
+        fprintf(out, "Builtin<%s, %s> ", jpi_as_operator(field->code)->functor,
+                jpi_spelling(field->type));
+    } else if (field->view_kind) {
+        fprintf(out, "%s<", views[field->view_kind]);
+        put_type(out, field->type);
+        fputs(field->view_kind == JP_VIEW_ARRAY && aligned ? ", true> " : "> ", out);
+    } else {
+        fputs("None ", out);
+    }
+    for (const char *letter = field->name; *letter; letter++)
+        fputc(*letter == '.' ? '_' : *letter, out);
+    fputs(";\n", out);
+}
+
+static void write_glue(FILE *out, const jpi_spec *spec, const bool *uses_segment) {
+    const jpi_field *fields = spec->fields;
+    int count = (int)spec->field_count;
+    fputs("namespace jp::detail {\n", out);
+    for (int k = 0; k < count; k++)
+        if (fields[k].role == JPI_ROLE_CONSTANT) {
+            fprintf(out, "constexpr int %s = %d;\n", fields[k].name, fields[k].value);
+        } else if (fields[k].role == JPI_ROLE_TYPE) {
+            fprintf(out, "using %s = ", fields[k].name);
+            put_type(out, fields[k].type);
+            fputs(";\n", out);
+        } else if (has_own_code(&fields[k])) {
+            write_bindings(out, &fields[k], k, spec->aligned && fields[k].wide, uses_segment[k]);
+        }
+    fputs("struct alignas(8) Args {\n", out);
+    for (int k = 0; k < count; k++)
+        if (fields[k].role != JPI_ROLE_CONSTANT && fields[k].role != JPI_ROLE_TYPE)
+            write_member(out, &fields[k], k, spec->aligned && fields[k].wide);
+    fprintf(out, "};\nstatic_assert(sizeof(Args) == %u);\n}\n",
+            spec->args_bytes ? spec->args_bytes : 8);
+}
+
+jp_status jpi_write_prelude(jpi_unit *unit, const jpi_spec *spec) {
+    const jpi_field *end = spec->fields + spec->field_count;
+    JPI_TRY(jpi_unit_include(unit, "jitprim/device/views.cuh"));
+    for (const jpi_field *field = spec->fields; field < end; field++)
+        JPI_TRY(declare_types(unit, field));
+    for (const jpi_field *field = spec->fields; field < end; field++)
+        JPI_TRY(write_preamble(unit, spec, field));
+    bool uses_segment[JPI_MAX_FIELDS] = {false};
+    for (int k = 0; k < (int)spec->field_count; k++)
+        if (has_own_code(&spec->fields[k]))
+            JPI_TRY(write_function(unit, &spec->fields[k], k, &uses_segment[k]));
+    jpi_unit_forget_macros(unit);
+    write_glue(unit->out, spec, uses_segment);
+
+    char file[JP_MAX_NAME_BYTES + 1];
+    snprintf(file, sizeof file, "jitprim/device/%s.cu", spec->kernel);
+    JPI_TRY(jpi_unit_include(unit, file));
+    fprintf(unit->out, "using jp::detail::jitprim_%s;\n", spec->kernel);
+    return JP_OK;
+}

@@ -1,0 +1,40 @@
+/* Users' source text, read just far enough to paste it safely among ours. */
+#ifndef JPI_TEXT_H
+#define JPI_TEXT_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+
+/* A piece of the user's text, under the name that messages give it. */
+typedef struct jpi_origin {
+    const char *name;
+    const char *text;
+} jpi_origin;
+
+/* Told of each #include and #define. The names last for the callback alone. An `include` that
+ * fails with JP_ERROR_COMPILE gets the directive's place added to its message. */
+typedef struct jpi_directives {
+    jp_status (*include)(void *user, const char *name);
+    jp_status (*define)(void *user, const char *name);
+    void *user;
+} jpi_directives;
+
+/* Copies the text with no byte-order mark, with \n for line ends, with blanks for comments and with
+ * C's `(Name){...}` as C++'s `Name{...}`. All else keeps its line and byte column. An open comment,
+ * unbalanced braces and an #include of anything but a plain name are compile errors. The caller
+ * frees *clean, also after a failure. */
+jp_status jpi_clean_text(const jpi_origin *origin, const jpi_directives *directives, char **clean);
+
+/* Whether clean text has `word` as a whole identifier. */
+bool jpi_mentions(const char *clean, const char *word);
+
+/* Refuses a name that is not an ASCII identifier, or is a keyword. */
+jp_status jpi_check_identifier(const char *field, const char *what, const char *name);
+
+/* Appends "name:line:column: error: message", that line of the text, and a caret under the byte
+ * `column`, as far as they fit. Lines and columns count from 1. */
+void jpi_point_at(char *report, size_t size, const jpi_origin *origin, long line, long column,
+                  const char *message);
+
+#endif

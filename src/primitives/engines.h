@@ -1,0 +1,33 @@
+/* The host side of the kernel engines that primitives share: their tunings, shapes and state. */
+#ifndef JPI_ENGINES_H
+#define JPI_ENGINES_H
+
+#include "runtime/primitive.h"
+
+/* Checks `acc`, or picks the default between `in` and `out`, and gives it to the kernel as Acc.
+ * Adds the operator `op` on it. `init` may be left zero. The views must have been added. */
+jp_status jpi_accumulator(jpi_call *call, const jp_view *in, const char *out_name,
+                          const jp_view *out, const jp_view *init, const jp_code *op,
+                          const jp_type **acc);
+
+/* For kernels that take a tile a block and never meet (for_tile in device/packs.cuh). Gives the
+ * kernel `pack` and `loads`. `pack` may be 0 for the widest that suits the views. */
+jpi_shape jpi_elementwise_shape(jpi_call *call, int64_t n, int pack);
+
+/* Launches a kernel made from device/fold.cuh, whose partial results have `partial_bytes`. */
+jp_status jpi_launch_fold(jpi_call *call, const char *kernel, int64_t n, uint64_t partial_bytes,
+                          bool portable);
+
+enum { JPI_MAX_STAGED_ITEM_BYTES = 128 }; /* also in device/stage.cuh */
+
+/* The shared memory of a Stage in device/stage.cuh. */
+static inline int jpi_stage_bytes(const jp_type *type, int items_per_thread, int threads) {
+    if (type->size > JPI_MAX_STAGED_ITEM_BYTES)
+        return 0;
+    return threads * items_per_thread * (int)type->size + (threads / 32 + 1) / 2 * 16;
+}
+
+/* The state for a LookBack in device/look_back.cuh; NULL for a single tile, which needs none. */
+jp_status jpi_look_back_state(jpi_call *call, int64_t tiles, uint64_t value_bytes, void **state);
+
+#endif

@@ -1,0 +1,37 @@
+#include "primitives/segments.h"
+
+#include "base/versioned.h"
+
+#include <inttypes.h>
+
+static jp_status check_form(const jp_segments *given) {
+    if (!jpi_all_zero(given->reserved, sizeof given->reserved))
+        return jpi_fail(JP_ERROR_TOO_NEW, "segments sets a reserved word");
+    if (given->length < 0)
+        return jpi_fail(JP_ERROR_COUNT, "segments.length is %" PRId64 "; it must not be negative",
+                        given->length);
+    bool has_ranges = given->begins.kind || given->ends.kind;
+    if ((given->offsets.kind != 0) + has_ranges + (given->length != 0) > 1)
+        return jpi_fail(JP_ERROR_INVALID,
+                        "segments sets more than one of offsets, begins with ends, and length");
+    return JP_OK;
+}
+
+jp_status jpi_add_segments(jpi_call *call, const jp_segments *given, jpi_segments *segments) {
+    JPI_TRY(check_form(given));
+    *segments = (jpi_segments){.form = given->offsets.kind                      ? JPI_OFFSETS
+                                       : given->begins.kind || given->ends.kind ? JPI_RANGES
+                                                                                : JPI_FIXED,
+                               .count = given->count,
+                               .length = given->length};
+    JPI_TRY(jpi_count(call, "segments.count", &segments->count));
+    int64_t count = segments->count;
+    const unsigned optional = JPI_INDEX | JPI_OPTIONAL;
+    unsigned range = segments->form == JPI_RANGES ? JPI_INDEX : optional;
+    JPI_TRY(jpi_input(call, "segments.count", &JP_VALUE(JP_I64, &count), 1, 0));
+    JPI_TRY(jpi_input(call, "segments.length", &JP_VALUE(JP_I64, &segments->length), 1, 0));
+    JPI_TRY(jpi_input(call, "segments.count_device", &given->count_device, 1, optional));
+    JPI_TRY(jpi_input(call, "segments.offsets", &given->offsets, count ? count + 1 : 0, optional));
+    JPI_TRY(jpi_input(call, "segments.begins", &given->begins, count, range));
+    return jpi_input(call, "segments.ends", &given->ends, count, range);
+}
