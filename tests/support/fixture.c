@@ -4,7 +4,8 @@ enum { SCHEDULE_COUNT = 3 };
 
 /* Each family of primitives with tuning knobs lists here the values that make its tiles small. */
 static const char small_tiles[] = "reduce.threads=64,"
-                                  "scan.threads=64,scan.vectors=1";
+                                  "scan.threads=64,scan.vectors=1,"
+                                  "";
 
 static Test *first_test, **last_test = &first_test;
 
