@@ -1,0 +1,7 @@
+# A sanitized library cannot be linked as a user would link it.
+if get_option('b_sanitize') == 'none'
+  test('install', python, args: [files('test_install.py'), '-v'], depends: libjitprim,
+       suite: 'install', timeout: 600,
+       env: {'BUILD_DIR': meson.project_build_root(), 'PREFIX': get_option('prefix'),
+             'LIBDIR': get_option('libdir')})
+endif

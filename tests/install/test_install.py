@@ -1,0 +1,78 @@
+"""The installed library, headers and jitprim.pc, as a user's build sees them."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+PROGRAM = Path(__file__).with_name("program.c")
+RESULTS = "dot 70.5\n2 1 16\n6 7 14\n-6 -5 12\n-12 -10 10\n"
+WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+C11 = ["cc", "-x", "c", "-std=c11", *WARNINGS]
+CXX17 = ["c++", "-x", "c++", "-std=c++17", *WARNINGS]
+CXX20 = ["c++", "-x", "c++", "-std=c++20", *WARNINGS]
+
+
+def run(*command, **settings):
+    done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, **settings})
+    if done.returncode != 0:
+        raise AssertionError(f"{shlex.join(map(str, command))}\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def prepend(folder, variable):
+    return {variable: os.pathsep.join(filter(None, [str(folder), os.environ.get(variable)]))}
+
+
+class Installed(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        scratch = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(scratch.cleanup)
+        cls.folder = Path(scratch.name)
+        run("meson", "install", "--no-rebuild", "-C", os.environ["BUILD_DIR"], DESTDIR=scratch.name)
+        cls.prefix = cls.folder / os.environ["PREFIX"].lstrip("/")
+        cls.libdir = cls.prefix / os.environ["LIBDIR"]
+
+    def flags(self, *wanted):
+        moved = f"--define-variable=prefix={self.prefix}"
+        found = prepend(self.libdir / "pkgconfig", "PKG_CONFIG_PATH")
+        return shlex.split(run("pkg-config", moved, *wanted, "jitprim", **found))
+
+    def build_program(self, compiler):
+        program = self.folder / "program"
+        # Zero is the default of every field, so initialisers name only a few.
+        quiet = "-Wno-missing-field-initializers"
+        run(*compiler, quiet, PROGRAM, "-o", program, *self.flags("--cflags", "--libs"))
+        return program
+
+    def run_program(self, program):
+        found = prepend(self.libdir, "LD_LIBRARY_PATH")
+        return run(program, JITPRIM_CACHE_DIR=str(self.folder / "cache"), **found)
+
+    def test_a_program_compiles_its_kernels_once_whether_c_or_cxx(self):
+        program = self.build_program(C11)
+        self.assertEqual(self.run_program(program), RESULTS + "compiled\n")
+        self.assertEqual(self.run_program(program), RESULTS + "cached\n")
+        self.assertEqual(self.run_program(self.build_program(CXX20)), RESULTS + "cached\n")
+
+    def test_each_header_compiles_alone_with_no_padding(self):
+        headers = sorted((self.prefix / "include/jitprim").glob("*.h"))
+        self.assertIn("jitprim.h", [header.name for header in headers])
+        for compiler in (C11, CXX17):
+            run(*compiler, "-Wpadded", "-fsyntax-only", *headers)
+
+    def test_the_library_exports_only_jp_functions_and_links_no_cuda(self):
+        library = self.libdir / "libjitprim.so"
+        symbols = run("nm", "--dynamic", "--defined-only", library).splitlines()
+        self.assertTrue(any(symbol.endswith(" T jp_reduce") for symbol in symbols))
+        self.assertEqual([symbol for symbol in symbols if " T jp_" not in symbol], [])
+        dynamic = run("readelf", "--dynamic", library)
+        self.assertIn("[libjitprim.so.0]", dynamic)
+        self.assertNotRegex(dynamic, "libcuda|libnvrtc")
+
+
+if __name__ == "__main__":
+    unittest.main()
