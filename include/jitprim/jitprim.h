@@ -36,7 +36,9 @@
 #include "views.h"
 
 #include "reduce.h"
+#include "runs.h"
 #include "scan.h"
+#include "select.h"
 #include "transform.h"
 
 #endif
