@@ -49,6 +49,7 @@ sources = files(
   'primitives/scan.c',
   'primitives/segments.c',
   'primitives/transform.c',
+  'primitives/walker.c',
   'runtime/call.c',
   'runtime/context.c',
   'runtime/memory.c',

@@ -39,6 +39,7 @@
 #include "runs.h"
 #include "scan.h"
 #include "select.h"
+#include "spmv.h"
 #include "transform.h"
 
 #endif

@@ -3,7 +3,7 @@
 #define JITPRIM_REDUCE_H
 
 #include "queue.h"
-#include "views.h"
+#include "segments.h"
 
 JP_BEGIN_DECLS
 
@@ -13,6 +13,9 @@ enum { JP_KIND_reduce = 4, JP_KIND_extrema = 5 };
  *
  *     JP_ARGS(reduce, .in = JP_ARRAY(JP_F32, d_x), .out = JP_ARRAY(JP_F64, d_sum), .n = n,
  *             .op = JP_SUM)
+ *
+ * With `segments`, out[s] is the fold of segment s. Each starts from the same initial value, which
+ * `out` must not overlap. segments.h says how the work is shared and when it needs scratch.
  */
 typedef struct jp_reduce_args {
     uint32_t size, kind;
@@ -20,6 +23,7 @@ typedef struct jp_reduce_args {
     jp_view out;
     int64_t n;
     jp_view n_device;
+    const jp_segments *segments; /* optional */
     const jp_code *op;
     jp_view init;       /* optional */
     const jp_type *acc; /* optional */
@@ -35,7 +39,9 @@ JP_API jp_status jp_reduce(jp_queue *queue, const jp_reduce_args *args);
  * Of items that tie, the first wins. Without `less`, a NaN is both the least and the greatest.
  *
  * Empty input gives the position -1. It gives the identity of JP_MIN or JP_MAX as the value, or
- * with `less` leaves the value as it was. */
+ * with `less` leaves the value as it was.
+ *
+ * With `segments`, each output has an item for each segment, and positions count from its start. */
 typedef struct jp_extrema_args {
     uint32_t size, kind;
     jp_view in;
@@ -45,8 +51,9 @@ typedef struct jp_extrema_args {
     jp_view max_index;
     int64_t n;
     jp_view n_device;
-    const jp_code
-        *less;         /* whether a goes strictly before b; needed for structs and complex types */
+    const jp_segments *segments; /* optional */
+    /* Whether a goes strictly before b; needed for structs and complex types. */
+    const jp_code *less;
     uint32_t last_max; /* non-zero: of greatest items that tie, the last wins */
     uint32_t reserved;
 } jp_extrema_args;

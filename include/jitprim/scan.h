@@ -3,7 +3,7 @@
 #define JITPRIM_SCAN_H
 
 #include "queue.h"
-#include "views.h"
+#include "segments.h"
 
 JP_BEGIN_DECLS
 
@@ -16,6 +16,13 @@ enum { JP_KIND_scan = 6 };
  *
  *     JP_ARGS(scan, .in = JP_ARRAY(JP_I32, d_sizes), .out = JP_ARRAY(JP_I64, d_offsets), .n = n,
  *             .op = JP_SUM, .total = JP_ARRAY(JP_I64, d_offsets + n), .exclusive = 1)
+ *
+ * The fold can start afresh, from the same initial value, in one of two ways:
+ *
+ * - With `segments`, at each segment. total[s] is then the fold of segment s, and must not overlap
+ *   `init`. segments.h says how the work is shared and when it needs scratch.
+ * - With `keys`, at each item whose key does not equal the one before. `out` must not overlap the
+ *   keys, and there is no `total`: jp_reduce_by_key gives the fold of each run.
  */
 typedef struct jp_scan_args {
     uint32_t size, kind;
@@ -23,6 +30,10 @@ typedef struct jp_scan_args {
     jp_view out;
     int64_t n;
     jp_view n_device;
+    const jp_segments *segments; /* optional */
+    jp_view keys;                /* optional */
+    /* Whether key a and the next key b are in one run. By default ==, which structs lack. */
+    const jp_code *equal;
     const jp_code *op;
     jp_view init;       /* optional */
     const jp_type *acc; /* optional */

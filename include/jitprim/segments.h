@@ -4,6 +4,10 @@
  * in no segment are not read, and their outputs are left alone. Indices that come out count from
  * the segment's start, and the code of a computed input also sees the int64_t `segment`. Offsets
  * that break these rules give an unspecified result, but no hang and no access outside the views.
+ *
+ * Work is shared out by items and segments together, so any mix of lengths keeps the device busy.
+ * For a reduce, extrema, scan or sparse product, offsets and a fixed length are the fastest forms.
+ * Offsets, and begins with ends, take a little scratch and more than one launch.
  */
 #ifndef JITPRIM_SEGMENTS_H
 #define JITPRIM_SEGMENTS_H

@@ -1,4 +1,5 @@
 #include "primitives/engines.h"
+#include "primitives/walker.h"
 
 #include <jitprim/scan.h>
 
@@ -24,14 +25,33 @@ static jp_status launch(jpi_call *call, const jp_type *acc, int64_t n) {
     return JPI_LAUNCH(call, "scan", shape, &n, &state, &lead);
 }
 
+/* Adds what starts the fold afresh, if anything does: segments, or keys with their equality. */
+static jp_status add_restarts(jpi_call *call, const jp_scan_args *args, jpi_segments *segments) {
+    if (!args->keys.kind) {
+        if (args->equal)
+            return jpi_fail(JP_ERROR_MISSING, "keys is missing, and equal has nothing to compare");
+        JPI_TRY(jpi_input(call, "keys", &args->keys, 0, JPI_OPTIONAL));
+        return jpi_add_optional_segments(call, args->segments, segments);
+    }
+    if (args->segments || args->total.kind)
+        return jpi_fail(JP_ERROR_INVALID, "keys cannot go with %s",
+                        args->segments ? "segments" : "total");
+    JPI_TRY(jpi_input(call, "keys", &args->keys, args->n, JPI_WIDE));
+    return jpi_comparator(call, "equal", args->equal, args->keys.type, JPI_NUMBER);
+}
+
 static jp_status scan(jpi_call *call, jp_scan_args *args) {
     JPI_TRY(jpi_check_reserved(args->reserved));
     JPI_TRY(jpi_item_count(call, &args->n, &args->n_device));
-    JPI_TRY(jpi_input(call, "in", &args->in, args->n, JPI_WIDE | JPI_IN_PLACE));
+    jpi_segments segments = {.count = 1};
+    JPI_TRY(add_restarts(call, args, &segments));
+    JPI_TRY(jpi_input(call, "in", &args->in, args->n,
+                      JPI_WIDE | JPI_IN_PLACE | (args->segments ? JPI_SEGMENTED : 0)));
     JPI_TRY(jpi_output(call, "out", &args->out, args->n,
                        JPI_WIDE | JPI_IN_PLACE | (args->total.kind ? JPI_OPTIONAL : 0)));
-    JPI_TRY(jpi_input(call, "init", &args->init, 1, JPI_OPTIONAL | JPI_IN_PLACE_2));
-    JPI_TRY(jpi_output(call, "total", &args->total, 1, JPI_OPTIONAL | JPI_IN_PLACE_2));
+    JPI_TRY(jpi_input(call, "init", &args->init, 1,
+                      JPI_OPTIONAL | (args->segments ? 0 : JPI_IN_PLACE_2)));
+    JPI_TRY(jpi_output(call, "total", &args->total, segments.count, JPI_OPTIONAL | JPI_IN_PLACE_2));
     JPI_TRY(jpi_accumulator(call, &args->in, args->out.kind ? "out" : "total",
                             args->out.kind ? &args->out : &args->total, &args->init, args->op,
                             &args->acc));
@@ -42,6 +62,10 @@ static jp_status scan(jpi_call *call, jp_scan_args *args) {
                         "init is missing; an exclusive scan with your own operator needs one");
     JPI_TRY(jpi_check_overlaps(call));
     jpi_constant(call, "exclusive", args->exclusive != 0);
+    if (args->segments)
+        return jpi_scan_segments(call, &segments, args->acc, args->n);
+    if (args->keys.kind)
+        return jpi_scan_runs(call, args->keys.type, args->acc, args->n);
     return launch(call, args->acc, args->n);
 }
 
