@@ -40,6 +40,7 @@
 #include "scan.h"
 #include "select.h"
 #include "spmv.h"
+#include "sort.h"
 #include "transform.h"
 
 #endif

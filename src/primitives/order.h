@@ -1,0 +1,26 @@
+/* The order of a call's keys; kernels_src/device/order.cuh is the kernel's side of it. */
+#ifndef JPI_ORDER_H
+#define JPI_ORDER_H
+
+#include "runtime/primitive.h"
+
+#include <jitprim/sort.h>
+
+typedef struct jpi_order {
+    /* As the caller gave them. The type has been checked; the others may be zero. */
+    const jp_type *type;
+    const jp_code *less;
+    const jp_key_fields *fields;
+    const jp_bit_range *bits;
+    bool descending;
+
+    /* Found by jpi_add_order. */
+    bool is_radix; /* keys map to unsigned numbers: there is no `less`, and at most 128 bits */
+    int width;     /* if so, how many low bits of those numbers can be set; it may be 0 */
+} jpi_order;
+
+/* Checks the order, and adds all that a kernel's KeyOrder needs: the type `Key`, the member `less`
+ * of Args, and members and constants whose names start with `order_`. */
+jp_status jpi_add_order(jpi_call *call, jpi_order *order);
+
+#endif
