@@ -41,6 +41,7 @@
 #include "select.h"
 #include "spmv.h"
 #include "sort.h"
+#include "top_k.h"
 #include "transform.h"
 
 #endif
