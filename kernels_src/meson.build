@@ -23,6 +23,7 @@ kernel_files = files(
   'device/reduce.cu',
   'device/scan.cu',
   'device/segments.cuh',
+  'device/signature.cuh',
   'device/stage.cuh',
   'device/state.cuh',
   'device/transform.cu',

@@ -9,6 +9,7 @@ test_files = [
   'primitives/adjacent_difference.c',
   'primitives/extrema.c',
   'primitives/for_each.c',
+  'primitives/launch.c',
   'primitives/reduce.c',
   'primitives/scan.c',
   'primitives/transform.c',

@@ -35,13 +35,14 @@
 #include "types.h"
 #include "views.h"
 
+#include "launch.h"
 #include "reduce.h"
 #include "runs.h"
 #include "scan.h"
 #include "select.h"
-#include "spmv.h"
 #include "sort.h"
 #include "top_k.h"
+#include "spmv.h"
 #include "transform.h"
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/versioned.h"
 #include "jit/diagnostics.h"
+#include "jit/own_kernel.h"
 #include "jit/prelude.h"
 
 #include <stdlib.h>
@@ -58,10 +59,24 @@ void jpi_builder_drop_headers(jpi_builder *builder) {
     free(builder->headers);
 }
 
+static jpi_record describe_own_kernel(const jp_launch_args *args, char *types, size_t size) {
+    for (uint64_t k = 0; k < args->definition_count; k++) {
+        const jp_definition *definition = &args->definitions[k];
+        char value[24];
+        snprintf(value, sizeof value, "%lld", (long long)definition->value);
+        size_t used = strlen(types);
+        snprintf(types + used, size - used, "%s%s: %s", used ? ", " : "", definition->name,
+                 definition->type ? definition->type->name : value);
+    }
+    return (jpi_record){.algorithm = args->entry, .types = types, .op = ""};
+}
+
 /* For people who read the index: the types, and the first operator or else the first code. */
 static jpi_record describe(const jpi_spec *spec, char *types, size_t size) {
     const jpi_field *chosen = NULL;
     *types = '\0';
+    if (!spec->kernel)
+        return describe_own_kernel(spec->own, types, size);
     for (const jpi_field *field = spec->fields; field < spec->fields + spec->field_count; field++) {
         size_t used = strlen(types);
         if (field->view_kind || field->role == JPI_ROLE_TYPE)
@@ -111,7 +126,7 @@ static jp_status compile(const jpi_builder *builder, const jpi_spec *spec, const
         record.source = program->source;
         record.compile_seconds = built->compile_seconds = seconds_now() - start;
         built->compiled = true;
-        jpi_log(builder->logger, JP_LOG_INFO, "compiled %s (%s) for %s in %.2f s", spec->kernel,
+        jpi_log(builder->logger, JP_LOG_INFO, "compiled %s (%s) for %s in %.2f s", record.algorithm,
                 types, device->target, record.compile_seconds);
         jpi_cache_store(builder->cache, key, &record, &result.image);
         status = device->backend->load(device, &result.image, program->entry, &built->function);
@@ -124,9 +139,14 @@ static jp_status compile(const jpi_builder *builder, const jpi_spec *spec, const
 static jp_status build_in(jpi_unit *unit, const jpi_builder *builder, const jpi_spec *spec,
                           jpi_built *built) {
     JPI_TRY(jpi_unit_open(unit, builder->headers, builder->header_count));
-    JPI_TRY(jpi_write_prelude(unit, spec));
     char entry[JP_MAX_NAME_BYTES + 1];
-    snprintf(entry, sizeof entry, "jitprim_%s", spec->kernel);
+    if (spec->kernel) {
+        JPI_TRY(jpi_write_prelude(unit, spec));
+        snprintf(entry, sizeof entry, "jitprim_%s", spec->kernel);
+    } else {
+        JPI_TRY(jpi_write_own_kernel(unit, spec->own));
+        snprintf(entry, sizeof entry, "%s", spec->own->entry);
+    }
     jpi_program program;
     jpi_key key;
     JPI_TRY(jpi_unit_finish(unit, builder->device, entry, &program, &key));
@@ -140,5 +160,5 @@ jp_status jpi_build(const jpi_builder *builder, const jpi_spec *spec, jpi_built 
     jpi_unit unit;
     jp_status status = build_in(&unit, builder, spec, built);
     jpi_unit_close(&unit);
-    return status;
+    return spec->kernel ? status : jpi_explain_entry(status, spec->own);
 }

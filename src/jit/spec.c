@@ -63,26 +63,53 @@ static void add_code(digest *sum, const jp_code *code) {
     }
 }
 
+static void add_fields(digest *sum, const jpi_spec *spec) {
+    add_word(sum, spec->aligned);
+    for (const jpi_field *field = spec->fields; field < spec->fields + spec->field_count; field++) {
+        unsigned has = (field->type != NULL) | (field->result != NULL) << 1 |
+                       (field->code != NULL) << 2 | field->wide << 3 | field->segmented << 4;
+        add_word(sum, (uintptr_t)field->name);
+        add_word(sum,
+                 (uint64_t)field->value << 32 | has << 16 | field->view_kind << 8 | field->role);
+        if (field->type)
+            add_type(sum, field->type);
+        if (field->result) {
+            add_type(sum, field->second);
+            add_type(sum, field->result);
+        }
+        if (field->code)
+            add_code(sum, field->code);
+    }
+}
+
+static void add_own_kernel(digest *sum, const jp_launch_args *args) {
+    add_text(sum, args->entry);
+    add_text(sum, args->source);
+    add_text(sum, args->source_name);
+    add_word(sum, args->definition_count);
+    for (uint64_t k = 0; k < args->definition_count; k++) {
+        const jp_definition *definition = &args->definitions[k];
+        add_text(sum, definition->name);
+        add_word(sum, definition->type != NULL);
+        if (definition->type)
+            add_type(sum, definition->type);
+        else
+            add_word(sum, (uint64_t)definition->value);
+    }
+    for (uint64_t k = 0; k < args->argument_count; k++) {
+        add_word(sum, args->arguments[k].kind);
+        add_type(sum, args->arguments[k].type);
+    }
+}
+
 jpi_key jpi_spec_identity(const jpi_spec *spec) {
     digest sum;
     sum.used = 0;
     add_word(&sum, (uintptr_t)spec->kernel);
-    add_word(&sum, spec->aligned);
-    for (const jpi_field *field = spec->fields; field < spec->fields + spec->field_count; field++) {
-        unsigned has = (field->type != NULL) | (field->result != NULL) << 1 |
-                       (field->code != NULL) << 2 | field->wide << 3 | field->segmented << 4;
-        add_word(&sum, (uintptr_t)field->name);
-        add_word(&sum,
-                 (uint64_t)field->value << 32 | has << 16 | field->view_kind << 8 | field->role);
-        if (field->type)
-            add_type(&sum, field->type);
-        if (field->result) {
-            add_type(&sum, field->second);
-            add_type(&sum, field->result);
-        }
-        if (field->code)
-            add_code(&sum, field->code);
-    }
+    if (spec->kernel)
+        add_fields(&sum, spec);
+    else
+        add_own_kernel(&sum, spec->own);
     XXH128_hash_t hash = XXH3_128bits(sum.bytes, sum.used);
     return (jpi_key){hash.high64, hash.low64};
 }

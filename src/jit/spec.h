@@ -5,6 +5,8 @@
 #include "base/views.h"
 #include "cache/cache.h"
 
+#include <jitprim/launch.h>
+
 /* What a field is to the kernel, and so what its code can name and must give. */
 typedef enum jpi_role {
     JPI_ROLE_INPUT,     /* a view; computed, it gives `type` from i */
@@ -32,8 +34,9 @@ typedef struct jpi_field {
 enum { JPI_MAX_FIELDS = 48 };
 
 typedef struct jpi_spec {
-    const char *kernel; /* a literal: "scan" is jitprim_scan in kernels_src/device/scan.cu */
-    bool aligned;       /* every wide array and column starts at a multiple of 16 bytes */
+    const char *kernel;        /* a literal: "scan" is jitprim_scan in kernels_src/device/scan.cu */
+    const jp_launch_args *own; /* where `kernel` is NULL, this stands for all the rest */
+    bool aligned;              /* every wide array and column starts at a multiple of 16 bytes */
     uint32_t args_bytes;
     uint32_t field_count;
     jpi_field fields[JPI_MAX_FIELDS];

@@ -147,6 +147,20 @@ static jp_status check_limits(const jpi_call *call, jpi_shape shape) {
     return JP_OK;
 }
 
+jp_status jpi_fetch_and_launch(jpi_call *call, const jpi_launch *launch) {
+    jpi_kernel *found;
+    bool compiled;
+    JPI_TRY(jpi_jit_fetch(call->context->jit, &call->spec, &found, &compiled));
+    call->compiles += compiled;
+    jp_status status = JP_OK;
+    jpi_device *device = call->context->device;
+    if (!call->dry)
+        status = device->backend->launch(device, call->queue->stream, jpi_kernel_function(found),
+                                         launch);
+    jpi_jit_release(found, !call->dry && call->queue->capturing);
+    return status;
+}
+
 jp_status jpi_launch_kernel(jpi_call *call, const char *kernel, jpi_shape shape,
                             void **parameters) {
     JPI_TRY(check_limits(call, shape));
@@ -154,21 +168,9 @@ jp_status jpi_launch_kernel(jpi_call *call, const char *kernel, jpi_shape shape,
         return JP_OK;
     jpi_constant(call, "threads", shape.threads);
     call->spec.kernel = kernel;
-    jpi_kernel *found;
-    bool compiled;
-    JPI_TRY(jpi_jit_fetch(call->context->jit, &call->spec, &found, &compiled));
-    call->compiles += compiled;
-    jp_status status = JP_OK;
-    if (!call->dry) {
-        jpi_device *device = call->context->device;
-        jpi_launch launch = {.grid = {(uint32_t)shape.blocks, 1, 1},
-                             .block = {(uint32_t)shape.threads, 1, 1},
-                             .shared_bytes = (uint32_t)shape.shared_bytes,
-                             .parameters = parameters,
-                             .early = shape.early};
-        status = device->backend->launch(device, call->queue->stream, jpi_kernel_function(found),
-                                         &launch);
-    }
-    jpi_jit_release(found, !call->dry && call->queue->capturing);
-    return status;
+    return jpi_fetch_and_launch(call, &(jpi_launch){.grid = {(uint32_t)shape.blocks, 1, 1},
+                                                    .block = {(uint32_t)shape.threads, 1, 1},
+                                                    .shared_bytes = (uint32_t)shape.shared_bytes,
+                                                    .parameters = parameters,
+                                                    .early = shape.early});
 }

@@ -9,6 +9,7 @@ typedef struct kernel {
     CUmodule module;
     CUfunction function;
     uint32_t static_shared_bytes;
+    int max_threads;
     atomic_bool opted_in;
 } kernel;
 
@@ -28,6 +29,9 @@ static jp_status load_module(const jpi_image *image, const char *entry, kernel *
     loaded->module = module;
     JPI_TRY(jpi_cuda_check(jpi_cu.ModuleGetFunction(&loaded->function, module, entry),
                            "find the kernel in its module"));
+    result = jpi_cu.FuncGetAttribute(&loaded->max_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                                     loaded->function);
+    JPI_TRY(jpi_cuda_check(result, "ask for the kernel's largest block"));
     int shared_bytes = 0;
     result = jpi_cu.FuncGetAttribute(&shared_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
                                      loaded->function);
@@ -89,6 +93,12 @@ jp_status jpi_cuda_launch(jpi_device *device, void *stream, jpi_function *functi
                           const jpi_launch *launch) {
     const jpi_cuda *cuda = jpi_as_cuda(device);
     kernel *loaded = (kernel *)function;
+    uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
+    if (threads > (uint32_t)loaded->max_threads)
+        return jpi_fail(JP_ERROR_LIMIT,
+                        "block has %u threads, but the kernel's registers or __launch_bounds__ "
+                        "allow %d",
+                        threads, loaded->max_threads);
     JPI_TRY(allow_shared_memory(cuda, loaded, launch->shared_bytes));
     CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                .value.programmaticStreamSerializationAllowed = 1};
