@@ -36,9 +36,12 @@
 #include "views.h"
 
 #include "launch.h"
+#include "copy.h"
+#include "histogram.h"
 #include "reduce.h"
 #include "runs.h"
 #include "scan.h"
+#include "search.h"
 #include "select.h"
 #include "sort.h"
 #include "top_k.h"
