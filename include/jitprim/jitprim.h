@@ -38,6 +38,7 @@
 #include "launch.h"
 #include "copy.h"
 #include "histogram.h"
+#include "merge.h"
 #include "reduce.h"
 #include "runs.h"
 #include "scan.h"

@@ -1,0 +1,112 @@
+// One thread's share of the merge of two sorted runs in shared memory.
+#pragma once
+
+#include <jitprim/thread/maybe.cuh>
+#include <jitprim/thread/sort.cuh>
+
+namespace jp::detail {
+
+// Keys and their values, side by side in memory. With NoValue, `values` is never followed.
+template <class Key, class Value>
+struct Pairs {
+    Key *keys;
+    Value *values;
+
+    // Writes a thread's items to the places from `first` on.
+    template <int Items>
+    JP_DEVICE void put(int first, const Key (&my_keys)[Items],
+                       const Value (&my_values)[Items]) const {
+        constexpr int unrolled = unrolled_items<Key, Value, Items>;
+        JP_UNROLL_BY(unrolled)
+        for (int k = 0; k < Items; k++) {
+            keys[first + k] = my_keys[k];
+            if constexpr (has_values<Value>)
+                values[first + k] = my_values[k];
+        }
+    }
+};
+
+template <class T>
+constexpr size_t vector_alignment = alignof(T) > 16 ? alignof(T) : 16;
+
+// Room for `Count` of them in shared memory.
+template <class Key, class Value, int Count>
+struct PairRoom {
+    alignas(vector_alignment<Key>) Room<Key, Count> keys;
+    alignas(vector_alignment<Value>) Room<Value, Count> values;
+
+    JP_DEVICE Pairs<Key, Value> pairs() { return {&keys[0], &values[0]}; }
+};
+
+template <class Key, int Count>
+struct PairRoom<Key, NoValue, Count> {
+    alignas(vector_alignment<Key>) Room<Key, Count> keys;
+
+    JP_DEVICE Pairs<Key, NoValue> pairs() { return {&keys[0], nullptr}; }
+};
+
+// The places [a, a_end) and [b, b_end). The first lies lower, and wins ties.
+struct TwoRuns {
+    int a, a_end, b, b_end;
+};
+
+// What is left of the runs once `taken` items have been merged. The first run is no longer than
+// `Items` * `shares`, where `shares` is a power of two.
+//
+// Long strides are multiples of an odd number near `Items`. The threads of a warp then read the
+// same keys or keys in different banks, where a plain bisection would collide at every step.
+template <int Items, class Key, class Less>
+JP_DEVICE TwoRuns skip_merged(const Key *keys, TwoRuns runs, int taken, int shares,
+                              const Less &less) {
+    constexpr int grain = Items | 1;
+    int sum = runs.a + runs.b + taken; // of the two positions, however the items divide
+    int fewest = sum - runs.b_end, most = lesser(runs.a_end, runs.a + taken), a = runs.a;
+    auto advance = [&](int stride) {
+        int next = a + stride;
+        bool fits = next <= most;
+        if (fits && next > fewest)
+            fits = !less(keys[sum - next], keys[next - 1]);
+        a = fits ? next : a;
+    };
+    JP_NO_UNROLL
+    for (int stride = grain * shares / 2; stride >= grain; stride >>= 1)
+        advance(stride);
+    JP_UNROLL_BY(sizeof(Key) <= 16 ? 8 : 1)
+    for (int choices = grain + 1; choices > 1; choices -= choices / 2)
+        advance(choices / 2);
+    return {a, runs.a_end, sum - a, runs.b_end};
+}
+
+// Takes the first `Items` items of the merge of runs that are not both empty. If they end sooner,
+// the rest is unspecified. It reads, but never compares, what lies between the runs.
+template <class Key, class Value, int Items, class Less>
+JP_DEVICE void take_merged(Pairs<Key, Value> from, TwoRuns runs, Key (&keys)[Items],
+                           Value (&values)[Items], const Less &less) {
+    constexpr int unrolled = unrolled_items<Key, Value, Items>, size = sizeof(Key);
+
+    // Places are counted in bytes, which saves an instruction at each step.
+    int a = runs.a * size, a_end = runs.a_end * size, b = runs.b * size, b_end = runs.b_end * size;
+    int last = b_end - size;
+    auto key_at = [&](int place) -> const Key & {
+        return *reinterpret_cast<const Key *>(reinterpret_cast<const char *>(from.keys) +
+                                              lesser(place, last));
+    };
+    Key a_key = key_at(a), b_key = key_at(b);
+    JP_UNROLL_BY(unrolled)
+    for (int k = 0; k < Items; k++) {
+        bool takes_b = b < b_end && (a >= a_end || less(b_key, a_key));
+        int place = takes_b ? b : a, next = place + size;
+        keys[k] = takes_b ? b_key : a_key;
+        if constexpr (has_values<Value>)
+            values[k] = from.values[unsigned(lesser(place, last)) / size];
+
+        // One load for both sides meets in fewer banks than a load for each.
+        Key key = key_at(next);
+        a_key = takes_b ? a_key : key;
+        b_key = takes_b ? key : b_key;
+        a = takes_b ? a : next;
+        b = takes_b ? next : b;
+    }
+}
+
+} // namespace jp::detail
