@@ -29,6 +29,7 @@ kernel_files = files(
   'device/state.cuh',
   'device/transform.cu',
   'device/views.cuh',
+  'thread/big.cuh',
   'thread/maybe.cuh',
   'thread/merge.cuh',
   'thread/operators.cuh',

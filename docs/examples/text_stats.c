@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 32 << 20, ADLER_MODULUS = 65521 };
+enum { CHUNK_BYTES = 4 << 20, ADLER_MODULUS = 65521 };
 
 /* `first` and `last` are the lengths of the lines at the two ends, which a neighbour may continue.
  */

@@ -2,6 +2,7 @@
 #pragma once
 
 #define JP_DEVICE __device__ __forceinline__
+#define JP_OUTLINED __device__ __noinline__ inline
 #define JP_UNROLL _Pragma("unroll")
 #define JP_UNROLL_BY(times) JP_PRAGMA_(unroll(times))
 #define JP_PRAGMA_(text) _Pragma(#text)
@@ -13,6 +14,14 @@ namespace jp::detail {
 JP_DEVICE unsigned char *dynamic_shared() {
     extern __shared__ __align__(128) unsigned char jp_dynamic_shared[];
     return jp_dynamic_shared;
+}
+
+// The same object, at an address that the compiler cannot follow.
+template <class T>
+JP_DEVICE const T &untraced(const T &object) {
+    const T *address = &object;
+    asm volatile("" : "+l"(address));
+    return *address;
 }
 
 // Accesses to global memory that other blocks see whole and soon, and that order nothing else.

@@ -9,6 +9,7 @@
 #include <jitprim/arch/host_threads.cuh>
 
 #define JP_DEVICE inline
+#define JP_OUTLINED inline
 #define JP_UNROLL
 #define JP_UNROLL_BY(times)
 #define JP_NO_UNROLL
@@ -17,6 +18,11 @@ namespace jp::detail {
 
 JP_DEVICE unsigned char *dynamic_shared() {
     return jpi_host.dynamic_shared;
+}
+
+template <class T>
+JP_DEVICE const T &untraced(const T &object) {
+    return object;
 }
 
 JP_DEVICE uint32_t load_relaxed(const uint32_t *from) {

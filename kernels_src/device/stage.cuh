@@ -168,7 +168,7 @@ class Unstaged {
     }
 };
 
-constexpr int max_staged_item_bytes = 128; // also in src/primitives/engines.h
+constexpr int max_staged_item_bytes = max_small_item_bytes;
 
 template <class T, int N, int Packs, int Threads>
 using StageFor =

@@ -109,6 +109,23 @@ struct alignas(8) Value {
     }
 };
 
+template <class T>
+struct alignas(8) Value<Big<T>> {
+    using Item = Big<T>;
+    unsigned char held[sizeof(T)];
+
+    JP_DEVICE Item at(int64_t, int64_t = 0) const {
+        Item item;
+        copy_big<sizeof(T), lesser<size_t>(alignof(T), 8)>(&item, held);
+        return item;
+    }
+
+    template <int N>
+    JP_DEVICE Pack<Item, N> load(int64_t i, int64_t = 0) const {
+        return load_one_by_one<N>(*this, i);
+    }
+};
+
 template <class Code, class T>
 struct ComputedInput {
     using Item = T;

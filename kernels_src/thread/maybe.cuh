@@ -1,7 +1,7 @@
 // A fold that may be of nothing, which is how the pieces do without an identity.
 #pragma once
 
-#include <jitprim/arch/base.cuh>
+#include <jitprim/thread/big.cuh>
 
 namespace jp {
 
@@ -41,10 +41,10 @@ struct Room {
 };
 
 // Any item as 32-bit words, the last padded with zeros.
-template <class T>
+template <class T, bool = is_big<T>>
 struct Words {
     static constexpr int count = int(sizeof(T) + 3) / 4;
-    static constexpr int unrolled = count <= 32 ? count : 1; // big items stay in local memory
+    static constexpr int unrolled = count;
 
     uint32_t word[count];
 
@@ -72,6 +72,34 @@ struct Words {
             memcpy(&whole, this, sizeof(T));
             return whole;
         }
+    }
+};
+
+template <class T>
+struct Words<T, true> {
+    static constexpr int count = int(sizeof(T) + 3) / 4, unrolled = 1;
+
+    alignas(T) alignas(4) uint32_t word[count];
+
+    JP_DEVICE Words() {}
+    JP_DEVICE Words(const Words &other) { *this = other; }
+
+    JP_DEVICE Words &operator=(const Words &other) {
+        copy_big<sizeof word, alignof(Words)>(word, other.word);
+        return *this;
+    }
+
+    JP_DEVICE static Words of(const T &item) {
+        Words words;
+        words.word[count - 1] = 0;
+        copy_big<sizeof(T), alignof(T)>(words.word, &item);
+        return words;
+    }
+
+    JP_DEVICE T item() const {
+        T whole;
+        copy_big<sizeof(T), alignof(T)>(&whole, word);
+        return whole;
     }
 };
 

@@ -119,7 +119,7 @@ JP_DEVICE void store_shifted(void *to, const P &pack) {
 template <int N, bool Aligned, class T>
 JP_DEVICE Pack<T, N> load_pack(const T *from) {
     using P = Pack<T, N>;
-    if constexpr (sizeof(P) > max_chunked_bytes) {
+    if constexpr (is_big<T> || sizeof(P) > max_chunked_bytes) {
         return *reinterpret_cast<const P *>(from);
     } else if constexpr (P::narrow && !Aligned) {
         return load_shifted<P>(from);
@@ -136,7 +136,7 @@ JP_DEVICE Pack<T, N> load_pack(const T *from) {
 template <bool Aligned, class T, int N>
 JP_DEVICE void store_pack(T *to, const Pack<T, N> &pack) {
     using P = Pack<T, N>;
-    if constexpr (sizeof(P) > max_chunked_bytes) {
+    if constexpr (is_big<T> || sizeof(P) > max_chunked_bytes) {
         *reinterpret_cast<P *>(to) = pack;
     } else if constexpr (P::narrow && !Aligned) {
         store_shifted(to, pack);

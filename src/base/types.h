@@ -43,4 +43,7 @@ const jp_type *jpi_as_builtin(const jp_type *type);
  * names that lie `stride` bytes apart, each padded with NULs to 8 bytes; else -1. */
 int jpi_find_short_name(const char *name, const void *names, size_t stride, size_t count);
 
+/* Kernels hold a bigger item as a Big; see kernels_src/thread/big.cuh. */
+enum { JPI_MAX_SMALL_ITEM_BYTES = 128 };
+
 #endif

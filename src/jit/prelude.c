@@ -13,6 +13,18 @@ static void put_type(FILE *out, const jp_type *type) {
     fprintf(out, "%s%s", type->source ? "::" : "", jpi_spelling(type));
 }
 
+static bool is_big(const jp_type *type) {
+    return type && type->size > JPI_MAX_SMALL_ITEM_BYTES;
+}
+
+/* The type in which our kernels hold such items. */
+static void put_item(FILE *out, const jp_type *type) {
+    if (is_big(type))
+        fprintf(out, "Big<::%s>", type->name);
+    else
+        put_type(out, type);
+}
+
 static bool has_own_code(const jpi_field *field) {
     return field->code && !jpi_as_operator(field->code);
 }
@@ -134,6 +146,29 @@ static jp_status write_function(jpi_unit *unit, const jpi_field *field, int numb
     return JP_OK;
 }
 
+/* Code that takes or gives a big item is compiled once, not at each place where it is used.
+ * Its arguments are untraced, or the compiler would pass them by value. */
+static void write_call(FILE *out, const jpi_field *field, int number) {
+    const jp_type *result = form_of(field).result;
+    bool outlined = is_big(field->type) || is_big(result);
+    fprintf(out, "    template <class C, class... A>\n    %s ",
+            outlined ? "JP_OUTLINED" : "JP_DEVICE");
+    if (result)
+        put_item(out, result);
+    fprintf(out,
+            "%s run(const C &columns, int k, const A &...given) const {\n"
+            "        return ::jp_code_%d(%s...",
+            result ? "" : "void", number, outlined ? "untraced(given)" : "given");
+    for (uint32_t k = 0; k < field->code->binding_count; k++) {
+        uint32_t kind = field->code->bindings[k].kind;
+        if (kind == JP_BINDING_COLUMN)
+            fprintf(out, ", columns.c%u[k]", k);
+        else
+            fprintf(out, ", b%u.%s", k, kind == JP_BINDING_TABLE ? "data" : "at(0)");
+    }
+    fputs(");\n    }\n", out);
+}
+
 /* The struct that holds the bindings at launch, loads the columns and calls the function. */
 static void write_bindings(FILE *out, const jpi_field *field, int number, bool aligned,
                            bool uses_segment) {
@@ -145,7 +180,7 @@ static void write_bindings(FILE *out, const jpi_field *field, int number, bool a
     for (uint32_t k = 0; k < count; k++) {
         uint32_t kind = bindings[k].kind;
         fputs(kind == JP_BINDING_SCALAR ? "    Value<" : "    Array<", out);
-        put_type(out, bindings[k].type);
+        (kind == JP_BINDING_TABLE ? put_type : put_item)(out, bindings[k].type);
         fprintf(out, "%s> b%u;\n", kind == JP_BINDING_COLUMN && aligned ? ", true" : "", k);
     }
     fputs("    template <int N> struct Columns { static constexpr int size = N;", out);
@@ -156,17 +191,9 @@ static void write_bindings(FILE *out, const jpi_field *field, int number, bool a
     for (uint32_t k = 0; k < count; k++)
         if (bindings[k].kind == JP_BINDING_COLUMN)
             fprintf(out, "b%u.load<N>(i), ", k);
-    fprintf(out,
-            "}; }\n    template <class C, class... A>\n"
-            "    JP_DEVICE auto run(const C &columns, int k, const A &...given) const {\n"
-            "        return ::jp_code_%d(given...",
-            number);
-    for (uint32_t k = 0; k < count; k++)
-        if (bindings[k].kind == JP_BINDING_COLUMN)
-            fprintf(out, ", columns.c%u[k]", k);
-        else
-            fprintf(out, ", b%u.%s", k, bindings[k].kind == JP_BINDING_TABLE ? "data" : "at(0)");
-    fputs(");\n    }\n};\n", out);
+    fputs("}; }\n", out);
+    write_call(out, field, number);
+    fputs("};\n", out);
 }
 
 static void write_member(FILE *out, const jpi_field *field, int number, bool aligned) {
@@ -177,7 +204,7 @@ static void write_member(FILE *out, const jpi_field *field, int number, bool ali
         fprintf(out, "%s<Code%d", form_of(field).wrapper, number);
         if (field->view_kind) {
             fputs(", ", out);
-            put_type(out, field->type);
+            put_item(out, field->type);
         }
         fputs("> ", out);
     } else if (field->code) {
@@ -185,7 +212,7 @@ static void write_member(FILE *out, const jpi_field *field, int number, bool ali
                 jpi_spelling(field->type));
     } else if (field->view_kind) {
         fprintf(out, "%s<", views[field->view_kind]);
-        put_type(out, field->type);
+        put_item(out, field->type);
         fputs(field->view_kind == JP_VIEW_ARRAY && aligned ? ", true> " : "> ", out);
     } else {
         fputs("None ", out);
@@ -204,7 +231,7 @@ static void write_glue(FILE *out, const jpi_spec *spec, const bool *uses_segment
             fprintf(out, "constexpr int %s = %d;\n", fields[k].name, fields[k].value);
         } else if (fields[k].role == JPI_ROLE_TYPE) {
             fprintf(out, "using %s = ", fields[k].name);
-            put_type(out, fields[k].type);
+            put_item(out, fields[k].type);
             fputs(";\n", out);
         } else if (has_own_code(&fields[k])) {
             write_bindings(out, &fields[k], k, spec->aligned && fields[k].wide, uses_segment[k]);

@@ -18,7 +18,7 @@ jpi_shape jpi_elementwise_shape(jpi_call *call, int64_t n, int pack);
 jp_status jpi_launch_fold(jpi_call *call, const char *kernel, int64_t n, uint64_t partial_bytes,
                           bool portable);
 
-enum { JPI_MAX_STAGED_ITEM_BYTES = 128 }; /* also in device/stage.cuh */
+enum { JPI_MAX_STAGED_ITEM_BYTES = JPI_MAX_SMALL_ITEM_BYTES };
 
 /* The shared memory of a Stage in device/stage.cuh. */
 static inline int jpi_stage_bytes(const jp_type *type, int items_per_thread, int threads) {

@@ -8,7 +8,7 @@ import unittest
 import zlib
 from pathlib import Path
 
-CHUNK_BYTES = 32 << 20
+CHUNK_BYTES = 4 << 20
 
 
 def reference(data):

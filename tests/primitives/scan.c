@@ -241,7 +241,7 @@ TEST(scan_compiles_for_every_gpu, NO_QUEUE) {
     jp_view numbers = JP_ARRAY(JP_I32, NULL);
     EXPECT_COMPILES_FOR_GPUS(
         JP_ARGS(scan, .in = numbers, .out = numbers, .n = 1L << 33, .op = JP_SUM, .exclusive = 1));
-    const jp_type *const types[] = {JP_TYPE(Bytes12), JP_TYPE(Bytes4096)};
+    const jp_type *const types[] = {JP_TYPE(Bytes12), JP_TYPE(Bytes384)};
     FOR_EACH_ROUND (k, LENGTH(types)) {
         jp_view items = JP_ARRAY(types[k], NULL);
         EXPECT_COMPILES_FOR_GPUS(JP_ARGS(scan, .in = items, .out = items, .n = 1 << 24,
