@@ -56,5 +56,5 @@ jp_status jpi_look_back_state(jpi_call *call, int64_t tiles, uint64_t value_byte
     *state = NULL;
     if (tiles <= 1)
         return JP_OK;
-    return jpi_state(call, jpi_state_bytes(tiles + 2 * (tiles / 32), value_bytes), 1, state);
+    return jpi_state(call, jpi_look_back_bytes(tiles, value_bytes), 1, state);
 }

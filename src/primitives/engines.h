@@ -27,6 +27,11 @@ static inline int jpi_stage_bytes(const jp_type *type, int items_per_thread, int
     return threads * items_per_thread * (int)type->size + (threads / 32 + 1) / 2 * 16;
 }
 
+/* What a LookBack takes of the state, with its header. A kernel's own slots can follow. */
+static inline uint64_t jpi_look_back_bytes(int64_t tiles, uint64_t value_bytes) {
+    return jpi_state_bytes(tiles + 2 * (tiles / 32), value_bytes);
+}
+
 /* The state for a LookBack in device/look_back.cuh; NULL for a single tile, which needs none. */
 jp_status jpi_look_back_state(jpi_call *call, int64_t tiles, uint64_t value_bytes, void **state);
 
