@@ -114,5 +114,5 @@ void plan_finish_row(bench_plan *plan) {
     if (row->error[0])
         fprintf(stderr, "FAILED: %s\n", row->error);
     else
-        fprintf(stderr, "%.2f us\n", row->ours_us);
+        fprintf(stderr, "%.2f us, peer %.2f us\n", row->ours_us, row->peer_us);
 }
