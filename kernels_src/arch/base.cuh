@@ -67,6 +67,11 @@ JP_DEVICE constexpr T lesser(T a, T b) {
 
 template <class T>
 JP_DEVICE constexpr T greater(T a, T b) {
+#if JP_ARCH >= 900
+    if constexpr (same<T, int>)
+        if (!__builtin_is_constant_evaluated())
+            return unfused_max(a, b);
+#endif
     return a < b ? b : a;
 }
 

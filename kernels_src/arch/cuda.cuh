@@ -24,6 +24,14 @@ JP_DEVICE const T &untraced(const T &object) {
     return *address;
 }
 
+// Before CUDA 13.4, ptxas can get a clamp to [0, x] wrong once it has fused it into a VIMNMX.RELU. It
+// cannot see the zero in this form.
+JP_DEVICE int unfused_max(int a, int b) {
+    uint32_t biased;
+    asm("max.u32 %0, %1, %2;" : "=r"(biased) : "r"(a ^ 0x80000000u), "r"(b ^ 0x80000000u));
+    return int(biased ^ 0x80000000u);
+}
+
 // Accesses to global memory that other blocks see whole and soon, and that order nothing else.
 JP_DEVICE uint32_t load_relaxed(const uint32_t *from) {
     uint32_t word;
