@@ -132,6 +132,11 @@ jp_status jpi_scratch(jpi_call *call, uint64_t bytes, void **scratch) {
     return call->dry || !bytes ? JP_OK : jpi_queue_scratch(call->queue, bytes, scratch);
 }
 
+jp_status jpi_zero(jpi_call *call, void *memory, uint64_t bytes) {
+    jpi_device *device = call->context->device;
+    return call->dry ? JP_OK : device->backend->zero(device, call->queue->stream, memory, bytes);
+}
+
 static jp_status check_limits(const jpi_call *call, jpi_shape shape) {
     const jpi_device *device = call->context->device;
     if (shape.blocks > INT32_MAX)

@@ -45,6 +45,9 @@ int jpi_tune(const jpi_call *call, const char *name, int value);
 jp_status jpi_state(jpi_call *call, uint64_t bytes, uint32_t launches, void **state);
 jp_status jpi_scratch(jpi_call *call, uint64_t bytes, void **scratch);
 
+/* Fills device memory with zeros, in the order of the stream. */
+jp_status jpi_zero(jpi_call *call, void *memory, uint64_t bytes);
+
 /* The state that a launch needs for its ticket and `slots` values of `slot_bytes` each; see
  * kernels_src/device/state.cuh. */
 static inline uint64_t jpi_state_bytes(int64_t slots, uint64_t slot_bytes) {
