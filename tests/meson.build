@@ -1,5 +1,8 @@
 # Each file is one executable. support/test.h says how to write one.
 test_files = [
+  'cooperative/block_pieces.c',
+  'cooperative/thread_pieces.c',
+  'cooperative/warp_pieces.c',
   'interface/bad_input.c',
   'interface/prepare.c',
   'interface/runtime.c',
@@ -31,6 +34,7 @@ support = static_library('test_support', files(
   'support/main.c',
   'support/numbers.c',
   'support/operators.c',
+  'support/pieces.c',
   'support/sizes.c',
 ), c_args: '-DTEST_CACHE_DIR="@0@"'.format(meson.current_build_dir() / 'kernel-cache'),
    dependencies: [support_deps, cuda_headers])

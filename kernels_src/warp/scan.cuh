@@ -1,6 +1,7 @@
 // Running folds across a logical warp, in lane order. They need no shared memory.
 #pragma once
 
+#include <jitprim/thread/scan.cuh>
 #include <jitprim/warp/shuffle.cuh>
 
 namespace jp {
@@ -16,6 +17,17 @@ JP_DEVICE T warp_inclusive_scan(T item, const Op &op, int valid = Width) {
             item = op(below, item);
     }
     return item;
+}
+
+// Each of the first `valid` lanes gets the fold of `init` and the items before its own.
+template <int Width = 32, class T, class Op>
+JP_DEVICE T warp_exclusive_scan(const T &item, const Op &op, const detail::Exactly<T> &init,
+                                int valid = Width) {
+    int lane = logical_lane<Width>();
+    T before = shuffle_up<Width>(warp_inclusive_scan<Width>(item, op, valid), 1);
+    if (lane > 0 && lane < valid)
+        return op(init, before);
+    return init;
 }
 
 } // namespace jp

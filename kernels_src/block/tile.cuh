@@ -1,0 +1,35 @@
+// What the block pieces share. They work on a one-dimensional block of `Threads` threads, all of
+// which call and give the same `valid`. In a blocked tile, thread t holds the items from number
+// t * Items on. A `valid` past the end of a tile stands for all of it.
+#pragma once
+
+#include <jitprim/thread/items.cuh>
+
+namespace jp::detail {
+
+template <int Threads>
+constexpr bool is_block_size = Threads % 32 == 0 && Threads >= 32 && Threads <= 1024;
+
+// Up to here, a thread reads all warps' totals faster than a warp shuffles them.
+constexpr int max_threads_for_serial_warps = 256;
+
+// The share of the first `valid` items that falls to this thread or warp; with none it may be
+// negative. The first test lets the compiler drop all others in a full tile.
+template <int Threads, int Items>
+JP_DEVICE int valid_in_thread(int valid) {
+    return valid >= Threads * Items ? Items : valid - int(threadIdx.x) * Items;
+}
+
+template <int Threads, int Items = 1>
+JP_DEVICE int valid_in_warp(int valid) {
+    return valid >= Threads * Items ? 32 * Items
+                                    : lesser(32 * Items, valid - 32 * Items * warp_index());
+}
+
+// How many threads hold any of them.
+template <int Threads, int Items>
+JP_DEVICE int threads_with_items(int valid) {
+    return divide_up(lesser(valid, Threads * Items), Items);
+}
+
+} // namespace jp::detail
