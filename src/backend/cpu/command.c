@@ -75,6 +75,8 @@ static int spawn(char **arguments, char **environment, const char *log, pid_t *c
 static jp_status run(char **arguments, char **environment, const char *log, bool *succeeded) {
     pid_t child;
     int error = spawn(arguments, environment, log, &child);
+    if (error == ENOMEM)
+        return jpi_no_memory();
     if (error)
         return jpi_fail(JP_ERROR_NO_COMPILER,
                         "cannot run \"%s\": %s; the cpu back end needs g++ or clang++, which "

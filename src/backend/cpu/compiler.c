@@ -197,11 +197,14 @@ static jp_status build(const jpi_host_compiler *compiler, const jpi_temporary *f
     jpi_command command = build_command(compiler, folder, with_arrays);
     bool succeeded;
     JPI_TRY(run_in(folder, &command, &result->log, &succeeded));
-    char *bytes;
-    if (!succeeded || jpi_temporary_read(folder, IMAGE_FILE, &bytes, &result->image.size) != JP_OK)
-        return jpi_fail(JP_ERROR_COMPILE, "%s", result->log);
+    char *bytes = NULL;
+    jp_status status = succeeded
+                           ? jpi_temporary_read(folder, IMAGE_FILE, &bytes, &result->image.size)
+                           : JP_ERROR_COMPILE;
     result->image.bytes = bytes;
-    return JP_OK;
+    if (status == JP_OK || status == JP_ERROR_OUT_OF_MEMORY)
+        return status;
+    return jpi_fail(JP_ERROR_COMPILE, "%s", result->log);
 }
 
 static jp_status compile_in(const jpi_temporary *folder, jpi_host_compiler *compiler,

@@ -101,7 +101,7 @@ static jp_status allocate(jpi_device *device, void *stream, uint64_t bytes, void
     struct sysinfo host;
     if ((sysinfo(&host) == 0 && bytes / host.mem_unit > host.totalram) ||
         posix_memalign(memory, MEMORY_ALIGNMENT, bytes) != 0)
-        return jpi_fail(JP_ERROR_OUT_OF_MEMORY, "cannot allocate %" PRIu64 " bytes on the host",
+        return jpi_fail(JP_ERROR_OUT_OF_MEMORY, "cannot allocate %" PRIu64 " bytes of host memory",
                         bytes);
     memset(*memory, 0xFF, bytes);
     return JP_OK;

@@ -61,7 +61,7 @@ jp_status jpi_module_extern_arrays(const jpi_image *image, char **assembly) {
     write_label(text, EXTERN_ARRAYS);
     bool incomplete = write_extern_labels(text, image->bytes);
     fprintf(text, ".zero %d\n", JPI_CPU_MAX_SHARED_BYTES);
-    bool written = fclose(text) == 0;
+    bool written = fclose(text) == 0 && *assembly;
     if (!written || !incomplete) {
         free(*assembly);
         *assembly = NULL;

@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 
 static jp_status file_failure(const char *action, const char *path) {
+    if (errno == ENOMEM)
+        return jpi_no_memory();
     return jpi_fail(JP_ERROR_DEVICE, "the cpu back end cannot %s %s: %s", action, path,
                     strerror(errno));
 }
