@@ -18,7 +18,8 @@ struct jpi_cache {
     char *home; /* holds `dir`, and is not ours to create; or NULL */
     uint64_t max_bytes;
     const jpi_logger *logger;
-    atomic_bool hit, stored; /* in `dir` */
+    jpi_new_keys stored; /* in `dir`; under the lock of the list */
+    atomic_bool hit;
     atomic_bool warned;
     size_t read_only_count;
     char *read_only_dirs[];
@@ -34,13 +35,14 @@ static void warn(jpi_cache *cache, const char *what, const char *dir, const char
 
 /* Brings the index up to date. It logs nothing, since at exit the callback may be gone. */
 static void flush(jpi_cache *cache) {
-    bool stored = atomic_exchange(&cache->stored, false);
+    jpi_new_keys stored = cache->stored;
+    cache->stored.count = 0;
     bool hit = atomic_exchange(&cache->hit, false);
     int folder;
-    if (!(stored || hit) || jpi_folder_open(cache->dir, JPI_FOLDER_WRITE, &folder) != 0)
+    if (!(stored.count || hit) || jpi_folder_open(cache->dir, JPI_FOLDER_WRITE, &folder) != 0)
         return;
-    if (stored)
-        jpi_upkeep_merge(folder, cache->max_bytes, false);
+    if (stored.count)
+        jpi_upkeep_merge(folder, cache->max_bytes, &stored);
     else
         jpi_upkeep_check(folder, cache->max_bytes);
     close(folder);
@@ -60,8 +62,10 @@ static void unlock_list(void) {
 
 /* What the parent did is the parent's to merge. */
 static void unlock_list_in_child(void) {
-    for (jpi_cache *cache = LIST_FIRST(&open_caches); cache; cache = LIST_NEXT(cache, link))
-        cache->stored = cache->hit = false;
+    for (jpi_cache *cache = LIST_FIRST(&open_caches); cache; cache = LIST_NEXT(cache, link)) {
+        cache->stored.count = 0;
+        cache->hit = false;
+    }
     unlock_list();
 }
 
@@ -196,6 +200,14 @@ bool jpi_cache_load(jpi_cache *cache, jpi_key key, const char *compiler, jpi_ima
     return false;
 }
 
+static void note_stored(jpi_cache *cache, jpi_key key) {
+    lock_list();
+    size_t k = cache->stored.count++;
+    if (k < JPI_LENGTH(cache->stored.keys))
+        cache->stored.keys[k] = key;
+    unlock_list();
+}
+
 static int write_entry(jpi_cache *cache, const jpi_entry *entry) {
     if (cache->home && access(cache->home, F_OK) != 0)
         return errno;
@@ -203,12 +215,8 @@ static int write_entry(jpi_cache *cache, const jpi_entry *entry) {
     int error = jpi_folder_open(cache->dir, JPI_FOLDER_CREATE, &folder);
     if (error)
         return error;
-    error = jpi_folder_write(folder, jpi_key_name(entry->key, JPI_ENTRY_SUFFIX).text,
-                             entry->image.bytes, entry->file_size);
-    if (!error) {
-        cache->stored = true;
-        error = jpi_upkeep_stored(folder, entry, cache->max_bytes);
-    }
+    error = jpi_upkeep_store(folder, entry, cache->max_bytes);
+    note_stored(cache, entry->key);
     close(folder);
     return error;
 }

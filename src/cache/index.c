@@ -90,7 +90,7 @@ static jpi_row parse_row(const cJSON *object) {
     double size;
     if (!key || !checksum || !jpi_key_parse(key, "", &entry.key) ||
         !get_number(object, "size", JPI_MAX_ENTRY_BYTES, &size) ||
-        !get_number(object, "compile_seconds", INT32_MAX, &entry.record.compile_seconds))
+        !get_number(object, "compile_seconds", 0x1p53, &entry.record.compile_seconds))
         return (jpi_row){0};
     for (int k = 0; k < TEXT_COUNT; k++) {
         *texts[k] = get_text(object, TEXT_NAMES[k]);
@@ -133,11 +133,16 @@ jpi_row *jpi_index_find(const jpi_index *index, jpi_key key) {
     return index->rows ? bsearch(&wanted, index->rows, index->count, sizeof wanted, by_key) : NULL;
 }
 
-/* A row to a line, so that grep finds an entry. */
-char *jpi_index_print(const jpi_index *index, size_t *size) {
+static size_t room_for(const jpi_index *index) {
     size_t room = 128;
     for (size_t k = 0; k < index->count; k++)
         room += index->rows[k].json ? strlen(index->rows[k].json) + 2 : 0;
+    return room;
+}
+
+/* A row to a line, so that grep finds an entry. */
+char *jpi_index_print(const jpi_index *index, size_t *size) {
+    size_t room = room_for(index);
     char *text = malloc(room);
     if (!text)
         return NULL;
@@ -152,6 +157,49 @@ char *jpi_index_print(const jpi_index *index, size_t *size) {
     }
     *size = (size_t)(stpcpy(end, "\n]}\n") - text);
     return text;
+}
+
+char *jpi_index_insert(const char *text, size_t *size, const jpi_index *added) {
+    enum { KEY_END = sizeof "{\"key\":\"" - 1 + JPI_KEY_DIGITS };
+    const char *limit = text + *size, *newline = memchr(text, '\n', *size);
+    /* Any line may gain a comma. */
+    char *result = newline ? malloc(*size + *size / KEY_END + room_for(added)) : NULL;
+    if (!result)
+        return NULL;
+    char *end = mempcpy(result, text, (size_t)(newline - text));
+    size_t k = 0;
+    for (const char *separator = "\n";; separator = ",\n") {
+        const char *line = newline + 1, *next = memchr(line, '\n', (size_t)(limit - line));
+        bool has_line = next && next - line > KEY_END, has_row = k < added->count;
+        if (!has_line && !has_row)
+            break;
+        int order = !has_line ? 1 : !has_row ? -1 : memcmp(line, added->rows[k].json, KEY_END);
+        end = stpcpy(end, separator);
+        end = order < 0 ? mempcpy(end, line, (size_t)(next - line) - (next[-1] == ','))
+                        : stpcpy(end, added->rows[k++].json);
+        if (order <= 0)
+            newline = next;
+    }
+    *size = (size_t)(stpcpy(end, "\n]}\n") - result);
+    return result;
+}
+
+jpi_index jpi_index_read(int folder) {
+    char *text;
+    struct stat status;
+    if (jpi_folder_read(folder, JPI_INDEX_NAME, JPI_MAX_INDEX_BYTES, &text, &status) != 0)
+        return (jpi_index){0};
+    jpi_index index = jpi_index_parse(text, (size_t)status.st_size);
+    free(text);
+    return index;
+}
+
+int jpi_index_write(int folder, const jpi_index *index) {
+    size_t size;
+    char *text = jpi_index_print(index, &size);
+    int error = text ? jpi_folder_write(folder, JPI_INDEX_NAME, text, size) : ENOMEM;
+    free(text);
+    return error;
 }
 
 void jpi_index_free(jpi_index *index) {

@@ -1,4 +1,4 @@
-/* index.json as text: a row for each entry, for people and their tools. No hit depends on it. */
+/* index.json: a row for each entry, for people and their tools. No hit depends on it. */
 #ifndef JPI_INDEX_H
 #define JPI_INDEX_H
 
@@ -36,6 +36,16 @@ jpi_row *jpi_index_find(const jpi_index *index, jpi_key key);
 
 /* The file's text, from malloc, or NULL. Rows that were freed are left out. */
 char *jpi_index_print(const jpi_index *index, size_t *size);
+
+/* `text`, which jpi_index_print made, with the rows of `added` put in by key. It compares lines and
+ * parses none. From malloc, or NULL. `size` is that of the text, and then that of the result. */
+char *jpi_index_insert(const char *text, size_t *size, const jpi_index *added);
+
+/* The folder's index. Its `rows` are NULL if the file is missing, too long or no index. */
+jpi_index jpi_index_read(int folder);
+
+/* Gives 0 or an errno value. */
+int jpi_index_write(int folder, const jpi_index *index);
 
 void jpi_index_free(jpi_index *index);
 

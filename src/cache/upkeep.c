@@ -11,6 +11,7 @@
 enum {
     LOCK_MILLISECONDS = 250,
     MIN_BATCH = 16,
+    FEW_ENTRIES = 64,        /* to look at this many costs no more than a few stores */
     ABANDONED_SECONDS = 600, /* a temporary file this old has lost its writer */
     FIXED_BYTES = 128        /* the index's brackets and the tally's first line */
 };
@@ -27,24 +28,6 @@ static uint64_t stamp_index(int folder) {
     uint64_t marks[] = {status.st_ino, (uint64_t)status.st_size, (uint64_t)status.st_ctim.tv_sec,
                         (uint64_t)status.st_ctim.tv_nsec};
     return XXH3_64bits(marks, sizeof marks) | 1;
-}
-
-static jpi_index read_index(int folder) {
-    char *text;
-    struct stat status;
-    if (jpi_folder_read(folder, JPI_INDEX_NAME, JPI_MAX_INDEX_BYTES, &text, &status) != 0)
-        return (jpi_index){0};
-    jpi_index index = jpi_index_parse(text, (size_t)status.st_size);
-    free(text);
-    return index;
-}
-
-static int write_index(int folder, const jpi_index *index) {
-    size_t size;
-    char *text = jpi_index_print(index, &size);
-    int error = text ? jpi_folder_write(folder, JPI_INDEX_NAME, text, size) : ENOMEM;
-    free(text);
-    return error;
 }
 
 /* Takes the row from `old` if the file has not changed since, and otherwise reads the file. One
@@ -120,7 +103,7 @@ static int index_folder(int folder, bool reuse_rows, uint64_t max_bytes, jpi_tal
     index.rows = calloc(listing.count + 1, sizeof *index.rows);
     error = index.rows ? 0 : ENOMEM;
 
-    jpi_index old = reuse_rows ? read_index(folder) : (jpi_index){0};
+    jpi_index old = reuse_rows ? jpi_index_read(folder) : (jpi_index){0};
     *tally = (jpi_tally){.bytes = FIXED_BYTES};
     while (!error && index.count < listing.count) {
         jpi_row *row = &index.rows[index.count];
@@ -133,20 +116,68 @@ static int index_folder(int folder, bool reuse_rows, uint64_t max_bytes, jpi_tal
     if (!error && tally->bytes > max_bytes)
         error = evict(folder, &listing, &index, max_bytes, tally);
     if (!error)
-        error = write_index(folder, &index);
+        error = jpi_index_write(folder, &index);
     jpi_index_free(&index);
     free(listing.files);
     return error;
 }
 
+static int by_key(const void *a, const void *b) {
+    return jpi_key_compare(*(const jpi_key *)a, *(const jpi_key *)b);
+}
+
+/* `keys` may repeat. */
+static int read_rows(int folder, jpi_new_keys keys, jpi_index *index) {
+    qsort(keys.keys, keys.count, sizeof *keys.keys, by_key);
+    for (size_t k = 0; k < keys.count; k++) {
+        if (k > 0 && by_key(&keys.keys[k - 1], &keys.keys[k]) == 0)
+            continue;
+        jpi_row *row = &index->rows[index->count];
+        int error = make_row(folder, &(jpi_file){keys.keys[k]}, &(jpi_index){0}, row);
+        if (error)
+            return error;
+        index->count += row->json != NULL;
+    }
+    return 0;
+}
+
+/* Adds rows to the index as it is, without a look at the other entries. */
+static int extend_index(int folder, const jpi_new_keys *keys) {
+    jpi_index added = {.rows = calloc(keys->count, sizeof *added.rows)};
+    char *text = NULL;
+    struct stat status;
+    int error = added.rows ? read_rows(folder, *keys, &added) : ENOMEM;
+    if (!error)
+        error = jpi_folder_read(folder, JPI_INDEX_NAME, JPI_MAX_INDEX_BYTES, &text, &status);
+    if (!error) {
+        size_t size = (size_t)status.st_size;
+        char *longer = jpi_index_insert(text, &size, &added);
+        error = longer ? jpi_folder_write(folder, JPI_INDEX_NAME, longer, size) : ENOMEM;
+        free(longer);
+    }
+    free(text);
+    jpi_index_free(&added);
+    return error;
+}
+
+/* Whether these keys are all that a large index lacks, with no need to evict. */
+static bool lacks_only(const jpi_new_keys *keys, jpi_tally tally, uint64_t max_bytes) {
+    return keys && keys->count == tally.unmerged && keys->count <= JPI_LENGTH(keys->keys) &&
+           tally.merged > FEW_ENTRIES && tally.bytes <= max_bytes;
+}
+
 /* The lock only saves work, and a stopped process may hold it for ever, so merges can overlap. One
  * that finds that another has finished meanwhile may have replaced a newer index, and goes again.
  */
-static int merge(int folder, int tally_file, uint64_t max_bytes, bool rebuild) {
-    for (int tries = 3; tries > 0; tries--) {
-        jpi_tally before = jpi_tally_read(tally_file), merged;
-        bool untouched = before.stamp == stamp_index(folder);
-        int error = index_folder(folder, untouched && !rebuild, max_bytes, &merged);
+static int merge(int folder, int tally_file, uint64_t max_bytes, bool rebuild,
+                 const jpi_new_keys *keys) {
+    for (int tries = 3; tries > 0; tries--, keys = NULL) {
+        jpi_tally before = jpi_tally_read(tally_file);
+        jpi_tally merged = {.bytes = before.bytes, .merged = before.merged + before.unmerged};
+        bool trusted = !rebuild && before.stamp == stamp_index(folder);
+        int error = trusted && lacks_only(keys, before, max_bytes)
+                        ? extend_index(folder, keys)
+                        : index_folder(folder, trusted, max_bytes, &merged);
         if (error)
             return error;
         merged.stamp = stamp_index(folder);
@@ -175,17 +206,27 @@ bool jpi_upkeep_fits(const jpi_entry *entry, uint64_t max_bytes) {
     return entry->file_size <= JPI_MAX_ENTRY_BYTES && entry_cost(entry) + FIXED_BYTES <= max_bytes;
 }
 
-int jpi_upkeep_stored(int folder, const jpi_entry *entry, uint64_t max_bytes) {
-    int file;
-    int error = jpi_tally_open(folder, &file);
-    if (error)
-        return error;
-    jpi_tally_add(file, entry_cost(entry));
-    jpi_tally tally = jpi_tally_read(file);
+static int merge_if_due(int folder, int tally_file, uint64_t max_bytes) {
+    jpi_tally tally = jpi_tally_read(tally_file);
     bool urgent = tally.bytes > max_bytes || tally.unmerged >= JPI_MAX_UNMERGED;
     bool due = !tally.stamp || tally.unmerged >= MIN_BATCH + tally.merged / 4;
-    if ((urgent || due) && (jpi_tally_lock(file, 0) || urgent))
-        error = merge(folder, file, max_bytes, false);
+    if ((urgent || due) && (jpi_tally_lock(tally_file, 0) || urgent))
+        return merge(folder, tally_file, max_bytes, false, NULL);
+    return 0;
+}
+
+/* The entry is counted before it appears, in case its writer dies in between. */
+int jpi_upkeep_store(int folder, const jpi_entry *entry, uint64_t max_bytes) {
+    int file;
+    int tally_error = jpi_tally_open(folder, &file);
+    if (!tally_error)
+        jpi_tally_add(file, entry_cost(entry));
+    int error = jpi_folder_write(folder, jpi_key_name(entry->key, JPI_ENTRY_SUFFIX).text,
+                                 entry->image.bytes, entry->file_size);
+    if (tally_error)
+        return error ? error : tally_error;
+    if (!error)
+        error = merge_if_due(folder, file, max_bytes);
     jpi_tally_close(file);
     return error;
 }
@@ -198,18 +239,18 @@ int jpi_upkeep_check(int folder, uint64_t max_bytes) {
     jpi_tally tally = jpi_tally_read(file);
     bool current = !tally.unmerged && tally.stamp == stamp_index(folder);
     if ((!current || tally.bytes > max_bytes) && jpi_tally_lock(file, 0))
-        error = merge(folder, file, max_bytes, false);
+        error = merge(folder, file, max_bytes, false, NULL);
     jpi_tally_close(file);
     return error;
 }
 
-int jpi_upkeep_merge(int folder, uint64_t max_bytes, bool rebuild) {
+int jpi_upkeep_merge(int folder, uint64_t max_bytes, const jpi_new_keys *keys) {
     int file;
     int error = jpi_tally_open(folder, &file);
     if (error)
         return error;
     jpi_tally_lock(file, LOCK_MILLISECONDS);
-    error = merge(folder, file, max_bytes, rebuild);
+    error = merge(folder, file, max_bytes, !keys, keys);
     jpi_tally_close(file);
     return error;
 }
