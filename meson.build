@@ -39,7 +39,7 @@ import('pkgconfig').generate(libjitprim, name: 'jitprim',
 jitprim_dep = declare_dependency(link_with: libjitprim, include_directories: public_include)
 meson.override_dependency('jitprim', jitprim_dep)
 
-foreach folder : ['docs/examples', 'tests', 'bench']
+foreach folder : ['tools/cli', 'docs/examples', 'tests', 'bench']
   if fs.is_file(folder / 'meson.build')
     subdir(folder)
   endif

@@ -76,3 +76,9 @@ libjitprim = shared_library('jitprim', sources, embedded_kernels,
                             link_args: ['-Wl,-z,nodelete',
                                         '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
                             link_depends: 'exports.map', install: true)
+
+# For the programs in this tree that use the private functions, or build the library another way.
+library_sources = [sources, embedded_kernels]
+jitprim_internals = declare_dependency(
+  link_with: static_library('jitprim_internals', objects: libjitprim.extract_all_objects(recursive: true)),
+  include_directories: [public_include, private_include], dependencies: library_deps)

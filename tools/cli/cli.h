@@ -1,0 +1,52 @@
+/* The jitprim command. Each action prints its result and returns the exit status. */
+#ifndef CLI_H
+#define CLI_H
+
+#include "base/error.h"
+#include "base/image.h"
+
+#include <stdbool.h>
+
+enum { EXIT_USAGE = 2 };
+
+typedef struct Request {
+    const char *dir; /* the cache, without its version subfolder; "" if none can be named */
+    uint64_t max_bytes;
+    const char *key;
+    bool json;
+} Request;
+
+int report_info(const Request *request);
+int cache_path(const Request *request);
+int cache_list(const Request *request);
+int cache_show(const Request *request);
+int cache_verify(const Request *request);
+int cache_prune(const Request *request);
+int cache_clear(const Request *request);
+
+/* Prints the message on stderr and returns EXIT_FAILURE. */
+JPI_PRINTF(1) int complain(const char *format, ...);
+
+typedef struct Usage {
+    size_t entries;
+    uint64_t bytes;
+} Usage;
+
+/* What the entries of a cache take. Gives 0 or an errno value; a missing folder is empty. */
+int measure_cache(const char *dir, Usage *usage);
+
+typedef struct SizeText {
+    char text[32];
+} SizeText;
+
+/* "812 B", "3.4 MiB" */
+SizeText size_text(uint64_t bytes);
+
+typedef struct Resources {
+    uint32_t registers, stack_bytes; /* of a thread */
+} Resources;
+
+/* False unless the image is a cubin that states them. */
+bool read_resources(const jpi_image *image, Resources *resources);
+
+#endif
