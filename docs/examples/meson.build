@@ -1,1 +1,2 @@
 text_stats = executable('text_stats', 'text_stats.c', dependencies: jitprim_dep)
+ship_cache = executable('ship_cache', 'ship_cache.c', dependencies: jitprim_dep)
