@@ -1,0 +1,36 @@
+embedding_programs = [client]
+embedding_args = ['-DNVRTC_12_PATH="@0@"'.format(
+  meson.project_source_root() / '.deps/nvrtc12/nvidia/cuda_nvrtc/lib/libnvrtc.so.12')]
+if cc.has_header('nvtx3/nvToolsExt.h', dependencies: cuda_headers)
+  profiler = shared_module('profiler', 'profiler.c', dependencies: cuda_headers)
+  embedding_programs += profiler
+  embedding_args += '-DPROFILER_PATH="@0@"'.format(profiler.full_path())
+endif
+
+foreach name : ['process', 'nvrtc']
+  test('embedding_' + name,
+       executable('test_embedding_' + name, name + '.c', c_args: embedding_args,
+                  dependencies: harness),
+       depends: embedding_programs, env: test_env, suite: 'embedding', timeout: 600)
+endforeach
+
+subdir('mock')
+
+# NVIDIA's wheels have only the versioned file, which find_library does not look for.
+cudart = cc.find_library('cudart', dirs: [cuda_root / 'lib64', cuda_root / 'lib'], required: false)
+foreach major : ['13', '12']
+  file = cuda_root / 'lib' / 'libcudart.so.' + major
+  if not cudart.found() and fs.is_file(file)
+    cudart = declare_dependency(link_args: [file, '-Wl,-rpath,' + fs.parent(file)])
+  endif
+endforeach
+
+if cudart.found() and cc.check_header('cuda_runtime_api.h', dependencies: cuda_headers)
+  test('embedding_application',
+       executable('test_embedding_application', 'streams.c', 'graphs.c', 'contexts.c',
+                  dependencies: [test_support, cuda_headers, cudart]),
+       env: test_env, suite: 'embedding', timeout: 600)
+else
+  test('embedding_application', find_program('sh'), suite: 'embedding',
+       args: ['-c', 'echo "These tests need the CUDA runtime library and its headers."; exit 77'])
+endif

@@ -1,0 +1,144 @@
+/* Finding NVRTC, what it is asked to do, and working with its oldest supported release. */
+#include "cache/harness.h"
+#include "six.h"
+
+#include <dlfcn.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+typedef struct Messages {
+    char text[8192];
+} Messages;
+
+static void keep_message(void *user, int32_t level, const char *message) {
+    (void)level;
+    Messages *messages = user;
+    size_t used = strlen(messages->text);
+    snprintf(messages->text + used, sizeof messages->text - used, "%s\n", message);
+}
+
+#define FOR_TARGET(name, ...)                                                                      \
+    OPEN_SESSION(.options =                                                                        \
+                     JP_OPTIONS(.backend = JP_BACKEND_COMPILE_ONLY, .target = name, __VA_ARGS__))  \
+        .context
+
+/* The file that the library finds by itself. */
+static const char *installed_nvrtc(void) {
+    static Messages messages;
+    skip_without_nvrtc();
+    set_variable("JITPRIM_NVRTC", NULL);
+    OK(prepare_six(
+        FOR_TARGET("sm_90", .no_disk_cache = 1, .log = keep_message, .user = &messages)));
+    EXPECT_TEXT(messages.text, " from ");
+    const char *path = strstr(messages.text, " from ") + strlen(" from ");
+    return format_text("%.*s", (int)strcspn(path, "\n"), path);
+}
+
+/* The log of a compile in a process whose dynamic loader knows only the system's own folders. */
+static const char *log_off_the_loaders_path(void) {
+    Dl_info loader;
+    assert_true(dladdr((void *)getauxval(AT_BASE), &loader));
+    use_new_cache();
+    set_variable("LD_LIBRARY_PATH", NULL);
+    set_variable("JITPRIM_BACKEND", "compile-only");
+    set_variable("JITPRIM_TARGET", "sm_90");
+    set_variable("JITPRIM_LOG", "1");
+    return RUN(0, loader.dli_fname, "--inhibit-cache", CLIENT_PATH, "-p", "0")->err;
+}
+
+TEST(nvrtc_is_found_in_toolkits_and_in_conda_and_pip_environments, NO_QUEUE) {
+    static const struct {
+        const char *variable, *folder;
+    } places[] = {{"CUDA_HOME", "lib64"},
+                  {"CUDA_PATH", "targets/x86_64-linux/lib"},
+                  {"CONDA_PREFIX", "lib"},
+                  {"CONDA_PREFIX", "lib/python3.12/site-packages/nvidia/cuda_nvrtc/lib"},
+                  {"VIRTUAL_ENV", "lib/python3.9/site-packages/nvidia/cu13/lib"}};
+    const char *nvrtc = installed_nvrtc();
+    if (strncmp(nvrtc, "/usr/lib", 8) == 0 || strncmp(nvrtc, "/lib", 4) == 0) {
+        print_message("This test needs a system whose own folders hold no NVRTC.\n");
+        skip();
+    }
+    for (int k = 0; k < LENGTH(places); k++)
+        set_variable(places[k].variable, NULL);
+    FOR_EACH_ROUND (k, LENGTH(places)) {
+        describe_case("%s/%s", places[k].variable, places[k].folder);
+        const char *root = format_text("%s/café [1] {a,b} *", new_folder());
+        const char *folder = format_text("%s/%s", root, places[k].folder);
+        const char *file = format_text("%s/%s", folder, basename(nvrtc));
+        RUN(0, "mkdir", "-p", folder);
+        assert_int_equal(symlink(nvrtc, file), 0);
+        set_variable(places[k].variable, root);
+        EXPECT_TEXT(log_off_the_loaders_path(), file);
+    }
+}
+
+TEST(a_pin_that_is_not_nvrtc_is_named, NO_QUEUE) {
+    jp_context *context;
+    EXPECT_ERROR(JP_ERROR_NO_COMPILER,
+                 jp_context_create(JP_OPTIONS(.backend = JP_BACKEND_COMPILE_ONLY, .target = "sm_90",
+                                              .nvrtc = LIBRARY_PATH),
+                                   &context),
+                 LIBRARY_PATH, "not NVRTC");
+}
+
+TEST(the_log_shows_registers_and_changes_no_key, NO_QUEUE) {
+    static Messages messages;
+    const char *cache = new_folder();
+    skip_without_nvrtc();
+    OK(prepare_six(
+        FOR_TARGET("sm_90", .cache_dir = cache, .log = keep_message, .user = &messages)));
+    EXPECT_TEXT(messages.text, " registers, ");
+    assert_null(strstr(messages.text, ": 0 registers"));
+
+    jp_context *quiet = FOR_TARGET("sm_90", .cache_dir = cache);
+    OK(prepare_six(quiet));
+    assert_int_equal(info_of(quiet).compiles, 0);
+}
+
+static const char *nvrtc_12(void) {
+    const char *path = getenv("TEST_NVRTC_12") ? getenv("TEST_NVRTC_12") : NVRTC_12_PATH;
+    if (!exists(path)) {
+        print_message("This test needs NVRTC 12: run tools/setup extras, or set TEST_NVRTC_12.\n");
+        skip();
+    }
+    return path;
+}
+
+/* The shared cache would keep these kernels in place of the ones that other tests are to run. */
+#define WITH_NVRTC_12 .nvrtc = nvrtc_12(), .cache_dir = SCRATCH_DIR "/nvrtc-12-cache"
+
+TEST(nvrtc_12_builds_every_primitive, NO_QUEUE) {
+    jp_context *context = FOR_TARGET("sm_90", WITH_NVRTC_12);
+    jp_view items = JP_ARRAY(JP_U32, NULL);
+    FOR_EACH_PRIMITIVE (p)
+        OK(jp_prepare(context, ARGS_OF(p, .in = items, .out = items, .n = 1 << 24), NULL));
+    OK(prepare_six(FOR_TARGET("sm_75", WITH_NVRTC_12)));
+}
+
+TEST(a_target_newer_than_nvrtc_gets_ptx, NO_QUEUE) {
+    const char *cache = new_folder();
+    OK(prepare_six(FOR_TARGET("sm_130", .nvrtc = nvrtc_12(), .cache_dir = cache)));
+    assert_true(entries_in(cache)->gl_pathc > 0);
+    EXPECT_TEXT(read_file(entries_in(cache)->gl_pathv[0]).data, "\n.target sm_");
+}
+
+static void expect_every_primitive_right(jp_queue *queue) {
+    FOR_EACH_PRIMITIVE (p) {
+        FOR_SOME_SIZES (n, JP_U32) {
+            uint32_t *items = random_items(JP_U32, n);
+            uint32_t *d_out = blank_device(JP_U32, outputs_of(p, n));
+            OK(CALL(p, queue, .in = JP_ARRAY(JP_U32, to_device(JP_U32, items, n)),
+                    .out = JP_ARRAY(JP_U32, d_out), .n = n));
+            EXPECT_ITEMS(JP_U32, d_out, p->expected(items, n), outputs_of(p, n));
+        }
+    }
+}
+
+TEST(kernels_from_nvrtc_12_are_right, NEEDS_GPU) {
+    expect_every_primitive_right(OPEN_SESSION(.options = JP_OPTIONS(WITH_NVRTC_12)).queue);
+}
+
+TEST(kernels_for_an_older_target_are_right, NEEDS_GPU) {
+    expect_every_primitive_right(OPEN_SESSION(.options = JP_OPTIONS(.target = "sm_75")).queue);
+}
