@@ -3,6 +3,8 @@ families = [
   'transform',
   'reduce',
   'scan',
+  'select',
+  'runs',
 ]
 if get_option('bench_families').length() > 0
   families = get_option('bench_families')

@@ -10,11 +10,15 @@ test_files = [
   'interface/versioning.c',
   'interface/views.c',
   'primitives/adjacent_difference.c',
+  'primitives/by_key.c',
   'primitives/extrema.c',
   'primitives/for_each.c',
   'primitives/launch.c',
+  'primitives/partition.c',
   'primitives/reduce.c',
+  'primitives/run_length.c',
   'primitives/scan.c',
+  'primitives/select.c',
   'primitives/transform.c',
 ]
 
@@ -35,6 +39,7 @@ support = static_library('test_support', files(
   'support/numbers.c',
   'support/operators.c',
   'support/pieces.c',
+  'support/picks.c',
   'support/sizes.c',
 ), c_args: '-DTEST_CACHE_DIR="@0@"'.format(meson.current_build_dir() / 'kernel-cache'),
    dependencies: [support_deps, cuda_headers])

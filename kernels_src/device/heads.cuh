@@ -1,0 +1,42 @@
+// Where the runs of `args.keys` start, by `args.equal`, for kernels made from compaction.cuh.
+#pragma once
+
+#include <jitprim/device/compaction.cuh>
+
+namespace jp::detail {
+
+using Keys = Column<decltype(Args::keys)>;
+using Key = Keys::Item;
+
+template <class Equal, class T>
+JP_DEVICE bool in_one_run(const Equal &equal, const T &earlier, const T &later) {
+    if constexpr (given<Equal>)
+        return equal(earlier, later);
+    else
+        return earlier == later;
+}
+
+// The key before this thread's first, if there is one that its warp has not staged.
+JP_DEVICE Maybe<Key> load_key_before(const Args &args, const Tile &tile) {
+    if ((lane_index() == 0 || !Keys::staged) && tile.my_count() > 0 && tile.my_first() > 0)
+        return args.keys.at(tile.my_first() - 1);
+    return {};
+}
+
+// A bit for each of this thread's keys that starts a run. `before` is from load_key_before.
+JP_DEVICE uint32_t find_heads(const Args &args, const Tile &tile, Keys &keys, Maybe<Key> before) {
+    if (Keys::staged && lane_index() > 0 && tile.my_count() > 0)
+        before = keys.mine()[-1];
+    uint32_t heads = 0;
+    keys.visit([&](const auto &some, int k) {
+        JP_UNROLL
+        for (int j = 0; j < some.size; j++) {
+            bool joins = before.present && in_one_run(args.equal, before.value, some[j]);
+            heads |= uint32_t(!joins) << (k + j);
+            before = some[j];
+        }
+    });
+    return heads;
+}
+
+} // namespace jp::detail

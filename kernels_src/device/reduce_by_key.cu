@@ -1,0 +1,104 @@
+// jp_reduce_by_key. The prelude gives Args {n_device, keys, equal, keys_out, values, values_out,
+// count, init, op}, Acc, and what compaction.cuh needs.
+//
+// The head of a run writes its own key, and the fold of the run before it. That fold takes the
+// place of the head's value in the tile.
+#include <jitprim/device/heads.cuh>
+
+namespace jp::detail {
+
+using Values = Column<decltype(Args::values), Acc>;
+
+// Of a stretch of items: its heads, and the fold of its values from the last head on.
+struct Stretch {
+    Count heads;
+    Acc open;
+};
+
+struct Join {
+    const decltype(Args::op) &op;
+
+    JP_DEVICE Stretch operator()(const Stretch &a, const Stretch &b) const {
+        Stretch both = b;
+        both.heads += a.heads;
+        if (b.heads == 0)
+            both.open = op(a.open, b.open);
+        return both;
+    }
+};
+
+// Replaces each of this thread's values but the first with the fold of those before it, back to a
+// head or to the thread's first.
+JP_DEVICE Stretch fold_runs(const Args &args, Values &values, uint32_t heads) {
+    Stretch mine;
+    mine.heads = __popc(heads);
+    values.visit<true>([&](auto &some, int k) {
+        JP_UNROLL
+        for (int j = 0; j < some.size; j++) {
+            Acc value = some[j];
+            if (k + j > 0)
+                some.set(j, mine.open);
+            if (k + j > 0 && !(heads >> (k + j) & 1))
+                mine.open = args.op(mine.open, value);
+            else
+                mine.open = value;
+        }
+    });
+    return mine;
+}
+
+// The run that a thread's first head closes may have begun in an earlier thread.
+JP_DEVICE void close_carried_run(const Args &args, Values &values, uint32_t heads,
+                                 const Maybe<Stretch> &before) {
+    if (heads && before.present) {
+        int k = thread_items > 1 ? __ffs(int(heads)) - 1 : 0;
+        Acc &fold = values.mine()[k];
+        if (k > 0)
+            fold = args.op(before.value.open, fold);
+        else
+            fold = before.value.open;
+    }
+    __syncwarp();
+}
+
+JP_DEVICE void put_fold(const Args &args, int64_t run, const Acc &fold) {
+    Maybe<Acc> whole = initial_value<Acc>(args.init);
+    whole.append(fold, args.op);
+    args.values_out.put(run, whole.value);
+}
+
+extern "C" __global__ void __launch_bounds__(threads)
+    jitprim_reduce_by_key(const __grid_constant__ Args args, int64_t bound, uint64_t *state,
+                          int lead) {
+    int64_t n = item_count(args.n_device, bound);
+    Keys::prefetch(args.keys, n, lead);
+    Values::prefetch(args.values, n, lead);
+    Tile tile(state, n);
+    if (tile.count == 0)
+        return tile.abstain<Stretch>(args.count);
+
+    Keys keys(args.keys, tile);
+    Values values(args.values, tile);
+    Maybe<Key> key_before = load_key_before(args, tile);
+    keys.await();
+    uint32_t heads = find_heads(args, tile, keys, key_before);
+    Picks picks(tile, heads);
+    values.await();
+    Stretch mine = fold_runs(args, values, heads);
+    Maybe<Stretch> before = tile.tally_before(mine, Join{args.op});
+    close_carried_run(args, values, heads, before);
+
+    int64_t start = of_first_lane(before.present ? before.value.heads : 0);
+    picks.store(keys, args.keys_out, start);
+    picks.for_each_item(values, [&](int j, const Acc &fold) {
+        if (start + j > 0)
+            put_fold(args, start + j - 1, fold);
+    });
+    if (tile.has_last()) {
+        before.append(mine, Join{args.op});
+        put_fold(args, before.value.heads - 1, before.value.open);
+        args.count.put(0, before.value.heads);
+    }
+}
+
+} // namespace jp::detail

@@ -1,0 +1,54 @@
+// What jp_select and jp_partition share: a tile of `args.in`, tested on its items or on
+// `args.flags`.
+#pragma once
+
+#include <jitprim/device/compaction.cuh>
+
+namespace jp::detail {
+
+// `Written`: the items go to an output, so they are needed even where there are flags.
+template <bool Written, class In = decltype(Args::in), class Flags = decltype(Args::flags)>
+class Tested {
+    using Items = ColumnOf<In, Written || !given<Flags>>;
+
+    ColumnOf<Flags> flags;
+
+    template <class Subjects, class Test>
+    JP_DEVICE static uint32_t mask_of(Subjects &subjects, const Test &test, int64_t my_first) {
+        uint32_t mask = 0;
+        subjects.visit([&](const auto &some, int k) {
+            if constexpr (given<Test>) {
+                mask |= test.test(some, my_first + k) << k;
+            } else {
+                JP_UNROLL
+                for (int j = 0; j < some.size; j++)
+                    mask |= uint32_t(some[j] != typename Subjects::Item(0)) << (k + j);
+            }
+        });
+        return mask;
+    }
+
+  public:
+    Items items;
+
+    JP_DEVICE static void prefetch(const Args &args, int64_t n, int lead) {
+        ColumnOf<Flags>::prefetch(args.flags, n, lead);
+        Items::prefetch(args.in, n, lead);
+    }
+
+    JP_DEVICE Tested(const Args &args, Tile &tile) : flags(args.flags, tile), items(args.in, tile) {
+        flags.await();
+        items.await();
+    }
+
+    // A bit for each of this thread's items that passes. With no test, a flag must not be zero.
+    template <class Test>
+    JP_DEVICE uint32_t passing(const Test &test, const Tile &tile) {
+        if constexpr (given<Flags>)
+            return mask_of(flags, test, tile.my_first());
+        else
+            return mask_of(items, test, tile.my_first());
+    }
+};
+
+} // namespace jp::detail

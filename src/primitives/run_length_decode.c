@@ -1,0 +1,73 @@
+#include "primitives/compaction.h"
+
+#include <jitprim/runs.h>
+
+static jp_status add_items(jpi_call *call, const jp_run_length_decode_args *args) {
+    JPI_TRY(jpi_input(call, "keys", &args->keys, args->n, JPI_OPTIONAL));
+    JPI_TRY(jpi_picked_output(call, "keys_out", &args->keys_out, "keys", &args->keys,
+                              args->n ? args->capacity : 0, JPI_AT_MOST));
+    return jpi_index_output(call, "indices", &args->indices, args->n ? args->capacity : 0,
+                            args->n - 1, JPI_AT_MOST);
+}
+
+static jp_status add_lengths(jpi_call *call, const jp_run_length_decode_args *args) {
+    JPI_TRY(jpi_input(call, "lengths", &args->lengths, args->n, JPI_WIDE | JPI_INDEX));
+    JPI_TRY(jpi_index_output(call, "count", &args->count, 1, args->capacity, 0));
+    return jpi_index_output(call, "total", &args->total, 1, 0, 0);
+}
+
+static jp_status check_all(jpi_call *call, const jp_run_length_decode_args *args) {
+    JPI_TRY(add_items(call, args));
+    JPI_TRY(add_lengths(call, args));
+    if (args->keys.kind && !args->keys_out.kind)
+        return jpi_fail(JP_ERROR_MISSING, "keys_out is missing, and keys needs it");
+    if (!args->keys_out.kind && !args->indices.kind && !args->count.kind && !args->total.kind)
+        return jpi_fail(JP_ERROR_MISSING, "keys_out, indices, count and total are all missing");
+    return jpi_check_overlaps(call);
+}
+
+static jp_status find_ends(jpi_call *call, const jp_run_length_decode_args *args,
+                           const jp_view *ends) {
+    JPI_TRY(add_lengths(call, args));
+    JPI_TRY(jpi_output(call, "ends", ends, 0, JPI_WIDE | JPI_OPTIONAL));
+    jpi_compaction plan = jpi_plan_compaction(call, args->n, JP_U64, NULL);
+    jpi_type(call, "Count", JP_U64); /* so that only the capacity chooses among kernels */
+    int64_t capacity = args->capacity;
+    JPI_TRY(jpi_look_back_state(call, plan.shape.blocks, sizeof(uint64_t), &plan.state));
+    return JPI_LAUNCH(call, "run_ends", plan.shape, &plan.n, &plan.state, &capacity);
+}
+
+static jp_status write_items(jpi_call *call, const jp_run_length_decode_args *args,
+                             const jp_view *ends) {
+    JPI_TRY(add_items(call, args));
+    JPI_TRY(jpi_input(call, "ends", ends, 0, 0));
+    int threads = jpi_tune(call, "decode.threads", 256);
+    int steps = jpi_tune(call, "decode.steps", 15);
+    jpi_constant(call, "thread_steps", steps);
+
+    /* The capacity may be far more than is written, so blocks take tiles in turn. */
+    int64_t n = args->n, tile_steps = (int64_t)threads * steps;
+    int64_t tiles = jpi_divide_up(n, tile_steps) + args->capacity / tile_steps + 1;
+    int64_t most =
+        jpi_max(1, call->context->device->multiprocessors) * jpi_tune(call, "decode.blocks", 64);
+    return JPI_LAUNCH(call, "run_length_decode", ((jpi_shape){jpi_min(tiles, most), threads}), &n);
+}
+
+static jp_status run_length_decode(jpi_call *call, jp_run_length_decode_args *args) {
+    JPI_TRY(jpi_item_count(call, &args->n, &args->n_device));
+    JPI_TRY(jpi_count(call, "capacity", &args->capacity));
+    jpi_mark start = jpi_set_mark(call);
+    JPI_TRY(check_all(call, args));
+    jpi_rewind(call, start);
+    if (!args->keys_out.kind && !args->indices.kind)
+        return find_ends(call, args, &(jp_view){0});
+
+    const jp_type *end = jpi_count_type(args->capacity);
+    void *scratch;
+    JPI_TRY(jpi_scratch(call, (uint64_t)args->n * end->size, &scratch));
+    JPI_TRY(find_ends(call, args, &JP_ARRAY(end, scratch)));
+    jpi_rewind(call, start);
+    return write_items(call, args, &JP_ARRAY(end, scratch));
+}
+
+JPI_REHEARSED_PRIMITIVE(run_length_decode, run_length_decode);
