@@ -5,6 +5,7 @@ families = [
   'scan',
   'select',
   'runs',
+  'merge',
 ]
 if get_option('bench_families').length() > 0
   families = get_option('bench_families')

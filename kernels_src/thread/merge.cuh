@@ -48,6 +48,8 @@ struct PairRoom<Key, NoValue, Count> {
 // The places [a, a_end) and [b, b_end). The first lies lower, and wins ties.
 struct TwoRuns {
     int a, a_end, b, b_end;
+
+    JP_DEVICE int count() const { return a_end - a + b_end - b; }
 };
 
 // What is left of the runs once `taken` items have been merged. The first run is no longer than

@@ -43,7 +43,7 @@ static jp_status sort(jpi_call *call, jp_sort_args *args) {
     if (order.is_radix)
         return jpi_fail(JP_ERROR_UNSUPPORTED, "there is no radix sort yet");
 
-    return jpi_fail(JP_ERROR_UNSUPPORTED, "there is no comparison sort yet");
+    return jpi_merge_sort(call, args, &order);
 }
 
 JPI_REHEARSED_PRIMITIVE(sort, sort);

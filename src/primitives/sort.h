@@ -13,4 +13,7 @@
 /* For an order that is_radix. */
 jp_status jpi_radix_sort(jpi_call *call, const jp_sort_args *args, const jpi_order *order);
 
+/* For any order. */
+jp_status jpi_merge_sort(jpi_call *call, const jp_sort_args *args, const jpi_order *order);
+
 #endif

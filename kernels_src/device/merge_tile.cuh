@@ -1,0 +1,226 @@
+// One tile of the merge of `Ways` sorted runs, made by a block in shared memory. Ways is a power of
+// two. The runs are merged in pairs, level by level, and earlier runs win ties.
+#pragma once
+
+#include <jitprim/arch/bulk.cuh>
+#include <jitprim/device/views.cuh>
+#include <jitprim/thread/merge.cuh>
+
+namespace jp::detail {
+
+// Where runs lie: those with an even number in `a`, the others in `b`. Nothing is read at or past
+// the counts. One view may serve as both.
+template <class A, class B>
+struct RunViews {
+    A a;
+    B b;
+    int64_t a_count, b_count;
+
+    template <class T>
+    static constexpr bool in_bulk = has_bulk_copy &&is_aligned_array<A, T> &&same<A, B>;
+};
+
+template <class A, class B>
+JP_DEVICE RunViews<A, B> run_views(const A &a, int64_t a_count, const B &b, int64_t b_count) {
+    return {a, b, a_count, b_count};
+}
+
+// The fewest items that make whole 16-byte vectors.
+template <class T>
+constexpr int whole_vector_items = 16 / Chunks<sizeof(T), 16>::width;
+
+template <class Key, class Value, int Threads, int Items, int Ways>
+class MergeTile {
+    static constexpr int grain =
+        greater(whole_vector_items<Key>, has_values<Value> ? whole_vector_items<Value> : 1);
+
+  public:
+    // A tile has at most `max_count` items. Its keys and values each need room for `capacity`, from
+    // a multiple of 16 bytes on.
+    static constexpr int max_count = (Threads - Ways / 2 + 1) * Items;
+    static constexpr int capacity = Threads * Items + 2 * grain * Ways;
+
+    // The part of a run that the tile takes.
+    struct Slice {
+        int64_t position;
+        int place, count;
+    };
+
+    // Declare it __shared__. It serves one tile.
+    struct Plan {
+        // The pairs of the first level, then those of the second, and so on.
+        alignas(16) TwoRuns pairs[Ways - 1];
+        int first_threads[Ways - 1];
+        Slice slices[Ways];
+        uint64_t arrivals[2][Ways];
+        unsigned awaited[2]; // a bit for each run
+    };
+
+    JP_DEVICE MergeTile(Plan &plan, Pairs<Key, Value> shared) : plan(plan), shared(shared) {}
+
+    // All threads call this, and can then read the slices. All lanes of warp 0 call
+    // cut(begins, ends), which gives lane 0 the positions between which the tile lies in each run.
+    // Cuts that cross are put right, and items past the first `most` are left out.
+    template <class Keys, class Values, class Cut>
+    JP_DEVICE void load(const Keys &keys, const Values &values, int most, const Cut &cut) const {
+        constexpr bool bulk_keys = Keys::template in_bulk<Key>;
+        constexpr bool bulk_values = has_values<Value> && Values::template in_bulk<Value>;
+        if (warp_index() == 0) {
+            int64_t begins[Ways], ends[Ways];
+            cut(begins, ends);
+            if (lane_index() == 0) {
+                Slice slices[Ways];
+                lay_out<bulk_keys || bulk_values ? grain : 1>(begins, ends, most, slices);
+                if constexpr (bulk_keys)
+                    start_bulk(keys, shared.keys, slices, 0);
+                if constexpr (bulk_values)
+                    start_bulk(values, shared.values, slices, 1);
+                plan_levels(slices);
+            }
+        }
+        __syncthreads();
+        fetch(keys, shared.keys, 0);
+        if constexpr (has_values<Value>)
+            fetch(values, shared.values, 1);
+        if (!bulk_keys || (has_values<Value> && !bulk_values))
+            __syncthreads();
+    }
+
+    // All threads call this. Runs from 2^levels on must be empty. Thread t leaves the merged items
+    // from t * Items on in their places, with no barrier after.
+    template <class Less>
+    JP_DEVICE void merge(const Less &less, int levels) const {
+        int thread = int(threadIdx.x);
+        JP_NO_UNROLL
+        for (int pairs = Ways / 2;; pairs /= 2) {
+            int first = Ways - 2 * pairs, mine = first;
+            JP_UNROLL
+            for (int k = 1; k < Ways / 2; k++)
+                mine += k < pairs && thread >= plan.first_threads[first + k];
+            TwoRuns runs = plan.pairs[mine];
+            int taken = (thread - plan.first_threads[mine]) * Items;
+            bool has_share = taken < runs.count();
+            Key keys[Items];
+            Value values[Items];
+            if (has_share)
+                take_merged(shared, skip(runs, taken, less), keys, values, less);
+            __syncthreads();
+            if (has_share)
+                shared.put(thread * Items, keys, values);
+            if (Ways == 2 || --levels == 0)
+                return;
+            __syncthreads();
+        }
+    }
+
+    // What is left of a pair of runs once `taken` items have been merged.
+    template <class Less>
+    JP_DEVICE TwoRuns skip(TwoRuns runs, int taken, const Less &less) const {
+        int shares = 1 << (32 - __clz((runs.a_end - runs.a) / Items));
+        return skip_merged<Items>(shared.keys, runs, taken, shares, less);
+    }
+
+  private:
+    Plan &plan;
+    Pairs<Key, Value> shared;
+
+    // A slice starts as far past a multiple of `Grain` here as it does in its view.
+    template <int Grain>
+    JP_DEVICE void lay_out(const int64_t (&begins)[Ways], const int64_t (&ends)[Ways], int most,
+                           Slice (&slices)[Ways]) const {
+        int free = 0;
+        JP_UNROLL
+        for (int w = 0; w < Ways; w++) {
+            int count = int(clamp_count(ends[w] - begins[w], most));
+            plan.slices[w] = slices[w] = {begins[w], free + int(begins[w] & (Grain - 1)), count};
+            free = (slices[w].place + count + Grain - 1) & -Grain;
+            most -= count;
+        }
+    }
+
+    // Each pair gets threads of its own, and their results are the runs of the next level.
+    JP_DEVICE void plan_levels(Slice (&runs)[Ways]) const {
+        JP_UNROLL
+        for (int pairs = Ways / 2; pairs > 0; pairs /= 2) {
+            int thread = 0;
+            JP_UNROLL
+            for (int k = 0; k < pairs; k++) {
+                Slice a = runs[2 * k], b = runs[2 * k + 1];
+                int node = Ways - 2 * pairs + k;
+                plan.pairs[node] = {a.place, a.place + a.count, b.place, b.place + b.count};
+                plan.first_threads[node] = thread;
+                runs[k] = {0, thread * Items, a.count + b.count};
+                thread += divide_up(a.count + b.count, Items);
+            }
+        }
+    }
+
+    // Slices are widened to whole vectors, except at the end of their view.
+    template <class Views, class T>
+    JP_DEVICE void start_bulk(const Views &views, T *to, const Slice (&slices)[Ways],
+                              int which) const {
+        constexpr int vector = whole_vector_items<T>;
+        unsigned awaited = 0;
+        JP_UNROLL
+        for (int w = 0; w < Ways; w++) {
+            Slice slice = slices[w];
+            int lead = int(slice.position & (vector - 1)), needed = lead + slice.count;
+            int64_t first = slice.position - lead;
+            int64_t there = (w % 2 ? views.b_count : views.a_count) - first;
+            int whole = int(lesser<int64_t>(needed + vector - 1, there)) & -vector;
+            const T *from = (w % 2 ? views.b : views.a).data + first;
+            T *start = to + slice.place - lead;
+            if (slice.count > 0 && whole > 0) {
+                start_bulk_load(start, from, whole * sizeof(T), &plan.arrivals[which][w]);
+                awaited |= 1u << w;
+            }
+            JP_NO_UNROLL
+            for (int k = whole; k < needed; k++)
+                start[k] = from[k];
+        }
+        plan.awaited[which] = awaited;
+    }
+
+    template <class Views, class T>
+    JP_DEVICE void fetch(const Views &views, T *to, int which) const {
+        if constexpr (Views::template in_bulk<T>) {
+            unsigned awaited = plan.awaited[which];
+            JP_UNROLL
+            for (int w = 0; w < Ways; w++)
+                if (awaited >> w & 1)
+                    await_bulk_load(&plan.arrivals[which][w]);
+        } else {
+            T held[Items];
+            for_my_items([&](int k, bool in_b, int64_t position, int) {
+                held[k] = in_b ? T(views.b.at(position)) : T(views.a.at(position));
+            });
+            for_my_items([&](int k, bool, int64_t, int place) { to[place] = held[k]; });
+        }
+    }
+
+    // Deals the items of all slices to the threads in turn.
+    template <class Visit>
+    JP_DEVICE void for_my_items(const Visit &visit) const {
+        Slice slices[Ways];
+        JP_UNROLL
+        for (int w = 0; w < Ways; w++)
+            slices[w] = plan.slices[w];
+        JP_UNROLL
+        for (int k = 0; k < Items; k++) {
+            int offset = k * Threads + int(threadIdx.x);
+            Slice slice = slices[0];
+            bool in_b = false;
+            JP_UNROLL
+            for (int w = 1; w < Ways; w++)
+                if (offset >= slice.count) {
+                    offset -= slice.count;
+                    slice = slices[w];
+                    in_b = w % 2;
+                }
+            if (offset < slice.count)
+                visit(k, in_b, slice.position + offset, slice.place + offset);
+        }
+    }
+};
+
+} // namespace jp::detail

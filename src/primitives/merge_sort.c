@@ -1,0 +1,164 @@
+/* jp_sort by comparisons: blocks sort runs, and passes merge them between two workspaces. */
+#include "primitives/merge_engine.h"
+#include "primitives/sort.h"
+
+/* These three are as in kernels_src/device/merge_sort.cuh. */
+typedef struct carried {
+    void *proxies, *cargo;
+} carried;
+
+typedef struct stash {
+    void *keys, *values;
+} stash;
+
+typedef struct pass {
+    uint32_t tile_items, run_tiles, levels;
+} pass;
+
+typedef struct plan {
+    int64_t n, tiles;
+    jpi_merge_items held;
+    jpi_merge_block sorter, merger;
+    pass first_pass;
+    int passes;
+    carried work[2]; /* the last pass reads the first of these */
+    stash stash;
+    void *cuts;
+} plan;
+
+/* Small inputs wait on latency, so their passes merge two ways in one launch. Large ones wait on
+ * memory, so theirs merge more. */
+static void choose_blocks(const jpi_call *call, plan *p) {
+    bool small = p->n <= INT64_C(1) << jpi_min(40, jpi_tune(call, "merge_sort.small_bits", 21));
+    jpi_merge_block sorter = {jpi_tune(call, "merge_sort.run_threads", 512),
+                              jpi_tune(call, "merge_sort.run_items", small ? 9 : 17), 2,
+                              jpi_tune(call, "merge_sort.run_resident", 1)};
+    jpi_merge_block merger = {jpi_tune(call, "merge_sort.threads", small ? 256 : 512),
+                              jpi_tune(call, "merge_sort.items", small ? 9 : 17),
+                              small ? 2 : jpi_tune(call, "merge_sort.ways", 4),
+                              jpi_tune(call, "merge_sort.resident", 1)};
+    p->sorter = jpi_fit_merge_block(call, &p->held, sorter);
+    p->merger = jpi_fit_merge_block(call, &p->held, merger);
+}
+
+static pass next_pass(const plan *p, uint32_t run_tiles) {
+    pass next = {p->first_pass.tile_items, run_tiles, 1};
+    while (1 << next.levels < p->merger.ways && (int64_t)run_tiles << next.levels < p->tiles)
+        next.levels++;
+    return next;
+}
+
+/* Tiles are whole vectors of any item, and runs are whole tiles. */
+static void plan_passes(plan *p) {
+    int run_room = jpi_merge_tile_items(p->sorter), tile_room = jpi_merge_tile_items(p->merger);
+    int run_tiles = (int)jpi_max(1, (run_room + tile_room / 2) / tile_room);
+    p->first_pass.tile_items = (uint32_t)jpi_min(tile_room, run_room / run_tiles) / 16 * 16;
+    p->tiles = jpi_divide_up(p->n, p->first_pass.tile_items);
+    p->first_pass = next_pass(p, (uint32_t)run_tiles);
+    for (int64_t merged = run_tiles; merged < p->tiles; merged *= p->merger.ways)
+        p->passes++;
+}
+
+static bool is_array_of(const jp_view *view, const jp_type *type) {
+    return view->kind == JP_VIEW_ARRAY && jpi_same_type(view->type, type);
+}
+
+/* jp_prepare looks at no address, so it allows for a sort in place. */
+static bool needs_stash(const jpi_call *call, const jp_sort_args *args, const jp_view *in) {
+    if (in->kind != JP_VIEW_ARRAY && in->kind != JP_VIEW_STRIDED)
+        return in->kind != JP_VIEW_NONE;
+    return !call->queue || in->data == args->keys_out.data || in->data == args->values_out.data;
+}
+
+typedef struct need {
+    void **memory;
+    uint64_t bytes;
+} need;
+
+static jp_status share_scratch(jpi_call *call, const need *needs, size_t count) {
+    enum { ALIGNMENT = 256 };
+    uint64_t offsets[8], total = 0;
+    for (size_t k = 0; k < count; k++) {
+        offsets[k] = total;
+        total += (needs[k].bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    }
+    void *scratch;
+    JPI_TRY(jpi_scratch(call, total, &scratch));
+    for (size_t k = 0; scratch && k < count; k++)
+        if (needs[k].bytes)
+            *needs[k].memory = (char *)scratch + offsets[k];
+    return JP_OK;
+}
+
+/* An output that is a plain array of what is carried serves as the second workspace. */
+static jp_status find_memory(jpi_call *call, const jp_sort_args *args, plan *p) {
+    const jpi_merge_items *held = &p->held;
+    const jp_view *indices = &args->indices;
+    int position_bytes = held->by_position ? held->proxy_bytes : held->cargo_bytes;
+    bool indices_fit = indices->kind == JP_VIEW_ARRAY && (int)indices->type->size == position_bytes;
+    bool holds_proxies =
+        held->by_position ? indices_fit : is_array_of(&args->keys_out, args->keys.type);
+    bool holds_cargo = held->carries_values ? is_array_of(&args->values_out, args->values.type)
+                                            : held->carries_positions && indices_fit;
+    p->work[1] = (carried){(void *)(held->by_position ? indices : &args->keys_out)->data,
+                           (void *)(held->carries_values ? &args->values_out : indices)->data};
+    if (call->queue && indices_fit && (uintptr_t)indices->data % 16)
+        call->spec.aligned = false;
+    jpi_constant(call, "work_aligned", call->spec.aligned);
+
+    uint64_t n = (uint64_t)p->n, once = p->passes > 0 ? n : 0, twice = p->passes > 1 ? n : 0;
+    bool stashes_keys = held->by_position && needs_stash(call, args, &args->keys);
+    bool stashes_values = !held->carries_values && needs_stash(call, args, &args->values);
+    uint64_t cuts = p->passes && p->merger.ways > 2 ? (uint64_t)(p->tiles * p->merger.ways) : 0;
+    const need needs[] = {
+        {&p->work[0].proxies, once * (uint64_t)held->proxy_bytes},
+        {&p->work[0].cargo, once * (uint64_t)held->cargo_bytes},
+        {&p->work[1].proxies, holds_proxies ? 0 : twice * (uint64_t)held->proxy_bytes},
+        {&p->work[1].cargo, holds_cargo ? 0 : twice * (uint64_t)held->cargo_bytes},
+        {&p->stash.keys, stashes_keys ? n * args->keys.type->size : 0},
+        {&p->stash.values, stashes_values ? n * args->values.type->size : 0},
+        {&p->cuts, cuts * sizeof(int64_t)}};
+    return share_scratch(call, needs, JPI_LENGTH(needs));
+}
+
+/* Where a kernel writes when `passes_left` follow it. Null pointers stand for the outputs. */
+static carried destination(const plan *p, int passes_left) {
+    return passes_left ? p->work[(passes_left - 1) % 2] : (carried){NULL, NULL};
+}
+
+static jp_status sort_runs(jpi_call *call, plan *p) {
+    int run_items = (int)(p->first_pass.tile_items * p->first_pass.run_tiles);
+    jpi_shape shape = jpi_merge_shape(call, &p->held, p->sorter, jpi_divide_up(p->n, run_items));
+    carried to = destination(p, p->passes);
+    return JPI_LAUNCH(call, "merge_sort_runs", shape, &p->n, &run_items, &to, &p->stash);
+}
+
+static jp_status merge_runs(jpi_call *call, plan *p) {
+    enum { CUT_THREADS = 64 };
+    jpi_shape shape = jpi_merge_shape(call, &p->held, p->merger, p->tiles);
+    jpi_shape cut_shape = {jpi_divide_up(p->tiles, CUT_THREADS), CUT_THREADS, .early = true};
+    shape.early = true;
+    pass now = p->first_pass;
+    for (int left = p->passes; left > 0; left--) {
+        carried from = destination(p, left), to = destination(p, left - 1);
+        if (p->merger.ways > 2)
+            JPI_TRY(JPI_LAUNCH(call, "merge_sort_cuts", cut_shape, &p->n, &now, &from, &p->stash,
+                               &p->cuts));
+        JPI_TRY(JPI_LAUNCH(call, "merge_sort_pass", shape, &p->n, &now, &from, &to, &p->stash,
+                           &p->cuts));
+        if (call->dry) /* every pass has the same kernels */
+            break;
+        now = next_pass(p, now.run_tiles << now.levels);
+    }
+    return JP_OK;
+}
+
+jp_status jpi_merge_sort(jpi_call *call, const jp_sort_args *args, const jpi_order *order) {
+    plan p = {.n = args->n};
+    p.held = jpi_add_merge_items(call, order, args->values.type, args->indices.kind, p.n);
+    choose_blocks(call, &p);
+    plan_passes(&p);
+    JPI_TRY(find_memory(call, args, &p));
+    JPI_TRY(sort_runs(call, &p));
+    return merge_runs(call, &p);
+}
