@@ -31,7 +31,7 @@ static const char helpers[] =
     "    const T *in = tiles + team * (TILE + 1), seed = in[TILE];\n"
     "    const int *pick = picks + team * TILE, valid = valids[team];\n"
     "    const int threads = (valid + ITEMS - 1) / ITEMS;\n"
-    "    const int mine = max(0, min(ITEMS, valid - me * ITEMS));\n"
+    "    const int mine = min(ITEMS, valid - me * ITEMS);\n"
     "    const T item = me < threads ? in[me] : blank();\n"
     "    T *out = outs + team * (TILE + TEAM), items[ITEMS];\n"
     "    int *marks = all_marks + team * (TILE + TEAM);\n"
