@@ -77,6 +77,11 @@ kernel_files = files(
   'warp/shuffle.cuh',
 )
 
+# The cooperative primitives, for nvcc projects.
+foreach folder : ['arch', 'block', 'thread', 'warp']
+  install_subdir(folder, install_dir: get_option('includedir') / 'jitprim')
+endforeach
+
 embedded_kernels = custom_target(
   'embedded_kernels', input: kernel_files, output: 'embedded.c',
   command: [python, files('../tools/embed_kernels.py'), '@OUTPUT@', '@INPUT@'])

@@ -155,7 +155,17 @@ JP_DEVICE decltype(auto) convert(const From &from) {
 
 } // namespace jp::detail
 
-using jp_f16 = jp::detail::Half<false>;
-using jp_bf16 = jp::detail::Half<true>;
-using jp_c64 = jp::detail::Complex<float>;
-using jp_c128 = jp::detail::Complex<double>;
+namespace jp {
+using f16 = detail::Half<false>;
+using bf16 = detail::Half<true>;
+using c64 = detail::Complex<float>;
+using c128 = detail::Complex<double>;
+} // namespace jp
+
+// Under nvcc these names are the host twins of <jitprim/types.h>.
+#if defined(__CUDACC_RTC__) || defined(JP_HOST)
+using jp_f16 = jp::f16;
+using jp_bf16 = jp::bf16;
+using jp_c64 = jp::c64;
+using jp_c128 = jp::c128;
+#endif

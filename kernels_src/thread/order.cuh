@@ -32,10 +32,10 @@ JP_DEVICE detail::Unsigned<sizeof(T)> ordered_bits(const T &key) {
     constexpr int top = 8 * sizeof(T) - 1;
     constexpr Bits sign = Bits(1) << top;
     if constexpr (detail::is_float<T>) {
-        constexpr int fraction = sizeof(T) == 8            ? 52
-                                 : sizeof(T) == 4          ? 23
-                                 : detail::same<T, jp_f16> ? 10
-                                                           : 7;
+        constexpr int fraction = sizeof(T) == 8         ? 52
+                                 : sizeof(T) == 4       ? 23
+                                 : detail::same<T, f16> ? 10
+                                                        : 7;
         constexpr Bits infinity = (sign - 1) >> fraction << fraction;
         Bits bits = detail::bits_as<Bits>(key), magnitude = Bits(bits & (sign - 1));
         return magnitude > infinity ? Bits(-1) : bits > sign ? Bits(~bits) : Bits(bits | sign);

@@ -3,5 +3,5 @@ if get_option('b_sanitize') == 'none'
   test('install', python, args: [files('test_install.py'), '-v'], depends: libjitprim,
        suite: 'install', timeout: 600,
        env: {'BUILD_DIR': meson.project_build_root(), 'PREFIX': get_option('prefix'),
-             'LIBDIR': get_option('libdir')})
+             'LIBDIR': get_option('libdir'), 'NVCC': cuda_root / 'bin/nvcc'})
 endif

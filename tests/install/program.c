@@ -60,6 +60,12 @@ int main(void) {
                                             JP_SCALAR("scale", JP_F32, &scale))),
                    .n = n)));
 
+    /* Those of a user's own kernel: this adds 1 to each of them. */
+    const char *source = "extern \"C\" __global__ void add(T *x) { x[threadIdx.x] += STEP; }";
+    check(jp_launch(q, JP_ARGS(launch, .entry = "add", .source = source,
+                               JP_DEFINITIONS(JP_USING("T", JP_F32), JP_CONSTANT("STEP", 1)),
+                               JP_ARGUMENTS(JP_ARRAY(JP_F32, d_x)), .grid = {1}, .block = {n})));
+
     check(jp_download(q, &dot, d_dot, sizeof dot));
     check(jp_download(q, steps, d_steps, sizeof steps));
     check(jp_download(q, reversed, d_x, sizeof reversed));

@@ -8,7 +8,9 @@ import unittest
 from pathlib import Path
 
 PROGRAM = Path(__file__).with_name("program.c")
-RESULTS = "dot 70.5\n2 1 16\n6 7 14\n-6 -5 12\n-12 -10 10\n"
+NVCC_PROGRAM = Path(__file__).with_name("nvcc_program.cu")
+NO_GPU = 77
+RESULTS = "dot 70.5\n2 1 17\n6 7 15\n-6 -5 13\n-12 -10 11\n"
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 C11 = ["cc", "-x", "c", "-std=c11", *WARNINGS]
 CXX17 = ["c++", "-x", "c++", "-std=c++17", *WARNINGS]
@@ -63,6 +65,29 @@ class Installed(unittest.TestCase):
         self.assertIn("jitprim.h", [header.name for header in headers])
         for compiler in (C11, CXX17):
             run(*compiler, "-Wpadded", "-fsyntax-only", *headers)
+
+    def cooperative_headers(self):
+        folder = self.prefix / "include/jitprim"
+        headers = [
+            header for level in ("thread", "warp", "block") for header in (folder / level).iterdir()
+        ]
+        self.assertIn(folder / "block/scan.cuh", headers)
+        return headers
+
+    def test_each_cooperative_header_compiles_alone(self):
+        host = ["c++", "-x", "c++", "-std=c++20", "-DJP_HOST", "-nostdinc", "-fsyntax-only", "-w"]
+        run(*host, *self.flags("--cflags"), *self.cooperative_headers())
+
+    def test_nvcc_builds_a_program_on_the_cooperative_headers(self):
+        nvcc, program = os.environ["NVCC"], self.folder / "nvcc_program"
+        if not os.access(nvcc, os.X_OK):
+            self.skipTest("no nvcc")
+        options = ["-std=c++17", "-arch=sm_75", "-Werror=all-warnings", *self.flags("--cflags")]
+        options += [f"--pre-include={header}" for header in self.cooperative_headers()]
+        run(nvcc, *options, NVCC_PROGRAM, "-o", program)
+        done = subprocess.run(program, capture_output=True, text=True)
+        if done.returncode != NO_GPU:
+            self.assertEqual((done.returncode, done.stdout), (0, "1 3 5050 5050\n"))
 
     def test_the_library_exports_only_jp_functions_and_links_no_cuda(self):
         library = self.libdir / "libjitprim.so"
