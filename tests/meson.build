@@ -4,6 +4,7 @@ test_files = [
   'cooperative/thread_pieces.c',
   'cooperative/warp_pieces.c',
   'interface/bad_input.c',
+  'interface/cpu_diagnostics.c',
   'interface/prepare.c',
   'interface/runtime.c',
   'interface/source_text.c',
