@@ -1,2 +1,4 @@
 text_stats = executable('text_stats', 'text_stats.c', dependencies: jitprim_dep)
 ship_cache = executable('ship_cache', 'ship_cache.c', dependencies: jitprim_dep)
+own_kernel = executable('own_kernel', 'own_kernel.c',
+                        dependencies: [jitprim_dep, cc.find_library('m')])

@@ -1,2 +1,5 @@
 test('demo', python, args: [files('test_demo.py'), '-v'], depends: text_stats, suite: 'demo',
      env: {'TEXT_STATS': text_stats.full_path()}, timeout: 600)
+# It checks its own result against a serial version.
+test('own_kernel', own_kernel, suite: 'demo',
+     env: {'JITPRIM_CACHE_DIR': meson.current_build_dir() / 'kernel-cache'}, timeout: 600)
