@@ -65,7 +65,7 @@ TEST(unique_of_random_sizes, SMALL_TILES | SCHEDULES) {
 TEST(unique_takes_narrow_wide_and_awkward_items, PLAIN) {
     const jp_type *const pairs[][2] = {{JP_BOOL, JP_TYPE(Bytes12)},
                                        {JP_TYPE(Bytes3), JP_U8},
-                                       {JP_F16, JP_TYPE(Bytes4096)},
+                                       {JP_F16, JP_TYPE(Bytes384)},
                                        {JP_TYPE(Bytes384), JP_C128},
                                        {JP_C64, JP_U16},
                                        {JP_TYPE(Aligned128), JP_TYPE(Aligned128)}};
@@ -163,12 +163,20 @@ TEST(reduce_by_key_takes_narrow_wide_and_awkward_items, PLAIN) {
     const jp_type *const keys[] = {JP_U8, JP_TYPE(Bytes384), JP_I128, JP_TYPE(Bytes12), JP_F64,
                                    JP_U8};
     const Operator ops[] = {
-        built_in_operator("xor", JP_U8),     built_in_operator("max", JP_F64),
-        struct_operator(JP_TYPE(Bytes3)),    built_in_operator("min", JP_I16),
-        struct_operator(JP_TYPE(Bytes4096)), struct_operator(JP_TYPE(Aligned128))};
+        built_in_operator("xor", JP_U8),    built_in_operator("max", JP_F64),
+        struct_operator(JP_TYPE(Bytes3)),   built_in_operator("min", JP_I16),
+        struct_operator(JP_TYPE(Bytes384)), struct_operator(JP_TYPE(Aligned128))};
     FOR_EACH_ROUND (k, LENGTH(ops)) {
         FOR_SOME_SIZES (n, keys[k]->size > ops[k].type->size ? keys[k] : ops[k].type)
             check_reduce(keys[k], &ops[k], n, k % 2 ? 0 : INIT);
+    }
+}
+
+TEST(calls_by_key_take_the_largest_struct, PLAIN) {
+    Operator op = struct_operator(JP_TYPE(Bytes4096));
+    FOR_SOME_SIZES (n, op.type) {
+        check_unique(op.type, op.type, n, IN_PLACE);
+        check_reduce(op.type, &op, n, INIT);
     }
 }
 

@@ -62,7 +62,7 @@ TEST(encode_of_random_sizes, SMALL_TILES | SCHEDULES) {
 }
 
 TEST(encode_takes_narrow_wide_and_awkward_keys, PLAIN) {
-    const jp_type *const types[] = {JP_U8, JP_TYPE(Bytes12), JP_TYPE(Bytes384), JP_TYPE(Bytes4096)};
+    const jp_type *const types[] = {JP_U8, JP_TYPE(Bytes12), JP_TYPE(Bytes384)};
     FOR_EACH_ROUND (k, LENGTH(types)) {
         FOR_SOME_SIZES (n, types[k])
             check_encode(types[k], n, k % 2 ? 0 : REPEATS_ONLY);
@@ -143,11 +143,15 @@ TEST(decode_of_random_sizes, SMALL_TILES) {
         check_decode(JP_U16, random_size(JP_U64), DEVICE_COUNT);
 }
 
-TEST(decode_takes_awkward_keys, PLAIN) {
-    const jp_type *const types[] = {JP_TYPE(Bytes3), JP_TYPE(Bytes4096)};
-    FOR_EACH_ROUND (k, LENGTH(types)) {
-        FOR_SOME_SIZES (n, types[k])
-            check_decode(types[k], n, 0);
+TEST(decode_takes_keys_of_an_odd_size, PLAIN) {
+    FOR_SOME_SIZES (n, JP_U64)
+        check_decode(JP_TYPE(Bytes3), n, 0);
+}
+
+TEST(run_lengths_take_the_largest_struct, PLAIN) {
+    FOR_SOME_SIZES (n, JP_TYPE(Bytes4096)) {
+        check_encode(JP_TYPE(Bytes4096), n, 0);
+        check_decode(JP_TYPE(Bytes4096), n, 0);
     }
 }
 

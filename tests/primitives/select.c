@@ -64,13 +64,25 @@ TEST(select_moves_bytes_between_any_offsets, PLAIN) {
         check(JP_U8, k % 20 ? 1000 : several_tiles(JP_U8), random_percent(), SHIFTED);
 }
 
-TEST(select_takes_awkward_structs, PLAIN) {
-    FOR_EACH_ROUND (k, LENGTH(awkward_structs)) {
-        FOR_SOME_SIZES (n, awkward_structs[k]) {
-            check(awkward_structs[k], n, 50, INDICES);
-            check(awkward_structs[k], n, 99, INDICES | IN_PLACE);
-        }
+static void check_struct(const jp_type *type) {
+    FOR_SOME_SIZES (n, type) {
+        check(type, n, 50, INDICES);
+        check(type, n, 99, INDICES | IN_PLACE);
     }
+}
+
+TEST(select_takes_awkward_structs, PLAIN) {
+    check_struct(JP_TYPE(Bytes3));
+    check_struct(JP_TYPE(Bytes12));
+    check_struct(JP_TYPE(Aligned128));
+}
+
+TEST(select_takes_large_structs, SANITIZE) {
+    check_struct(JP_TYPE(Bytes384));
+}
+
+TEST(select_takes_the_largest_struct, PLAIN) {
+    check_struct(JP_TYPE(Bytes4096));
 }
 
 TEST(select_drops_only_the_first_item_in_place, PLAIN) {
