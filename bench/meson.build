@@ -6,6 +6,7 @@ families = [
   'select',
   'runs',
   'merge',
+  'radix_sort',
 ]
 if get_option('bench_families').length() > 0
   families = get_option('bench_families')

@@ -52,6 +52,7 @@ sources = files(
   'primitives/merge_sort.c',
   'primitives/order.c',
   'primitives/launch.c',
+  'primitives/radix_sort.c',
   'primitives/reduce.c',
   'primitives/run_length_decode.c',
   'primitives/runs.c',

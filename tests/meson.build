@@ -18,10 +18,12 @@ test_files = [
   'primitives/partition.c',
   'primitives/merge.c',
   'primitives/merge_sort.c',
+  'primitives/radix_sort.c',
   'primitives/reduce.c',
   'primitives/run_length.c',
   'primitives/scan.c',
   'primitives/select.c',
+  'primitives/sort.c',
   'primitives/transform.c',
 ]
 
@@ -44,6 +46,7 @@ support = static_library('test_support', files(
   'support/operators.c',
   'support/pieces.c',
   'support/picks.c',
+  'support/radix.c',
   'support/sizes.c',
 ), c_args: '-DTEST_CACHE_DIR="@0@"'.format(meson.current_build_dir() / 'kernel-cache'),
    dependencies: [support_deps, cuda_headers])

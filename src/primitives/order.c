@@ -94,6 +94,7 @@ jp_status jpi_add_order(jpi_call *call, jpi_order *order) {
         return jpi_fail(JP_ERROR_MISSING,
                         "keys of type %s have no order built in; give fields or less",
                         order->type->name);
+    order->key_bits = key_bits;
     order->is_radix = !order->less && key_bits <= MAX_RADIX_BITS;
     jpi_type(call, "Key", order->type);
     jpi_constant(call, "order_descending", order->descending);

@@ -16,6 +16,7 @@ typedef struct jpi_order {
 
     /* Found by jpi_add_order. */
     bool is_radix; /* keys map to unsigned numbers: there is no `less`, and at most 128 bits */
+    int key_bits;  /* of the key, or of its fields together */
     int width;     /* if so, how many low bits of those numbers can be set; it may be 0 */
 } jpi_order;
 

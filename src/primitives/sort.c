@@ -41,7 +41,7 @@ static jp_status sort(jpi_call *call, jp_sort_args *args) {
         return jpi_fail(JP_ERROR_UNSUPPORTED, "segments cannot be sorted yet");
 
     if (order.is_radix)
-        return jpi_fail(JP_ERROR_UNSUPPORTED, "there is no radix sort yet");
+        return jpi_radix_sort(call, args, &order);
 
     return jpi_merge_sort(call, args, &order);
 }

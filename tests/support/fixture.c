@@ -4,6 +4,7 @@ enum { SCHEDULE_COUNT = 3 };
 
 /* Each family of primitives with tuning knobs lists here the values that make its tiles small. */
 static const char small_tiles[] = "reduce.threads=64,"
+                                  "radix.small=64,radix.items=3,radix.count_threads=64,"
                                   "scan.threads=64,scan.vectors=1,"
                                   "compact.threads=64,compact.bytes=1,decode.threads=64,decode.steps=3,"
                                   "merge.threads=64,merge.items=3,merge.small_bits=11,"
