@@ -10,6 +10,7 @@ kernel_files = files(
   'arch/host_math.cuh',
   'arch/host_threads.cuh',
   'arch/numbers.cuh',
+  'arch/predicated.cuh',
   'block/merge_sort.cuh',
   'block/adjacent.cuh',
   'block/exchange.cuh',

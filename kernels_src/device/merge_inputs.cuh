@@ -43,7 +43,7 @@ JP_DEVICE auto joined(const A &a, const B &b, int64_t b_first) {
 
 // How many items of each input lie before the edge of a tile.
 struct alignas(16) Cut {
-    int64_t a, b;
+    int64_t of[2];
 };
 
 // The counts that the host gave, and the size of a tile.
@@ -87,25 +87,22 @@ struct Inputs {
         int64_t taken = lesser(tile * tile_items, count());
         int64_t found = split_two<Width>(a, a_count, b, b_count, taken, precut ? tile_items : 1,
                                          a_count, order());
-        Cut cut = {found, taken - found};
+        Cut cut = {{found, taken - found}};
         if constexpr (operation != 0)
-            keep_matches_together(a, cut.a, b, cut.b, b_count, order());
+            keep_matches_together(a, cut.of[0], b, cut.of[1], b_count, order());
         return cut;
     }
 
     // For MergeTile::load.
     JP_DEVICE auto cutter(int64_t tile, const Cut *cuts) const {
-        return [this, tile, cuts](int64_t *begins, int64_t *ends) {
-            Cut begin, end;
+        return [this, tile, cuts](int run) -> Stretch {
             if constexpr (precut) {
-                begin = cuts[tile];
-                end = cuts[tile + 1];
+                return {cuts[tile].of[run], cuts[tile + 1].of[run]};
             } else {
-                begin = find_cut<16>(tile + lane_index() / 16);
-                end = shuffle(begin, 16);
+                Cut cut = find_cut<16>(tile + lane_index() / 16);
+                int64_t mine = run ? cut.of[1] : cut.of[0];
+                return {mine, shuffle_down(mine, 16)};
             }
-            begins[0] = begin.a, begins[1] = begin.b;
-            ends[0] = end.a, ends[1] = end.b;
         };
     }
 };

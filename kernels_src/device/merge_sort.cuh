@@ -4,6 +4,7 @@
 #pragma once
 
 #include <jitprim/device/merge_items.cuh>
+#include <jitprim/device/merge_tile.cuh>
 
 namespace jp::detail {
 
@@ -42,22 +43,21 @@ JP_DEVICE void store_sorted(const Args &args, const CarriedTile &tile, Pairs<Pro
 // A pass merges each group of 2^levels consecutive runs into one. A run is whole tiles.
 struct Pass {
     uint32_t tile_items, run_tiles, levels;
-
-    JP_DEVICE int64_t run_items() const { return int64_t(run_tiles) * tile_items; }
 };
 
-// The runs of the group that a tile lies in. Those that the count or `levels` leaves out are empty.
+// The runs that are merged with a tile's own. Those that the count or `levels` leaves out are
+// empty.
 struct Group {
-    int64_t begins[ways], ends[ways];
+    int64_t run_items, begin, end;
 
-    JP_DEVICE Group(Pass pass, uint32_t tile, int64_t n) {
-        int64_t first = int64_t(tile / pass.run_tiles & ~0u << pass.levels) * pass.run_items();
-        int64_t last = lesser(n, first + (pass.run_items() << pass.levels));
-        JP_UNROLL
-        for (int w = 0; w < ways; w++) {
-            begins[w] = lesser(last, first + w * pass.run_items());
-            ends[w] = lesser(last, begins[w] + pass.run_items());
-        }
+    JP_DEVICE Group(Pass pass, uint32_t tile, int64_t n)
+        : run_items(int64_t(pass.run_tiles) * pass.tile_items),
+          begin((tile / pass.run_tiles & ~0u << pass.levels) * run_items),
+          end(lesser(n, begin + (run_items << pass.levels))) {}
+
+    JP_DEVICE Stretch run(int w) const {
+        int64_t first = begin + w * run_items;
+        return {lesser(first, end), lesser(first + run_items, end)};
     }
 };
 

@@ -14,11 +14,17 @@ extern "C" __global__ void __launch_bounds__(threads)
     if (first >= n)
         return;
     Group group(pass, tile, n);
-    split_many(Work<Proxy>{from.keys}, group.begins, group.ends, first - group.begins[0],
+    int64_t begins[ways], ends[ways];
+    JP_UNROLL
+    for (int w = 0; w < ways; w++) {
+        begins[w] = group.run(w).begin;
+        ends[w] = group.run(w).end;
+    }
+    split_many(Work<Proxy>{from.keys}, begins, ends, first - group.begin,
                proxy_order(args, stashed_or(stash.keys, args.keys)));
     JP_UNROLL
     for (int w = 0; w < ways; w++)
-        cuts[int64_t(tile) * ways + w] = group.begins[w];
+        cuts[int64_t(tile) * ways + w] = begins[w];
 }
 
 } // namespace jp::detail

@@ -2,7 +2,6 @@
 // ways it finds its own cuts, which saves a launch.
 #include <jitprim/device/merge_sort.cuh>
 #include <jitprim/device/merge_splits.cuh>
-#include <jitprim/device/merge_tile.cuh>
 
 namespace jp::detail {
 
@@ -11,27 +10,20 @@ static_assert(Merger::capacity * sizeof(Proxy) <= cargo_offset);
 
 // Half of the warp looks for each end of the tile.
 template <class Less>
-JP_DEVICE void find_cuts(const Group &group, const CarriedTile &tile, Work<Proxy> proxies,
-                         const Less &less, int64_t *begins, int64_t *ends) {
-    Window<Work<Proxy>> a = {proxies, group.begins[0]}, b = {proxies, group.begins[1]};
-    int64_t a_count = group.ends[0] - a.first, taken = tile.first - a.first;
-    int64_t found = split_two<16>(a, a_count, b, group.ends[1] - b.first,
-                                  taken + (lane_index() < 16 ? 0 : tile.count), 1, a_count, less);
-    begins[0] = a.first + found;
-    begins[1] = b.first + taken - found;
-    found = shuffle(found, 16);
-    ends[0] = a.first + found;
-    ends[1] = b.first + taken + tile.count - found;
+JP_DEVICE Stretch find_cuts(const Group &group, const CarriedTile &tile, int run,
+                            Work<Proxy> proxies, const Less &less) {
+    int64_t middle = group.run(1).begin, a_count = middle - group.begin;
+    int64_t taken = tile.first - group.begin + (lane_index() < 16 ? 0 : tile.count);
+    Window<Work<Proxy>> a = {proxies, group.begin}, b = {proxies, middle};
+    int64_t of_a = split_two<16>(a, a_count, b, group.end - middle, taken, 1, a_count, less);
+    int64_t cut = run ? middle + taken - of_a : group.begin + of_a;
+    return {cut, shuffle_down(cut, 16)};
 }
 
-JP_DEVICE void read_cuts(const Group &group, const CarriedTile &tile, const int64_t *cuts,
-                         int64_t *begins, int64_t *ends) {
-    bool is_last = tile.first + tile.count == group.ends[ways - 1];
-    JP_UNROLL
-    for (int w = 0; w < ways; w++) {
-        begins[w] = cuts[w];
-        ends[w] = is_last ? group.ends[w] : cuts[ways + w];
-    }
+JP_DEVICE Stretch read_cuts(const Group &group, const CarriedTile &tile, int run,
+                            const int64_t *cuts) {
+    cuts += int64_t(blockIdx.x) * ways + run;
+    return {cuts[0], tile.first + tile.count == group.end ? group.run(run).end : cuts[ways]};
 }
 
 extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
@@ -50,12 +42,10 @@ extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
 
     Merger merger(plan, tile.shared());
     merger.load(run_views(proxies, n, proxies, n), run_views(cargo, n, cargo, n), tile.count,
-                [&](int64_t *begins, int64_t *ends) {
+                [&](int run) {
                     Group group(pass, blockIdx.x, n);
-                    if constexpr (ways == 2)
-                        find_cuts(group, tile, proxies, less, begins, ends);
-                    else
-                        read_cuts(group, tile, cuts + int64_t(blockIdx.x) * ways, begins, ends);
+                    return ways == 2 ? find_cuts(group, tile, run, proxies, less)
+                                     : read_cuts(group, tile, run, cuts);
                 });
     merger.merge(less, int(pass.levels));
     store_sorted(args, tile, to, stash);

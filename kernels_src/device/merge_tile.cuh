@@ -5,6 +5,7 @@
 #include <jitprim/arch/bulk.cuh>
 #include <jitprim/device/views.cuh>
 #include <jitprim/thread/merge.cuh>
+#include <jitprim/warp/scan.cuh>
 
 namespace jp::detail {
 
@@ -24,6 +25,11 @@ template <class A, class B>
 JP_DEVICE RunViews<A, B> run_views(const A &a, int64_t a_count, const B &b, int64_t b_count) {
     return {a, b, a_count, b_count};
 }
+
+// The positions [begin, end) of a view.
+struct Stretch {
+    int64_t begin, end;
+};
 
 // The fewest items that make whole 16-byte vectors.
 template <class T>
@@ -59,24 +65,19 @@ class MergeTile {
     JP_DEVICE MergeTile(Plan &plan, Pairs<Key, Value> shared) : plan(plan), shared(shared) {}
 
     // All threads call this, and can then read the slices. All lanes of warp 0 call
-    // cut(begins, ends), which gives lane 0 the positions between which the tile lies in each run.
-    // Cuts that cross are put right, and items past the first `most` are left out.
+    // `Stretch cut(int run)`, for the part of run lane % Ways that the tile takes. Cuts that cross
+    // are put right, and items past the first `most` are left out.
     template <class Keys, class Values, class Cut>
     JP_DEVICE void load(const Keys &keys, const Values &values, int most, const Cut &cut) const {
         constexpr bool bulk_keys = Keys::template in_bulk<Key>;
         constexpr bool bulk_values = has_values<Value> && Values::template in_bulk<Value>;
         if (warp_index() == 0) {
-            int64_t begins[Ways], ends[Ways];
-            cut(begins, ends);
-            if (lane_index() == 0) {
-                Slice slices[Ways];
-                lay_out<bulk_keys || bulk_values ? grain : 1>(begins, ends, most, slices);
-                if constexpr (bulk_keys)
-                    start_bulk(keys, shared.keys, slices, 0);
-                if constexpr (bulk_values)
-                    start_bulk(values, shared.values, slices, 1);
-                plan_levels(slices);
-            }
+            Slice slice = lay_out < bulk_keys || bulk_values > (cut(lane_index() % Ways), most);
+            if constexpr (bulk_keys)
+                start_bulk(keys, shared.keys, slice, 0);
+            if constexpr (bulk_values)
+                start_bulk(values, shared.values, slice, 1);
+            plan_levels(slice);
         }
         __syncthreads();
         fetch(keys, shared.keys, 0);
@@ -124,61 +125,59 @@ class MergeTile {
     Plan &plan;
     Pairs<Key, Value> shared;
 
-    // A slice starts as far past a multiple of `Grain` here as it does in its view.
-    template <int Grain>
-    JP_DEVICE void lay_out(const int64_t (&begins)[Ways], const int64_t (&ends)[Ways], int most,
-                           Slice (&slices)[Ways]) const {
-        int free = 0;
-        JP_UNROLL
-        for (int w = 0; w < Ways; w++) {
-            int count = int(clamp_count(ends[w] - begins[w], most));
-            plan.slices[w] = slices[w] = {begins[w], free + int(begins[w] & (Grain - 1)), count};
-            free = (slices[w].place + count + Grain - 1) & -Grain;
-            most -= count;
-        }
+    // Lane w gets slice w, and the other lanes empty ones. For a bulk copy it starts as far past a
+    // multiple of the grain here as it does in its view.
+    template <bool Spaced>
+    JP_DEVICE Slice lay_out(Stretch stretch, int most) const {
+        int run = lane_index();
+        int wanted = run < Ways ? int(clamp_count(stretch.end - stretch.begin, most)) : 0;
+        int through = warp_inclusive_scan<Ways>(wanted, Sum{});
+        int before = lesser(through - wanted, most);
+        Slice slice = {stretch.begin, before, lesser(through, most) - before};
+        if (Spaced)
+            slice.place = (before & -grain) + 2 * grain * run + int(stretch.begin & (grain - 1));
+        if (run < Ways)
+            plan.slices[run] = slice;
+        return slice;
     }
 
     // Each pair gets threads of its own, and their results are the runs of the next level.
-    JP_DEVICE void plan_levels(Slice (&runs)[Ways]) const {
+    JP_DEVICE void plan_levels(Slice run) const {
+        int lane = lane_index() % 16, place = run.place, count = run.count;
         JP_UNROLL
         for (int pairs = Ways / 2; pairs > 0; pairs /= 2) {
-            int thread = 0;
-            JP_UNROLL
-            for (int k = 0; k < pairs; k++) {
-                Slice a = runs[2 * k], b = runs[2 * k + 1];
-                int node = Ways - 2 * pairs + k;
-                plan.pairs[node] = {a.place, a.place + a.count, b.place, b.place + b.count};
-                plan.first_threads[node] = thread;
-                runs[k] = {0, thread * Items, a.count + b.count};
-                thread += divide_up(a.count + b.count, Items);
+            int a = shuffle(place, 2 * lane), a_count = shuffle(count, 2 * lane);
+            int b = shuffle(place, 2 * lane + 1), b_count = shuffle(count, 2 * lane + 1);
+            count = a_count + b_count;
+            int needed = divide_up(count, Items);
+            int first_thread = pairs > 1 ? warp_inclusive_scan<Ways>(needed, Sum{}) - needed : 0;
+            place = first_thread * Items;
+            if (lane_index() < pairs) {
+                plan.pairs[Ways - 2 * pairs + lane] = {a, a + a_count, b, b + b_count};
+                plan.first_threads[Ways - 2 * pairs + lane] = first_thread;
             }
         }
     }
 
-    // Slices are widened to whole vectors, except at the end of their view.
+    // A slice is widened to whole vectors, except at the end of its view.
     template <class Views, class T>
-    JP_DEVICE void start_bulk(const Views &views, T *to, const Slice (&slices)[Ways],
-                              int which) const {
+    JP_DEVICE void start_bulk(const Views &views, T *to, Slice slice, int which) const {
         constexpr int vector = whole_vector_items<T>;
-        unsigned awaited = 0;
-        JP_UNROLL
-        for (int w = 0; w < Ways; w++) {
-            Slice slice = slices[w];
-            int lead = int(slice.position & (vector - 1)), needed = lead + slice.count;
-            int64_t first = slice.position - lead;
-            int64_t there = (w % 2 ? views.b_count : views.a_count) - first;
-            int whole = int(lesser<int64_t>(needed + vector - 1, there)) & -vector;
-            const T *from = (w % 2 ? views.b : views.a).data + first;
-            T *start = to + slice.place - lead;
-            if (slice.count > 0 && whole > 0) {
-                start_bulk_load(start, from, whole * sizeof(T), &plan.arrivals[which][w]);
-                awaited |= 1u << w;
-            }
-            JP_NO_UNROLL
-            for (int k = whole; k < needed; k++)
-                start[k] = from[k];
-        }
-        plan.awaited[which] = awaited;
+        int run = lane_index(), lead = int(slice.position & (vector - 1));
+        int needed = slice.count > 0 ? lead + slice.count : 0;
+        int64_t first = slice.position - lead;
+        int64_t there = (run % 2 ? views.b_count : views.a_count) - first;
+        int whole = int(lesser<int64_t>(needed + vector - 1, there)) & -vector;
+        const T *from = (run % 2 ? views.b : views.a).data + first;
+        to += slice.place - lead;
+        if (whole > 0)
+            start_bulk_load(to, from, whole * sizeof(T), &plan.arrivals[which][run]);
+        JP_NO_UNROLL
+        for (int k = whole; k < needed; k++)
+            to[k] = from[k];
+        unsigned awaited = __ballot_sync(all_lanes, whole > 0);
+        if (run == 0)
+            plan.awaited[which] = awaited;
     }
 
     template <class Views, class T>

@@ -1,6 +1,7 @@
 // One thread's share of the merge of two sorted runs in shared memory.
 #pragma once
 
+#include <jitprim/arch/predicated.cuh>
 #include <jitprim/thread/maybe.cuh>
 #include <jitprim/thread/sort.cuh>
 
@@ -52,6 +53,12 @@ struct TwoRuns {
     JP_DEVICE int count() const { return a_end - a + b_end - b; }
 };
 
+// The loops below count places in bytes, which saves an instruction at each load.
+template <class T>
+JP_DEVICE const T &at_byte(const T *items, int offset) {
+    return *reinterpret_cast<const T *>(reinterpret_cast<const char *>(items) + offset);
+}
+
 // What is left of the runs once `taken` items have been merged. The first run is no longer than
 // `Items` * `shares`, where `shares` is a power of two.
 //
@@ -60,23 +67,24 @@ struct TwoRuns {
 template <int Items, class Key, class Less>
 JP_DEVICE TwoRuns skip_merged(const Key *keys, TwoRuns runs, int taken, int shares,
                               const Less &less) {
-    constexpr int grain = Items | 1;
-    int sum = runs.a + runs.b + taken; // of the two positions, however the items divide
-    int fewest = sum - runs.b_end, most = lesser(runs.a_end, runs.a + taken), a = runs.a;
+    constexpr int grain = Items | 1, size = sizeof(Key);
+    int sum = (runs.a + runs.b + taken) * size; // of the two places, however the items divide
+    int fewest = sum - runs.b_end * size, most = lesser(runs.a_end, runs.a + taken) * size;
+    int a = runs.a * size;
     auto advance = [&](int stride) {
         int next = a + stride;
         bool fits = next <= most;
         if (fits && next > fewest)
-            fits = !less(keys[sum - next], keys[next - 1]);
+            fits = !less(at_byte(keys, sum - next), at_byte(keys, next - size));
         a = fits ? next : a;
     };
     JP_NO_UNROLL
-    for (int stride = grain * shares / 2; stride >= grain; stride >>= 1)
+    for (int stride = grain * shares * size >> 1; stride >= grain * size; stride >>= 1)
         advance(stride);
     JP_UNROLL_BY(sizeof(Key) <= 16 ? 8 : 1)
     for (int choices = grain + 1; choices > 1; choices -= choices / 2)
-        advance(choices / 2);
-    return {a, runs.a_end, sum - a, runs.b_end};
+        advance(choices / 2 * size);
+    return {int(unsigned(a) / size), runs.a_end, int(unsigned(sum - a) / size), runs.b_end};
 }
 
 // Takes the first `Items` items of the merge of runs that are not both empty. If they end sooner,
@@ -85,29 +93,23 @@ template <class Key, class Value, int Items, class Less>
 JP_DEVICE void take_merged(Pairs<Key, Value> from, TwoRuns runs, Key (&keys)[Items],
                            Value (&values)[Items], const Less &less) {
     constexpr int unrolled = unrolled_items<Key, Value, Items>, size = sizeof(Key);
-
-    // Places are counted in bytes, which saves an instruction at each step.
     int a = runs.a * size, a_end = runs.a_end * size, b = runs.b * size, b_end = runs.b_end * size;
     int last = b_end - size;
-    auto key_at = [&](int place) -> const Key & {
-        return *reinterpret_cast<const Key *>(reinterpret_cast<const char *>(from.keys) +
-                                              lesser(place, last));
-    };
-    Key a_key = key_at(a), b_key = key_at(b);
+    Key a_key = at_byte(from.keys, lesser(a, last)), b_key = at_byte(from.keys, lesser(b, last));
     JP_UNROLL_BY(unrolled)
     for (int k = 0; k < Items; k++) {
         bool takes_b = b < b_end && (a >= a_end || less(b_key, a_key));
-        int place = takes_b ? b : a, next = place + size;
+        int place = takes_b ? b : a;
         keys[k] = takes_b ? b_key : a_key;
         if constexpr (has_values<Value>)
             values[k] = from.values[unsigned(lesser(place, last)) / size];
+        add_if(takes_b, b, size);
+        add_if(!takes_b, a, size);
 
         // One load for both sides meets in fewer banks than a load for each.
-        Key key = key_at(next);
+        Key key = at_byte(from.keys, lesser(place + size, last));
         a_key = takes_b ? a_key : key;
         b_key = takes_b ? key : b_key;
-        a = takes_b ? a : next;
-        b = takes_b ? next : b;
     }
 }
 
