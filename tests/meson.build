@@ -24,6 +24,8 @@ test_files = [
   'primitives/scan.c',
   'primitives/select.c',
   'primitives/sort.c',
+  'primitives/segmented_sort.c',
+  'primitives/top_k.c',
   'primitives/transform.c',
 ]
 

@@ -1,5 +1,7 @@
 #include "primitives/sort.h"
 
+#include "primitives/segmented_sort.h"
+
 static jp_status add_views(jpi_call *call, const jp_sort_args *args) {
     unsigned moved = JPI_WIDE | JPI_IN_PLACE, read = moved | (args->segments ? JPI_SEGMENTED : 0);
     unsigned paired = args->values.kind || args->values_out.kind ? 0 : JPI_OPTIONAL;
@@ -38,7 +40,7 @@ static jp_status sort(jpi_call *call, jp_sort_args *args) {
     JPI_TRY(jpi_check_overlaps(call));
 
     if (args->segments)
-        return jpi_fail(JP_ERROR_UNSUPPORTED, "segments cannot be sorted yet");
+        return jpi_segmented_sort(call, args, &order, &segments, NULL);
 
     if (order.is_radix)
         return jpi_radix_sort(call, args, &order);

@@ -11,6 +11,9 @@ static const char small_tiles[] = "reduce.threads=64,"
                                   "merge_sort.run_threads=64,merge_sort.run_items=5,"
                                   "merge_sort.threads=64,merge_sort.items=3,"
                                   "merge_sort.small_bits=11,"
+                                  "segmented_sort.short_items=3,segmented_sort.threads=128,"
+                                  "segmented_sort.items=3,segmented_sort.short_threads=64,"
+                                  "top_k.threads=32,top_k.pack=1,top_k.direct=64,top_k.most=128,"
                                   "";
 
 static Test *first_test, **last_test = &first_test;

@@ -1,0 +1,291 @@
+// What the kernels of a segmented sort share. Each segment goes one way, by its length:
+//
+//     short    a few threads of a warp sort it                  segmented_sort_short.cu
+//     medium   one or more warps of a block sort it             segmented_sort_tiles.cu
+//     long     its tiles are sorted, and then merged in passes  the same, segmented_sort_merge.cu
+//
+// The first kernel also lists the other segments. Those that follow draw their work from the lists,
+// so the host need not know any length.
+//
+// The prelude gives Args {n_device, keys, keys_out, values, values_out, indices, first_k}, the
+// order, the segments, Position, Carried, holds_keys, carries, short_items, tile_threads and
+// tile_thread_items. With `first_k` only that many of each segment are written, as jp_top_k does.
+#pragma once
+
+#include <jitprim/device/order.cuh>
+#include <jitprim/device/segments.cuh>
+#include <jitprim/thread/merge.cuh>
+
+namespace jp::detail {
+
+enum { carries_nothing, carries_values, carries_positions }; // also in segmented_sort.c
+
+// What is moved. A big key stays where it is, and its position stands for it.
+using Held = Choose<holds_keys, Key, Position>;
+using Payload = Choose<carries == carries_nothing, NoValue, Carried>;
+
+struct Item {
+    Held key;
+    Payload payload;
+};
+
+using Items = Pairs<Held, Payload>;
+
+template <class P>
+JP_DEVICE Item item_at(const Pairs<Held, P> &items, size_t i) {
+    if constexpr (has_values<P>)
+        return {items.keys[i], items.values[i]};
+    else
+        return {items.keys[i], {}};
+}
+
+JP_DEVICE void set_item(const Items &items, size_t i, const Item &item) {
+    items.keys[i] = item.key;
+    if constexpr (has_values<Payload>)
+        items.values[i] = item.payload;
+}
+
+JP_DEVICE Items items_from(const Items &items, int first) {
+    return {items.keys + first, has_values<Payload> ? items.values + first : nullptr};
+}
+
+struct Segment {
+    int64_t number;
+    Position begin, end;
+
+    JP_DEVICE Position length() const { return end - begin; }
+};
+
+constexpr int max_short = 32 * short_items, tile_items = tile_threads * tile_thread_items;
+
+// Medium segments of class c take 2^c warps.
+constexpr int max_medium_classes = 6;
+
+// One for each tile of a long segment, in their order.
+struct ListedTile {
+    int64_t segment, begin, end;
+    uint32_t number;
+    uint32_t finished; // in a segment's first: how many of its tiles have been through a pass
+};
+
+// It starts at zero. A count may pass its list's capacity, but only if segments overlap.
+struct Tally {
+    unsigned long long medium[max_medium_classes], merged_tiles;
+    unsigned long long most_passes, sorting_tickets, merging_tickets;
+};
+
+template <class T>
+struct List {
+    T *entries;
+    uint64_t capacity;
+
+    JP_DEVICE int64_t size(uint64_t count) const { return int64_t(lesser(count, capacity)); }
+};
+
+// The twin of `work` in segmented_sort.c.
+struct Work {
+    int64_t bound;
+    Tally *tally;
+    List<int64_t> medium[max_medium_classes];
+    List<ListedTile> merged;
+    Items spaces[2]; // a last pass reads the first, so the second may be the outputs
+    Key *big_keys;   // the keys themselves, or where they are copied when first read
+    void *values;    // where values that are not carried are copied, if they could be overwritten
+    int64_t copies_keys;
+};
+
+// How many passes merge `tiles` tiles into one run.
+JP_DEVICE int passes_for(uint32_t tiles) {
+    return 32 - __clz(int(tiles - 1));
+}
+
+// Reads, compares and writes items. `A` is Args, so that only what suits the call is compiled.
+template <class A>
+struct SorterOf {
+    const A &args;
+    const Work &work;
+
+    template <class H>
+    JP_DEVICE bool operator()(const H &a, const H &b) const {
+        return KeyOrder{args}(key_of(a), key_of(b));
+    }
+
+    // Once for each item, before any result is written where it is.
+    template <class I = Item>
+    JP_DEVICE I fetch(Position i, int64_t segment) const {
+        I item;
+        if constexpr (holds_keys) {
+            item.key = args.keys.at(i, segment);
+        } else {
+            item.key = i;
+            if (work.copies_keys)
+                work.big_keys[i] = args.keys.at(i, segment);
+        }
+        if constexpr (carries == carries_values)
+            item.payload = args.values.at(i, segment);
+        else if constexpr (carries == carries_positions)
+            item.payload = i;
+        if constexpr (gathers_values)
+            if (work.values)
+                saved_values()[i] = args.values.at(i, segment);
+        return item;
+    }
+
+    // How many of a segment's first items are wanted.
+    JP_DEVICE Position wanted() const {
+        if constexpr (given<decltype(A::first_k)>)
+            return Position(lesser(args.first_k.at(0), work.bound));
+        else
+            return Position(-1);
+    }
+
+    // Writes the item that sorting has brought to `i`.
+    JP_DEVICE void finish(const Item &item, Position i, const Segment &segment) const {
+        int64_t to = int64_t(i);
+        if constexpr (given<decltype(A::first_k)>) {
+            if (i - segment.begin >= wanted())
+                return;
+            to = segment.number * args.first_k.at(0) + int64_t(i - segment.begin);
+        }
+        args.keys_out.put(to, key_of(item.key));
+        if constexpr (carries == carries_values)
+            args.values_out.put(to, item.payload);
+        else if constexpr (carries == carries_positions)
+            finish_from(item.payload, to, segment);
+    }
+
+  private:
+    static constexpr bool gathers_values = given<decltype(A::values)> && carries != carries_values;
+
+    template <class H>
+    JP_DEVICE const Key &key_of(const H &held) const {
+        if constexpr (holds_keys)
+            return held;
+        else
+            return work.big_keys[held];
+    }
+
+    JP_DEVICE auto *saved_values() const {
+        return static_cast<typename decltype(A::values)::Item *>(work.values);
+    }
+
+    // Only overlapping segments can bring a position from outside.
+    template <class P>
+    JP_DEVICE void finish_from(P from, int64_t to, const Segment &segment) const {
+        Position index = lesser<Position>(from - segment.begin, segment.length() - 1);
+        args.indices.put(to, index);
+        if constexpr (gathers_values) {
+            if (work.values)
+                args.values_out.put(to, saved_values()[segment.begin + index]);
+            else
+                args.values_out.put(to, args.values.at(segment.begin + index, segment.number));
+        }
+    }
+};
+
+using Sorter = SorterOf<Args>;
+
+// Calls put(slot, get(slot)) for `slot` = first, first + Step, ... below `count`, at most `Count`
+// times. All are got before any is put, so that the loads are in flight together.
+template <int Count, int Step, class Get, class Put>
+JP_DEVICE void move_items(int first, int count, const Get &get, const Put &put) {
+    Item items[Count];
+    JP_UNROLL
+    for (int k = 0; k < Count; k++)
+        if (first + k * Step < count)
+            items[k] = get(first + k * Step);
+    JP_UNROLL
+    for (int k = 0; k < Count; k++)
+        if (first + k * Step < count)
+            put(first + k * Step, items[k]);
+}
+
+// Sorts the `length` items at `shared` where they are, as number `thread` of those that share them.
+// Teams that have other items may be among the callers: all give the same `most_threads`, which no
+// team exceeds. meet(span) is a barrier for at least each aligned group of `span` of a team.
+template <int Count, class Meet>
+JP_DEVICE void sort_in_shared(const Items &shared, int thread, int length, int most_threads,
+                              const Sorter &less, const Meet &meet) {
+    Held keys[Count];
+    Payload payloads[Count];
+    int first = thread * Count;
+    bool changed = first < length;
+    if (changed) {
+        JP_UNROLL
+        for (int k = 0; k < Count; k++) {
+            Item item = item_at(shared, first + k < length ? first + k : first);
+            keys[k] = item.key;
+            payloads[k] = item.payload;
+        }
+        thread_sort(keys, payloads, less, length - first);
+    }
+    JP_NO_UNROLL
+    for (int span = 1;; span *= 2) {
+        if (changed)
+            shared.put(first, keys, payloads);
+        if (span >= most_threads)
+            break;
+        meet(2 * span);
+        int begin = (thread & -(2 * span)) * Count, middle = begin + span * Count;
+        changed = first < length && middle < length;
+        if (changed) {
+            TwoRuns runs = {begin, middle, middle, lesser(middle + span * Count, length)};
+            runs = skip_merged<Count>(shared.keys, runs, first - begin, span, less);
+            take_merged(shared, runs, keys, payloads, less);
+        }
+        meet(2 * span);
+    }
+}
+
+// The next number from `counter`, for all threads of the block. It is also a barrier.
+JP_DEVICE int64_t draw_ticket(unsigned long long *counter) {
+    __shared__ unsigned long long ticket;
+    __syncthreads();
+    if (threadIdx.x == 0)
+        ticket = atomicAdd(counter, 1ULL);
+    __syncthreads();
+    return int64_t(ticket);
+}
+
+// A listed tile of `Size` items.
+template <int Size>
+struct TileOf {
+    Segment segment;
+    uint32_t number, tiles;
+    int64_t first_entry;
+    bool is_whole; // whether the list had room for all tiles of the segment
+
+    JP_DEVICE TileOf(const List<ListedTile> &list, int64_t entry) {
+        const ListedTile &listed = list.entries[entry];
+        segment = {listed.segment, Position(listed.begin), Position(listed.end)};
+        number = listed.number;
+        tiles = uint32_t(divide_up<Position>(segment.length(), Size));
+        first_entry = entry - number;
+        is_whole = uint64_t(first_entry + tiles) <= list.capacity;
+    }
+
+    JP_DEVICE Position offset() const { return Position(number) * Size; }
+    JP_DEVICE Position first() const { return segment.begin + offset(); }
+    JP_DEVICE int count() const { return int(lesser<Position>(segment.end - first(), Size)); }
+
+    // All threads call these. The first returns once each tile of the segment has been through
+    // `passes` passes, which blocks with lower tickets are making.
+    JP_DEVICE void await_passes(const List<ListedTile> &list, int passes) const {
+        if (passes > 0 && threadIdx.x == 0) {
+            while (load_relaxed(&list.entries[first_entry].finished) < passes * tiles) {
+            }
+            __threadfence();
+        }
+        __syncthreads();
+    }
+
+    JP_DEVICE void end_pass(const List<ListedTile> &list) const {
+        __syncthreads();
+        if (threadIdx.x == 0) {
+            __threadfence();
+            atomicAdd(&list.entries[first_entry].finished, 1u);
+        }
+    }
+};
+
+} // namespace jp::detail

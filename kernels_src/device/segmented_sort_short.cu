@@ -1,0 +1,136 @@
+// Sorts the short segments and lists the others; see segmented_sort.cuh. A warp takes `batch`
+// consecutive segments, and seats as many at a time as it has threads for.
+#include <jitprim/device/segmented_sort.cuh>
+#include <jitprim/warp/reduce.cuh>
+#include <jitprim/warp/scan.cuh>
+
+namespace jp::detail {
+
+JP_DEVICE void list_medium(const Work &work, const Segment &segment) {
+    int warps = divide_up(int(segment.length()), 32 * tile_thread_items);
+    int size_class = passes_for(warps);
+    unsigned peers = __match_any_sync(__activemask(), size_class);
+    int leader = __ffs(int(peers)) - 1;
+    unsigned long long entry = 0;
+    if (lane_index() == leader)
+        entry = atomicAdd(&work.tally->medium[size_class], __popc(peers));
+    entry = __shfl_sync(peers, entry, leader) + __popc(peers & ((1u << lane_index()) - 1));
+    if (entry < work.medium[size_class].capacity)
+        work.medium[size_class].entries[entry] = segment.number;
+}
+
+// The warp lists the tiles of each lane's segment, which may have none.
+JP_DEVICE void list_tiles(const List<ListedTile> &list, unsigned long long *count,
+                          const Segment &mine, uint32_t my_tiles) {
+    uint64_t my_first = my_tiles ? atomicAdd(count, my_tiles) : 0;
+    for (unsigned lanes = __ballot_sync(all_lanes, my_tiles > 0); lanes; lanes &= lanes - 1) {
+        int lane = __ffs(int(lanes)) - 1;
+        Segment segment = shuffle(mine, lane);
+        uint64_t first = shuffle(my_first, lane);
+        uint32_t tiles = shuffle(my_tiles, lane);
+        for (uint32_t t = lane_index(); t < tiles && first + t < list.capacity; t += 32)
+            list.entries[first + t] = {segment.number, int64_t(segment.begin), int64_t(segment.end),
+                                       t, 0};
+    }
+}
+
+JP_DEVICE void list_others(const Work &work, const Segment &segment) {
+    Position length = segment.length();
+    if (length > max_short && length <= tile_items)
+        list_medium(work, segment);
+    uint32_t tiles = length > tile_items ? uint32_t(divide_up<Position>(length, tile_items)) : 0;
+    if (tiles)
+        atomicMax(&work.tally->most_passes, passes_for(tiles));
+    list_tiles(work.merged, &work.tally->merged_tiles, segment, tiles);
+}
+
+// A thread's part of a segment: the items from `first` on, of which it has room for short_items.
+struct Seat {
+    alignas(8) Position first;
+    int left;
+    Segment segment;
+};
+
+struct WarpStorage {
+    PairRoom<Held, Payload, max_short> room;
+    Seat seats[32];
+};
+
+// The first lane whose `through`, which never falls from lane to lane, is past `seat`; else the last.
+JP_DEVICE int lane_past(int through, int seat) {
+    int lane = 0;
+    JP_UNROLL
+    for (int step = 16; step > 0; step /= 2)
+        lane += shuffle(through, lane + step - 1) <= seat ? step : 0;
+    return lane;
+}
+
+// Calls use(k, slot, seat, i) for those of this lane's slots that hold an item, which is item i.
+// Neighbouring lanes have neighbouring slots, and so mostly neighbouring items.
+template <class Use>
+JP_DEVICE void for_slots(const Seat *seats, const Use &use) {
+    JP_UNROLL
+    for (int k = 0; k < short_items; k++) {
+        unsigned slot = 32 * k + lane_index();
+        const Seat &seat = seats[slot / short_items];
+        Position i = seat.first + slot % short_items;
+        if (int(slot % short_items) < seat.left)
+            use(k, slot, seat, i);
+    }
+}
+
+// Each thread is number `thread` of those that sort a segment of `length`.
+JP_DEVICE void sort_seated(const Sorter &sorter, WarpStorage &storage, int thread, int length) {
+    Items shared = storage.room.pairs();
+    Item items[short_items];
+    for_slots(storage.seats, [&](int k, int, const Seat &seat, Position i) {
+        items[k] = sorter.fetch(i, seat.segment.number);
+    });
+    for_slots(storage.seats,
+              [&](int k, int slot, const Seat &, Position) { set_item(shared, slot, items[k]); });
+    __syncwarp();
+    int most_threads = warp_all_reduce(divide_up(length, short_items), Max{});
+    sort_in_shared<short_items>(items_from(shared, (lane_index() - thread) * short_items), thread,
+                                length, most_threads, sorter, [](int) { __syncwarp(); });
+    __syncwarp();
+    for_slots(storage.seats, [&](int, int slot, const Seat &seat, Position i) {
+        sorter.finish(item_at(shared, slot), i, seat.segment);
+    });
+    __syncwarp();
+}
+
+extern "C" __global__ void __launch_bounds__(threads)
+    jitprim_segmented_sort_short(const __grid_constant__ Args args,
+                                 const __grid_constant__ Work work, int batch) {
+    __shared__ WarpStorage storages[threads / 32];
+    let_next_grid_start();
+    Segments segments(args, item_count(args.n_device, work.bound));
+    int lane = lane_index();
+    int64_t first_segment = (int64_t(blockIdx.x) * (threads / 32) + warp_index()) * batch;
+    Segment mine = {first_segment + lane, 0, 0};
+    if (lane < batch && mine.number < segments.count) {
+        Range range = segments[mine.number];
+        mine = {mine.number, Position(range.begin), Position(range.end)};
+    }
+    if (__any_sync(all_lanes, mine.length() > max_short))
+        list_others(work, mine);
+
+    int my_length = mine.length() > max_short ? 0 : int(mine.length());
+    int through = warp_inclusive_scan(divide_up(my_length, short_items), Sum{});
+    for (int seated = 0, seats = shuffle(through, 31); seated < seats;) {
+        int owner = lane_past(through, seated + lane);
+        int length = shuffle(my_length, owner), end = shuffle(through, owner) - seated;
+        Position begin = shuffle(mine.begin, owner);
+        bool fits = lane < end && end <= 32;
+        int thread = fits ? lane - end + divide_up(length, short_items) : 0;
+        length = fits ? length : 0;
+        storages[warp_index()].seats[lane] = {begin + thread * short_items,
+                                              length - thread * short_items,
+                                              {first_segment + owner, begin, begin + length}};
+        seated += __popc(__ballot_sync(all_lanes, fits));
+        __syncwarp();
+        sort_seated({args, work}, storages[warp_index()], thread, length);
+    }
+}
+
+} // namespace jp::detail

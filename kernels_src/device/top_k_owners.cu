@@ -1,0 +1,21 @@
+// Notes which long segment each stretch of keys lies in; see top_k.cuh. A thread takes a segment.
+#include <jitprim/device/top_k.cuh>
+
+namespace jp::detail {
+
+extern "C" __global__ void __launch_bounds__(threads)
+    jitprim_top_k_owners(const __grid_constant__ Args args, const __grid_constant__ Tree tree) {
+    let_next_grid_start();
+    Segments segments(args, item_count(args.n_device, tree.bound));
+    int64_t mine = int64_t(blockIdx.x) * threads + threadIdx.x;
+    Range my_nodes = mine < segments.count ? tree.climb(segments[mine]) : Range{0, 0};
+    for (unsigned lanes = __ballot_sync(all_lanes, my_nodes.length() > 0); lanes;
+         lanes &= lanes - 1) {
+        int lane = __ffs(int(lanes)) - 1;
+        Range nodes = shuffle(my_nodes, lane);
+        for (int64_t s = nodes.begin / loads + lane_index(); s < nodes.end / loads; s += 32)
+            tree.owners[s] = mine - lane_index() + lane;
+    }
+}
+
+} // namespace jp::detail

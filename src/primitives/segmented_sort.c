@@ -1,0 +1,176 @@
+/* kernels_src/device/segmented_sort.cuh describes the way that each segment goes. */
+#include "primitives/segmented_sort.h"
+
+enum { CARRIES_NOTHING, CARRIES_VALUES, CARRIES_POSITIONS };
+enum { MAX_CARRIED_VALUE_BYTES = 16, MAX_MEDIUM_CLASSES = 6 };
+enum { LISTED_TILE_BYTES = 32, TALLY_BYTES = 256 };
+
+/* Past it a list's tiles could not be counted in 32 bits. No memory holds as many. */
+#define MAX_ITEMS (INT64_C(1) << 38)
+
+typedef struct list {
+    void *entries;
+    int64_t capacity;
+} list;
+
+/* The twin of Work in the kernels. */
+typedef struct work {
+    int64_t bound;
+    void *tally;
+    list medium[MAX_MEDIUM_CLASSES], merged;
+    struct {
+        void *keys, *payloads;
+    } spaces[2];
+    void *big_keys, *values;
+    int64_t copies_keys;
+} work;
+
+typedef struct plan {
+    const jp_sort_args *args;
+    int64_t longest, segments;
+    bool is_top_k, may_be_in_place;
+
+    bool holds_keys;
+    int carries;
+    const jp_type *position, *held, *carried;
+
+    int short_threads, short_items;
+    int tile_threads, tile_thread_items, tile_blocks;
+    int max_short, tile_items;
+} plan;
+
+static void choose_items(jpi_call *call, plan *p) {
+    const jp_sort_args *args = p->args;
+    p->position = jpi_position_type(args->n);
+    p->holds_keys = args->keys.type->size <= JPI_MAX_HELD_KEY_BYTES;
+    p->held = p->holds_keys ? args->keys.type : p->position;
+    p->carries = args->values.kind || args->indices.kind ? CARRIES_POSITIONS : CARRIES_NOTHING;
+    if (args->values.kind && !args->indices.kind &&
+        args->values.type->size <= (p->is_top_k ? p->position->size : MAX_CARRIED_VALUE_BYTES))
+        p->carries = CARRIES_VALUES;
+    p->carried = p->carries == CARRIES_VALUES ? args->values.type : p->position;
+    jpi_type(call, "Position", p->position);
+    jpi_type(call, "Carried", p->carried);
+    jpi_constant(call, "holds_keys", p->holds_keys);
+    jpi_constant(call, "carries", p->carries);
+}
+
+/* An odd number of items, at most `most`, that take about `bytes`. */
+static int items_for(int bytes, int item_bytes, int most) {
+    return (int)(jpi_min(most, bytes / item_bytes) - 1) | 1;
+}
+
+static void choose_tiles(jpi_call *call, plan *p) {
+    int bytes = (int)(p->held->size + (p->carries ? p->carried->size : 0));
+    p->short_threads = jpi_tune(call, "segmented_sort.short_threads", 128);
+    p->short_items = jpi_tune(call, "segmented_sort.short_items", items_for(160, bytes, 9));
+    p->tile_threads = jpi_tune(call, "segmented_sort.threads", 256);
+    p->tile_thread_items = jpi_tune(call, "segmented_sort.items", items_for(160, bytes, 17));
+    p->tile_blocks = jpi_tune(call, "segmented_sort.blocks", bytes <= 4 ? 4 : 3);
+    p->max_short = 32 * p->short_items;
+    p->tile_items = p->tile_threads * p->tile_thread_items;
+    jpi_constant(call, "short_items", p->short_items);
+    jpi_constant(call, "tile_threads", p->tile_threads);
+    jpi_constant(call, "tile_thread_items", p->tile_thread_items);
+    jpi_constant(call, "tile_blocks", p->tile_blocks);
+}
+
+/* How many segments can be longer than `length`. */
+static int64_t most_past(const plan *p, int64_t length) {
+    return p->longest > length ? jpi_min(p->segments, p->args->n / length) : 0;
+}
+
+/* The output itself if it can hold what is moved, else scratch. */
+static void *second_space(jpi_layout *layout, const plan *p, const jp_view *out, bool suits,
+                          const jp_type *type) {
+    if (suits && !p->is_top_k && out->kind == JP_VIEW_ARRAY)
+        return (void *)out->data;
+    return jpi_lay_out(layout, p->args->n, type->size);
+}
+
+static bool holds(const jp_view *out, const jp_type *type) {
+    return out->kind && jpi_same_type(out->type, type);
+}
+
+static void lay_out_spaces(jpi_layout *layout, const plan *p, work *w) {
+    const jp_sort_args *args = p->args;
+    w->spaces[0].keys = jpi_lay_out(layout, args->n, p->held->size);
+    w->spaces[1].keys = second_space(layout, p, &args->keys_out,
+                                     p->holds_keys && holds(&args->keys_out, p->held), p->held);
+    if (p->carries == CARRIES_NOTHING)
+        return;
+    w->spaces[0].payloads = jpi_lay_out(layout, args->n, p->carried->size);
+    const jp_view *out = p->carries == CARRIES_VALUES ? &args->values_out : &args->indices;
+    bool suits = p->carries == CARRIES_VALUES ? holds(out, p->carried)
+                                              : out->kind && out->type->size == p->carried->size;
+    w->spaces[1].payloads = second_space(layout, p, out, suits, p->carried);
+}
+
+static work lay_out(jpi_layout *layout, const plan *p) {
+    const jp_sort_args *args = p->args;
+    work w = {.bound = args->n};
+    w.tally = jpi_lay_out(layout, p->longest > p->max_short, TALLY_BYTES);
+    for (int c = 0; 32 << c <= p->tile_threads; c++) {
+        w.medium[c].capacity =
+            most_past(p, jpi_max(p->max_short, c ? (16 << c) * p->tile_thread_items : 0));
+        w.medium[c].entries = jpi_lay_out(layout, w.medium[c].capacity, sizeof(int64_t));
+    }
+    if (p->longest > p->tile_items) {
+        w.merged.capacity = args->n / p->tile_items + most_past(p, p->tile_items);
+        w.merged.entries = jpi_lay_out(layout, w.merged.capacity, LISTED_TILE_BYTES);
+        lay_out_spaces(layout, p, &w);
+    }
+    w.copies_keys = !p->holds_keys && (p->may_be_in_place || args->keys.kind != JP_VIEW_ARRAY);
+    w.big_keys = w.copies_keys ? jpi_lay_out(layout, args->n, args->keys.type->size)
+                               : (void *)args->keys.data;
+    if (args->values.kind && p->carries != CARRIES_VALUES && p->may_be_in_place)
+        w.values = jpi_lay_out(layout, args->n, args->values.type->size);
+    return w;
+}
+
+static int multiprocessors(const jpi_call *call) {
+    return (int)jpi_max(1, call->context->device->multiprocessors);
+}
+
+/* A warp takes fewer segments where there would not be enough warps. */
+static jp_status launch_short(jpi_call *call, const plan *p, work *w) {
+    int batch = (int)jpi_max(1, jpi_min(32, p->segments / (multiprocessors(call) * 64)));
+    int64_t blocks = jpi_divide_up(p->segments, (int64_t)batch * (p->short_threads / 32));
+    return JPI_LAUNCH(call, "segmented_sort_short", ((jpi_shape){blocks, p->short_threads}), w,
+                      &batch);
+}
+
+static jp_status launch_tiles(jpi_call *call, const plan *p, const char *kernel, work *w) {
+    int64_t blocks = jpi_min(p->args->n / p->max_short + 1,
+                             (int64_t)multiprocessors(call) * (p->tile_blocks + 2));
+    return JPI_LAUNCH(call, kernel, ((jpi_shape){blocks, p->tile_threads, .early = true}), w);
+}
+
+jp_status jpi_segmented_sort(jpi_call *call, const jp_sort_args *args, const jpi_order *order,
+                             const jpi_segments *segments, const int64_t *first_k) {
+    (void)order;
+    plan p = {args, jpi_longest_segment(segments, args->n), segments->count, first_k != NULL,
+              !first_k && (call->in_place || !call->queue)};
+    JPI_TRY(jpi_input(call, "first_k", first_k ? &JP_VALUE(JP_I64, first_k) : &(jp_view){0}, 1,
+                      JPI_OPTIONAL));
+    if (p.longest == 0 || p.segments == 0)
+        return JP_OK;
+    if (args->n > MAX_ITEMS)
+        return jpi_fail(JP_ERROR_LIMIT, "n is past 2^38, the most that is sorted by segments");
+    call->spec.aligned = false; /* items are moved one by one, so one kernel serves any address */
+    choose_items(call, &p);
+    choose_tiles(call, &p);
+
+    jpi_layout size = {0}, layout = {0};
+    lay_out(&size, &p);
+    JPI_TRY(jpi_scratch(call, size.bytes, (void **)&layout.base));
+    work w = lay_out(&layout, &p);
+    if (w.tally)
+        JPI_TRY(jpi_zero(call, w.tally, TALLY_BYTES));
+    JPI_TRY(launch_short(call, &p, &w));
+    if (p.longest > p.max_short)
+        JPI_TRY(launch_tiles(call, &p, "segmented_sort_tiles", &w));
+    if (p.longest > p.tile_items)
+        JPI_TRY(launch_tiles(call, &p, "segmented_sort_merge", &w));
+    return JP_OK;
+}

@@ -1,0 +1,37 @@
+/* The sort of segments behind jp_sort, and behind jp_top_k where sorting is the better way. */
+#ifndef JPI_SEGMENTED_SORT_H
+#define JPI_SEGMENTED_SORT_H
+
+#include "primitives/sort.h"
+
+/* Keys up to this size are moved; for bigger ones their positions are. */
+enum { JPI_MAX_HELD_KEY_BYTES = 32 };
+
+/* Takes a call as sort.h describes it. Unless `first_k` is NULL, only that many items of segment s
+ * are written, from s * *first_k on. It is added to Args under that name. */
+jp_status jpi_segmented_sort(jpi_call *call, const jp_sort_args *args, const jpi_order *order,
+                             const jpi_segments *segments, const int64_t *first_k);
+
+/* The type that kernels know as Position, which holds twice any position. */
+static inline const jp_type *jpi_position_type(int64_t n) {
+    return n <= INT64_C(1) << 31 ? JP_U32 : JP_U64;
+}
+
+/* A length that no segment exceeds. */
+static inline int64_t jpi_longest_segment(const jpi_segments *segments, int64_t n) {
+    return segments->form == JPI_FIXED ? jpi_min(segments->length, n) : n;
+}
+
+/* Lays arrays out in scratch: once with a NULL base to learn the size, and again in the memory. */
+typedef struct jpi_layout {
+    char *base;
+    uint64_t bytes;
+} jpi_layout;
+
+static inline void *jpi_lay_out(jpi_layout *layout, int64_t count, uint64_t item_bytes) {
+    uint64_t start = layout->bytes;
+    layout->bytes += ((uint64_t)count * item_bytes + 255) / 256 * 256;
+    return layout->base && count ? layout->base + start : NULL;
+}
+
+#endif
