@@ -7,6 +7,7 @@ families = [
   'runs',
   'merge',
   'radix_sort',
+  'block',
 ]
 if get_option('bench_families').length() > 0
   families = get_option('bench_families')
