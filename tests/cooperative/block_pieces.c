@@ -109,6 +109,28 @@ static void decoded(const Tile *tile) {
         tile->marks[tile->size + thread] = total;
 }
 
+/* Spreads the numbers below 2^16 over all four bytes and both signs, in pairs that tie. */
+static int32_t spread_key(int32_t pick) {
+    return (int32_t)((uint32_t)pick / 2 * 2654435761U);
+}
+
+static int compare_keys(const void *a, const void *b) {
+    return compare_numbers(JP_I32, a, b);
+}
+
+static void sorted_keys(const Tile *tile) {
+    for (int i = 0; i < tile->valid; i++)
+        tile->marks[i] = spread_key(tile->pick[i]);
+    qsort(tile->marks, tile->valid, sizeof *tile->marks, compare_keys);
+}
+
+static void ranked(const Tile *tile) {
+    for (int digit = 0, rank = 0; digit < 256; digit++)
+        for (int i = 0; i < tile->valid; i++)
+            if (tile->pick[i] * 6 % 256 == digit)
+                tile->marks[i] = rank++;
+}
+
 // clang-format off
 static const Piece folds[] = {
     PIECE(reduced_threads,
@@ -253,6 +275,33 @@ static const Piece sorts[] = {
           jp::block_merge_sort(storage, keys, items, jp::Less{}, valid);
           put(items);),
     {0}};
+
+static const Piece radix_sorts[] = {
+    PIECE(sorted,
+          STORAGE(jp::BlockRadixSortStorage<T, TEAM, ITEMS>);
+          auto rank_under_noise = [](const T &x) { return rank(x) + 4u * *(uint8_t *)&x; };
+          jp::block_radix_sort_by(storage, items, rank_under_noise, 2, valid);
+          put(items);),
+    PIECE(sorted,
+          STORAGE(jp::BlockRadixSortStorage<double, TEAM, ITEMS, T>);
+          const double ranks[] = {me % 2 ? NAN : -NAN, 1, me % 2 ? 0. : -0., -INFINITY};
+          double keys[ITEMS];
+          for (int k = 0; k < ITEMS; k++) keys[k] = ranks[rank(items[k])];
+          jp::block_radix_sort<true>(storage, keys, items, valid);
+          put(items);),
+    PIECE(sorted_keys,
+          STORAGE(jp::BlockRadixSortStorage<int, TEAM, ITEMS>);
+          int keys[ITEMS];
+          for (int k = 0; k < ITEMS; k++) keys[k] = pick[me * ITEMS + k] / 2 * 2654435761u;
+          jp::block_radix_sort(storage, keys, valid);
+          for (int k = 0; k < mine; k++) marks[me * ITEMS + k] = keys[k];),
+    PIECE(ranked,
+          STORAGE(jp::BlockRadixRankStorage<TEAM>);
+          int first = me / 32 * 32 * ITEMS + me % 32, digits[ITEMS], ranks[ITEMS];
+          for (int k = 0; k < ITEMS; k++) digits[k] = pick[first + 32 * k] * 6;
+          jp::block_radix_rank(storage, digits, ranks, valid);
+          for (int k = 0; k < ITEMS && first + 32 * k < valid; k++) marks[first + 32 * k] = ranks[k];),
+    {0}};
 // clang-format on
 
 static const Suite fold_suite = {"#include <jitprim/block/reduce.cuh>\n"
@@ -269,6 +318,8 @@ static const Suite move_suite = {"#include <jitprim/block/adjacent.cuh>\n"
 static const Suite sort_suite = {"#include <jitprim/block/merge_sort.cuh>\n"
                                  "#include <jitprim/thread/order.cuh>\n",
                                  true, sorts};
+
+static const Suite radix_suite = {"#include <jitprim/block/radix_sort.cuh>\n", true, radix_sorts};
 
 static void expect_all_pieces(Operator op, int threads, int items) {
     expect_pieces(&fold_suite, op, threads, items);
@@ -297,9 +348,22 @@ TEST(block_pieces_take_items_of_any_size, PLAIN) {
     expect_all_pieces(struct_operator(JP_TYPE(Bytes384)), 64, 1);
 }
 
+TEST(block_radix_sorts_are_stable, SANITIZE) {
+    expect_pieces(&radix_suite, struct_operator(JP_TYPE(Affine)), 96, 4);
+}
+
+TEST(block_radix_sorts_work_at_any_size_of_block_and_item, PLAIN) {
+    expect_pieces(&radix_suite, built_in_operator("sum", JP_U8), 32, 1);
+    expect_pieces(&radix_suite, built_in_operator("sum", JP_U128), 160, 3);
+    expect_pieces(&radix_suite, built_in_operator("sum", JP_I32), 256, 8);
+    expect_pieces(&radix_suite, struct_operator(JP_TYPE(Bytes3)), 704, 2);
+    expect_pieces(&radix_suite, struct_operator(JP_TYPE(Bytes384)), 64, 1);
+}
+
 TEST(block_pieces_compile_for_gpus, PLAIN) {
     Operator sum = built_in_operator("sum", JP_I32);
     expect_pieces_compile_for_gpus(&fold_suite, sum, 64, 2);
     expect_pieces_compile_for_gpus(&move_suite, sum, 64, 2);
     expect_pieces_compile_for_gpus(&sort_suite, sum, 64, 2);
+    expect_pieces_compile_for_gpus(&radix_suite, sum, 64, 2);
 }
