@@ -53,7 +53,7 @@ static const void *neighbour(const Tile *tile, int i) {
 
 static bool is_edge(const Tile *tile, int i, int step) {
     const void *other = neighbour(tile, i + step);
-    return i < tile->valid && (!other || rank_of(other) != rank_of(tile_item(tile, i)));
+    return i < tile->valid && (!other || item_rank(other) != item_rank(tile_item(tile, i)));
 }
 
 static void flagged(const Tile *tile) {

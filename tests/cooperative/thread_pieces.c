@@ -4,13 +4,13 @@
 static int count_below(const Tile *tile, int first, int end, int rank) {
     int count = 0;
     for (int i = first; i < end; i++)
-        count += rank_of(tile_item(tile, i)) < rank;
+        count += item_rank(tile_item(tile, i)) < rank;
     return count;
 }
 
 static void searched(const Tile *tile) {
-    tile->marks[0] = count_below(tile, 0, tile->valid, rank_of(tile->seed));
-    tile->marks[1] = count_below(tile, 0, tile->valid, rank_of(tile->seed) + 1);
+    tile->marks[0] = count_below(tile, 0, tile->valid, item_rank(tile->seed));
+    tile->marks[1] = count_below(tile, 0, tile->valid, item_rank(tile->seed) + 1);
 }
 
 /* marks[k] is how many of the first k items of the merge come from the first half of the tile. */
@@ -19,7 +19,7 @@ static void merge_traced(const Tile *tile) {
     tile->marks[0] = 0;
     for (int rank = 0; taken < tile->size; rank++)
         for (int i = 0; i < tile->size; i++)
-            if (rank_of(tile_item(tile, i)) == rank)
+            if (item_rank(tile_item(tile, i)) == rank)
                 tile->marks[++taken] = from_first += i < half;
 }
 

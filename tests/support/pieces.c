@@ -172,7 +172,7 @@ const void *tile_item(const Tile *tile, int i) {
     return item_at(tile->op->type, tile->in, i);
 }
 
-int rank_of(const void *item) {
+int item_rank(const void *item) {
     return *(const uint8_t *)item >> 5 & 3;
 }
 
@@ -236,6 +236,6 @@ void scanned_exclusively(const Tile *tile) {
 void sorted(const Tile *tile) {
     for (int rank = 0, place = 0; place < tile->valid; rank++)
         for (int i = 0; i < tile->valid; i++)
-            if (rank_of(tile_item(tile, i)) == rank)
+            if (item_rank(tile_item(tile, i)) == rank)
                 expect_item(tile, place++, tile_item(tile, i));
 }

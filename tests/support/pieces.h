@@ -54,7 +54,7 @@ Operator checked_sum(void);
 
 /* For references. */
 const void *tile_item(const Tile *tile, int i);
-int rank_of(const void *item);
+int item_rank(const void *item);
 void expect_item(const Tile *tile, int place, const void *item);
 void expect_total(const Tile *tile, const void *item); /* at out[TILE + me] from every thread */
 const void *fold_of(const Tile *tile, const void *prefix, int first, int end);
