@@ -44,7 +44,7 @@ template <class T, int Threads, class Op>
 JP_DEVICE T block_reduce(BlockReduceStorage<T, Threads> &storage, const T &item, const Op &op,
                          int valid = Threads) {
     T total = warp_reduce(item, op, detail::valid_in_warp<Threads>(valid));
-    return detail::reduce_warp_totals(storage, total, op, detail::divide_up(valid, 32));
+    return detail::reduce_warp_totals(storage, total, op, detail::warps_with_items<Threads>(valid));
 }
 
 // Folds the first `valid` items of a blocked tile. The result lands in thread 0.
@@ -63,7 +63,7 @@ JP_DEVICE T block_all_reduce(BlockReduceStorage<T, Threads> &storage, const T &i
     if (detail::lane_index() == 0)
         storage.warp_totals[detail::warp_index()] = total;
     __syncthreads();
-    int valid_warps = detail::divide_up(valid, 32);
+    int valid_warps = detail::warps_with_items<Threads>(valid);
     if constexpr (Threads <= detail::max_threads_for_serial_warps) {
         total = storage.warp_totals[0];
         detail::for_items<T, Threads / 32 - 1>(
@@ -71,7 +71,7 @@ JP_DEVICE T block_all_reduce(BlockReduceStorage<T, Threads> &storage, const T &i
         return total;
     } else {
         total = storage.warp_totals[detail::lesser(detail::lane_index(), Threads / 32 - 1)];
-        return warp_all_reduce(total, op, detail::lesser(valid_warps, Threads / 32));
+        return warp_all_reduce(total, op, valid_warps);
     }
 }
 

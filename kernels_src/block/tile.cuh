@@ -26,10 +26,15 @@ JP_DEVICE int valid_in_warp(int valid) {
                                     : lesser(32 * Items, valid - 32 * Items * warp_index());
 }
 
-// How many threads hold any of them.
+// How many threads hold any of them, or how many warps at one item a thread.
 template <int Threads, int Items>
 JP_DEVICE int threads_with_items(int valid) {
     return divide_up(lesser(valid, Threads * Items), Items);
+}
+
+template <int Threads>
+JP_DEVICE int warps_with_items(int valid) {
+    return threads_with_items<Threads / 32, 32>(valid);
 }
 
 } // namespace jp::detail

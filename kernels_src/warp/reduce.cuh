@@ -38,6 +38,7 @@ JP_DEVICE T fold_at_once(T item, int valid) {
 template <int Width, class T, class Op>
 JP_DEVICE T fold_up_to(T item, const Op &op, int end) {
     int lane = logical_lane<Width>();
+    end = lesser(end, Width);
     JP_UNROLL_BY(sizeof(T) <= 64 ? 5 : 1)
     for (int distance = 1; distance < Width; distance *= 2) {
         T above = shuffle_down<Width>(item, distance);

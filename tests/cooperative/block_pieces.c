@@ -135,7 +135,7 @@ static void ranked(const Tile *tile) {
 static const Piece folds[] = {
     PIECE(reduced_threads,
           STORAGE(jp::BlockReduceStorage<T, TEAM>);
-          T total = jp::block_reduce(storage, item, op, threads);
+          T total = jp::block_reduce(storage, item, op, threads < TEAM ? threads : INT_MAX);
           if (valid && me == 0) *out = total;),
     PIECE(reduced,
           STORAGE(jp::BlockReduceStorage<T, TEAM>);

@@ -57,7 +57,7 @@ static const Piece pieces[] = {
           T total = jp::warp_reduce<TEAM>(item, op, threads);
           if (valid && me == 0) *out = total;),
     PIECE(totalled_threads,
-          T total = jp::warp_all_reduce<TEAM>(item, op, threads);
+          T total = jp::warp_all_reduce<TEAM>(item, op, threads < TEAM ? threads : INT_MAX);
           if (valid) out[TILE + me] = total;),
     PIECE(reduced_from_heads,
           T total = jp::warp_head_segmented_reduce<TEAM>(item, pick[me] % 4 == 0, op, threads);

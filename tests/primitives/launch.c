@@ -134,6 +134,30 @@ TEST(the_entry_can_be_one_of_several_and_in_a_header, PLAIN) {
     EXPECT_LIST(JP_I32, d_out, int32_t, 1, 2);
 }
 
+/* The first example of docs/kernels.md. */
+TEST(scans_rows_of_many_tiles_with_a_running_prefix, PLAIN) {
+    const char *source =
+        "#include <jitprim/block/load_store.cuh>\n"
+        "#include <jitprim/block/scan.cuh>\n" KERNEL "row_sums(T *rows, int columns) {\n"
+        "  __shared__ jp::BlockScanStorage<T, THREADS> storage;\n"
+        "  T *row = rows + int64_t(blockIdx.x) * columns, items[4];\n"
+        "  jp::Maybe<T> carry;\n"
+        "  for (int first = 0; first < columns; first += 4 * THREADS) {\n"
+        "    jp::block_load<THREADS, jp::Access::vector>(row + first, items, columns - first);\n"
+        "    carry = jp::block_inclusive_scan(storage, items, jp::Sum{}, columns - first, carry);\n"
+        "    jp::block_store<THREADS, jp::Access::vector>(row + first, items, columns - first);\n"
+        "    __syncthreads();\n"
+        "  }\n"
+        "}\n";
+    const int32_t columns = 3333, n = 5 * columns;
+    float *d_rows = to_device(JP_F32, random_whole(JP_F32, n, 2, 2), n);
+    OK(jp_launch(q, JP_ARGS(launch, .entry = "row_sums", .source = source,
+                            JP_DEFINITIONS(JP_USING("T", JP_F32), JP_CONSTANT("THREADS", 256)),
+                            JP_ARGUMENTS(JP_ARRAY(JP_F32, d_rows), JP_VALUE(JP_I32, &columns)),
+                            .grid = {5}, .block = {256})));
+    expect_on_device(JP_F32, d_rows, n, "2 * (i % 3333 + 1)");
+}
+
 TEST(replays_in_a_graph, NEEDS_GPU) {
     int32_t *d_items = to_device(JP_I32, (int32_t[]){1, 2, 3}, 3), by = 2;
     int32_t *d_out = blank_device(JP_I32, 3);
@@ -161,7 +185,7 @@ static void expect_both_refuse(jp_status status, const jp_launch_args *args, con
 
 TEST(refuses_an_entry_that_is_no_kernel, PLAIN) {
     static const char *const sources[] = {"",
-                                          KERNEL "walk() {}",
+                                          "extern \"C\" __global__ void walk() {}",
                                           "__global__ void run() {}",
                                           "template <int> __global__ void run() {}",
                                           "extern \"C\" int run() { return 1; }",
@@ -227,6 +251,18 @@ TEST(refuses_a_block_that_the_kernel_cannot_have, NEEDS_GPU) {
     REFUSE(JP_ERROR_LIMIT, "__launch_bounds__", .entry = "run",
            .source = KERNEL "__launch_bounds__(64) run() {}", .grid = {1}, .block = {96});
     expect_working(q);
+}
+
+TEST(refuses_more_static_shared_memory_than_a_gpu_has, NO_QUEUE) {
+    Session gpu =
+        OPEN_SESSION(.options = JP_OPTIONS(.backend = JP_BACKEND_COMPILE_ONLY, .target = "sm_80"));
+    jp_status status = jp_prepare(gpu.context,
+                                  ONE_THREAD(KERNEL "run() { volatile __shared__ int big[20000]; "
+                                                    "big[threadIdx.x] = 1; }"),
+                                  NULL);
+    if (status == JP_ERROR_NO_COMPILER)
+        skip();
+    EXPECT_ERROR(JP_ERROR_COMPILE, status, "shared");
 }
 
 TEST(refuses_bad_names_and_lists, SANITIZE) {
