@@ -1,4 +1,5 @@
 kernel_files = files(
+  'arch/async.cuh',
   'arch/base.cuh',
   'arch/bulk.cuh',
   'arch/c_dialect.cuh',

@@ -32,6 +32,21 @@ JP_DEVICE int unfused_max(int a, int b) {
     return int(biased ^ 0x80000000u);
 }
 
+// The same word, which the compiler must work out by here and then knows nothing of.
+JP_DEVICE uint32_t settled(uint32_t word) {
+    asm volatile("" : "+r"(word));
+    return word;
+}
+
+// A pointer that is known to be to global memory, so that accesses through it can pass those to
+// shared memory.
+template <class T>
+JP_DEVICE T *in_global(T *pointer) {
+    size_t address;
+    asm("cvta.to.global.u64 %0, %1;" : "=l"(address) : "l"(pointer));
+    return static_cast<T *>(__cvta_global_to_generic(address));
+}
+
 // Accesses to global memory that other blocks see whole and soon, and that order nothing else.
 JP_DEVICE uint32_t load_relaxed(const uint32_t *from) {
     uint32_t word;

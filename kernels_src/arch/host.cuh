@@ -25,6 +25,15 @@ JP_DEVICE const T &untraced(const T &object) {
     return object;
 }
 
+JP_DEVICE uint32_t settled(uint32_t word) {
+    return word;
+}
+
+template <class T>
+JP_DEVICE T *in_global(T *pointer) {
+    return pointer;
+}
+
 JP_DEVICE uint32_t load_relaxed(const uint32_t *from) {
     return host::poll(from);
 }

@@ -116,9 +116,10 @@ JP_DEVICE void counts_to_ranks(BlockRadixRankStorage<Threads> &storage, const On
     if (first >= radix_bins)
         return;
 
+    auto of_warp = load_pack<radix_bins / digits / 32, true>(storage.of_warp);
     JP_UNROLL
-    for (int warp = 0; warp + 1 < radix_bins / digits / 32; warp++)
-        rank += warp < warp_index() ? storage.of_warp[warp] : 0;
+    for (int warp = 0; warp + 1 < of_warp.size; warp++)
+        rank += warp < warp_index() ? of_warp[warp] : 0;
     Pack<uint32_t, digits> ranks;
     JP_UNROLL
     for (int k = 0; k < digits; k++) {

@@ -25,6 +25,19 @@ JP_DEVICE uint32_t digit_of(Bits bits, int place) {
         return uint32_t(bits >> 8 * place) % radix_bins;
 }
 
+// Moves each item `By` towards the front, and the first ones to the back. A loop that is not
+// unrolled cannot index registers, but it can work on the first few and then rotate.
+template <int By, class T, int Items>
+JP_DEVICE void rotate(T (&items)[Items]) {
+    T old[Items];
+    JP_UNROLL
+    for (int k = 0; k < Items; k++)
+        old[k] = items[k];
+    JP_UNROLL
+    for (int k = 0; k < Items; k++)
+        items[k] = old[(k + By) % Items];
+}
+
 // A gap after every 32 items spreads regular strides over the banks.
 JP_DEVICE constexpr int spread(int position) {
     return position + (position >> 5);
@@ -77,13 +90,16 @@ class BitsSorter {
             take(spread(position_in_rows<Items>(0)) + spread(32) * k, k);
     }
 
-    JP_DEVICE void claim(uint32_t (&ranks)[Items], int place, bool in_order) const {
+    JP_DEVICE void claim(uint32_t (&ranks)[Items], int place, bool in_order) {
         WarpCounters counters(storage.rank);
         counters.clear();
         if (in_order) {
-            JP_UNROLL
-            for (int k = 0; k < Items; k++)
-                ranks[k] = counters.claim_in_order(digit_of(bits[k], place));
+            JP_NO_UNROLL
+            for (int k = 0; k < Items; k++) {
+                ranks[0] = counters.claim_in_order(digit_of(bits[0], place));
+                rotate<1>(ranks);
+                rotate<1>(bits);
+            }
         } else if (counters.has_runs(digit_of(bits[Items / 2], place))) {
             JP_UNROLL
             for (int k = 0; k < Items; k++)
@@ -96,8 +112,8 @@ class BitsSorter {
     }
 
     // From rows in registers to shared memory.
-    JP_DEVICE void sort_by_digit(int place, bool in_order) const {
-        uint32_t ranks[Items];
+    JP_DEVICE void sort_by_digit(int place, bool in_order) {
+        uint32_t ranks[Items] = {};
         claim(ranks, place, in_order);
         __syncthreads();
         counts_to_ranks(storage.rank, [](int, uint32_t) {});
@@ -118,8 +134,8 @@ class BitsSorter {
         bool in_order = true;
         JP_UNROLL
         for (int k = 0; k < Items; k++) {
-            Bits before = bits[greater(k - 1, 0)];
-            int its_origin = Stable ? origins[greater(k - 1, 0)] : 0;
+            Bits before = bits[k - (k > 0)];
+            int its_origin = origins[k - (k > 0)];
             take(spread(first + k), k);
             in_order &=
                 before < bits[k] || (before == bits[k] && (!Stable || its_origin <= origins[k]));

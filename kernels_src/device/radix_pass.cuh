@@ -3,6 +3,7 @@
 // look_ahead, scrambles, and at least 256 threads.
 #pragma once
 
+#include <jitprim/arch/async.cuh>
 #include <jitprim/device/radix_plan.cuh>
 
 namespace jp::detail {
@@ -93,17 +94,36 @@ JP_DEVICE bool any_neighbours(const T *all, int count, int member, const IsWrong
     return found;
 }
 
+// Calls use(k, fetch(k)) for each of a thread's items. It fetches a few before it uses any, so that
+// it does not wait for shared memory each time.
+template <class Fetch, class Use>
+JP_DEVICE void in_batches(const Fetch &fetch, const Use &use) {
+    JP_UNROLL
+    for (int first = 0; first < items; first += batch) {
+        decltype(fetch(0)) fetched[batch];
+        JP_UNROLL
+        for (int k = first; k < lesser(first + batch, items); k++)
+            fetched[k - first] = fetch(k);
+        JP_UNROLL
+        for (int k = first; k < lesser(first + batch, items); k++)
+            use(k, fetched[k - first]);
+    }
+}
+
 // All threads call each of the public functions, in their order.
 class TilePass {
     TileStorage &storage;
     const Route &route;
     const Step &step;
     int64_t first;
-    int count;
+    int count, digit_place;
 
     JP_DEVICE uint32_t digit(const Carried &key) const {
-        return digit_of(route.bits(key), step.place);
+        return digit_of(route.bits(key), digit_place);
     }
+
+    // Between two uses of the same keys, or the compiler would keep each digit in a register too.
+    JP_DEVICE void forget_digits() { digit_place = int(settled(uint32_t(digit_place))); }
 
     JP_DEVICE void place(const Carried &key, int k, uint32_t rank) const {
         storage.keys[int(rank)] = key;
@@ -111,34 +131,38 @@ class TilePass {
             storage.origins[rank] = uint16_t(position_in_rows<items>(k));
     }
 
-    // Claims go in batches, so that a warp does not wait for each.
     JP_DEVICE void place_full_rows(const Carried (&keys)[items]) const {
-        WarpCounters counters(storage.rank);
-        JP_UNROLL
-        for (int row = 0; row < items; row += batch) {
-            uint32_t ranks[batch];
-            JP_UNROLL
-            for (int k = row; k < lesser(row + batch, items); k++)
-                ranks[k - row] = counters.claim(digit(keys[k]));
-            JP_UNROLL
-            for (int k = row; k < lesser(row + batch, items); k++)
-                place(keys[k], k, ranks[k - row]);
-        }
+        in_batches([&](int k) { return WarpCounters(storage.rank).claim(digit(keys[k])); },
+                   [&](int k, uint32_t rank) { place(keys[k], k, rank); });
     }
 
     // `scrambles` is for tests: it stands in for a GPU that serves odd lanes first.
-    JP_DEVICE void place_by_runs(const Carried (&keys)[items], int left) const {
+    JP_DEVICE void place_by_runs(Carried (&keys)[items], int rows) const {
+        constexpr int at_once = lesser(items, 4);
         WarpCounters counters(storage.rank);
-        JP_UNROLL
-        for (int k = 0; k < items; k++) {
+        JP_NO_UNROLL
+        for (int row = 0; row < items; row += at_once, rotate<at_once>(keys)) {
             JP_UNROLL
-            for (int turn = scrambles; turn >= 0; turn--) {
-                bool claims = 32 * k < left && (!scrambles || lane_index() % 2 == turn);
-                uint32_t rank = counters.claim_by_runs(claims ? digit(keys[k]) : counters.no_digit);
-                if (claims)
-                    place(keys[k], k, rank);
-            }
+            for (int k = 0; k < at_once; k++)
+                for (int turn = scrambles; turn >= 0; turn--) {
+                    bool claims = row + k < rows && (!scrambles || lane_index() % 2 == turn);
+                    uint32_t rank =
+                        counters.claim_by_runs(claims ? digit(keys[k]) : counters.no_digit);
+                    if (claims)
+                        place(keys[k], row + k, rank);
+                }
         }
+    }
+
+    // Keys past the tile's end were loaded as zeros. They are counted too, and then taken back.
+    JP_DEVICE void count_digits(const Carried (&keys)[items], int rows) const {
+        WarpCounters counters(storage.rank);
+        counters.clear();
+        JP_UNROLL
+        for (int k = 0; k < items; k++)
+            atomicAdd(counters.of_digit + digit(keys[k]), 1u);
+        if (rows < items)
+            atomicSub(counters.of_digit + digit(keys[items - 1]), uint32_t(items - rows));
     }
 
     // Calls visit(key, k, digit) for each row, with a key only where there is a digit.
@@ -154,44 +178,69 @@ class TilePass {
         }
     }
 
+    template <class View>
+    JP_DEVICE void start_payload_load(const View &view) const {
+        if constexpr (is_array_of<View, Payload>)
+            if (uintptr_t(view.data) % 16 == 0) {
+                auto *to = reinterpret_cast<uint4 *>(&storage.payloads);
+                auto *from = reinterpret_cast<const uint4 *>(view.data + first);
+                for (int k = int(threadIdx.x); k < int(sizeof storage.payloads / 16); k += threads)
+                    start_vector_copy(to + k, from + k);
+                return;
+            }
+        JP_UNROLL_BY(4)
+        for (int k = 0; k < items; k++)
+            storage.payloads[threadIdx.x + k * threads] =
+                view.at(first + threadIdx.x + k * threads);
+    }
+
+    // Puts item(k) where keys[k] goes, which is this thread's k-th of the sorted tile.
+    template <class Out, class Item>
+    JP_DEVICE void write_items(const Out &out, const Carried (&keys)[items],
+                               const Item &item) const {
+        struct Parcel {
+            decltype(item(0)) contents;
+            Count shift;
+        };
+        in_batches(
+            [&](int k) {
+                return Parcel{item(k), storage.shifts[digit(keys[k])]};
+            },
+            [&](int k, const Parcel &parcel) {
+                out.put(int64_t(Count(parcel.shift + threadIdx.x + k * threads)), parcel.contents);
+            });
+    }
+
   public:
     JP_DEVICE TilePass(TileStorage &storage, const Route &route, const Step &step, int64_t first,
                        int count)
-        : storage(storage), route(route), step(step), first(first), count(count) {}
+        : storage(storage), route(route), step(step), first(first), count(count),
+          digit_place(step.place) {}
 
     // Leaves the keys in shared memory, sorted by digit. Thread d publishes and gets the count of
     // digit d.
-    JP_DEVICE uint32_t sort(const DigitChain &chain) const {
+    JP_DEVICE uint32_t sort(const DigitChain &chain) {
         Carried keys[items];
         int left = count - position_in_rows<items>(0);
-        bool is_full = (warp_index() + 1) * 32 * items <= count;
+        int rows =
+            left > 0 ? lesser(divide_up(left, 32), items) : 0; // in which this lane has a key
         route.read_keys([&](const auto &view) {
-            if (is_full)
-                load_strided<32>(keys, view, first + position_in_rows<items>(0), 32 * items);
-            else
-                load_strided<32>(keys, view, first + position_in_rows<items>(0), left);
+            load_strided<32>(keys, view, first + position_in_rows<items>(0), left);
         });
-        WarpCounters counters(storage.rank);
-        counters.clear();
-        JP_UNROLL
-        for (int k = 0; k < items; k++)
-            if (is_full)
-                atomicAdd(counters.of_digit + digit(keys[k]), 1u);
-        JP_UNROLL
-        for (int k = 0; k < items; k++)
-            if (!is_full && 32 * k < left)
-                atomicAdd(counters.of_digit + digit(keys[k]), 1u);
-        bool is_plain = is_full && !scrambles && !counters.has_runs(digit(keys[items / 2]));
+        count_digits(keys, rows);
+        bool is_plain = !scrambles && __all_sync(all_lanes, rows == items) &&
+                        !WarpCounters::has_runs(digit(keys[items / 2]));
         __syncthreads();
 
         uint32_t total = 0;
         counts_to_ranks(storage.rank,
                         [&](int, uint32_t found) { chain.publish_own(total = found); });
         __syncthreads();
+        forget_digits();
         if (is_plain)
             place_full_rows(keys);
         else
-            place_by_runs(keys, left);
+            place_by_runs(keys, rows);
         __syncthreads();
         return total;
     }
@@ -234,35 +283,40 @@ class TilePass {
         __syncthreads();
     }
 
-    // Payloads take the keys' room once those have left, in the order in which they came.
-    template <bool Full>
-    JP_DEVICE void write() const {
-        int thread = int(threadIdx.x), left = Full ? tile_items : count - thread;
-        Payload payloads[items];
-        route.read_payloads(
-            [&](const auto &view) { load_strided<threads>(payloads, view, first + thread, left); });
-        Pack<uint8_t, divide_up(items, 4) * 4> digits;
-        route.write_keys([&](const auto &out) {
-            JP_UNROLL
-            for (int k = 0; k < items; k++)
-                if (int at = thread + k * threads; k * threads < left) {
-                    Carried key = storage.keys[at];
-                    digits.set(k, uint8_t(digit(key)));
-                    out.put(int64_t(Count(storage.shifts[digit(key)] + at)), key);
-                }
+    // Payloads take the keys' room, in the order in which they came, while the keys leave.
+    JP_DEVICE void write_full() {
+        int thread = int(threadIdx.x);
+        Carried keys[items];
+        JP_UNROLL
+        for (int k = 0; k < items; k++)
+            keys[k] = storage.keys[thread + k * threads];
+        route.read_payloads([&](const auto &view) {
+            __syncthreads();
+            start_payload_load(view);
         });
+        route.write_keys(
+            [&](const auto &out) { write_items(out, keys, [&](int k) { return keys[k]; }); });
         route.write_payloads([&](const auto &out) {
+            await_vector_copies();
             __syncthreads();
-            JP_UNROLL
-            for (int k = 0; k < items; k++)
-                storage.payloads[thread + k * threads] = payloads[k];
-            __syncthreads();
-            JP_UNROLL
-            for (int k = 0; k < items; k++)
-                if (int at = thread + k * threads; k * threads < left)
-                    out.put(int64_t(Count(storage.shifts[digits[k]] + at)),
-                            storage.payloads[storage.origins[at]]);
+            forget_digits();
+            write_items(out, keys, [&](int k) {
+                return storage.payloads[storage.origins[thread + k * threads]];
+            });
         });
+    }
+
+    JP_DEVICE void write_partial() const {
+        JP_UNROLL_BY(2)
+        for (int at = int(threadIdx.x); at < count; at += threads) {
+            Carried key = storage.keys[at];
+            int64_t to = int64_t(Count(storage.shifts[digit(key)] + at));
+            Payload payload;
+            route.read_payloads(
+                [&](const auto &view) { payload = view.at(first + storage.origins[at]); });
+            route.write_keys([&](const auto &out) { out.put(to, key); });
+            route.write_payloads([&](const auto &out) { out.put(to, payload); });
+        }
     }
 };
 

@@ -29,9 +29,9 @@ constexpr bool is_array_of = same<View, Array<T, true>> || same<View, Array<T, f
 template <class T, class View, class Use>
 JP_DEVICE void with_either(T *buffer, const View &view, const Use &use) {
     if constexpr (is_array_of<View, T>)
-        use(Array<T>{buffer ? buffer : view.data});
+        use(Array<T>{in_global(buffer ? buffer : view.data)});
     else if (buffer)
-        use(Array<T>{buffer});
+        use(Array<T>{in_global(buffer)});
     else
         use(view);
 }
@@ -74,7 +74,7 @@ struct RouteOf {
         JP_DEVICE void put(int64_t i, Payload position) const {
             args.indices.put(i, position);
             if (keeps_positions)
-                positions[i] = position;
+                in_global(positions)[i] = position;
         }
     };
 
@@ -128,6 +128,15 @@ JP_DEVICE void load_strided(T (&items)[Items], const View &view, int64_t first, 
     JP_UNROLL
     for (int k = 0; k < Items; k++)
         items[k] = k * Stride < left ? view.at(first + k * Stride) : T{};
+}
+
+// An array's items are then at constant distances from one address.
+template <int Stride, class T, int Items>
+JP_DEVICE void load_strided(T (&items)[Items], const Array<T> &array, int64_t first, int left) {
+    Array<T> rest = {in_global(array.data + first)};
+    JP_UNROLL
+    for (int k = 0; k < Items; k++)
+        items[k] = k * Stride < left ? rest.at(k * Stride) : T{};
 }
 
 template <int Stride, class T, int Items, class View>

@@ -96,9 +96,9 @@ JP_DEVICE void pass_tile(TileStorage &storage, const Route &route, const Step &s
     if (draws == 2)
         shift.draw(route);
     if (count == tile_items)
-        pass.write<true>();
+        pass.write_full();
     else
-        pass.write<false>();
+        pass.write_partial();
     if (draws == 2)
         __syncthreads();
 }
