@@ -8,6 +8,8 @@ families = [
   'merge',
   'radix_sort',
   'block',
+  'segmented',
+  'spmv',
 ]
 if get_option('bench_families').length() > 0
   families = get_option('bench_families')

@@ -62,6 +62,7 @@ sources = files(
   'primitives/segmented_sort.c',
   'primitives/sort.c',
   'primitives/top_k.c',
+  'primitives/spmv.c',
   'primitives/transform.c',
   'primitives/walker.c',
   'runtime/call.c',

@@ -26,6 +26,10 @@ test_files = [
   'primitives/sort.c',
   'primitives/segmented_sort.c',
   'primitives/top_k.c',
+  'primitives/scan_by_key.c',
+  'primitives/segmented_reduce.c',
+  'primitives/segmented_scan.c',
+  'primitives/spmv.c',
   'primitives/transform.c',
 ]
 
@@ -43,6 +47,7 @@ support = static_library('test_support', files(
   'support/comparators.c',
   'support/driver.c',
   'support/fixture.c',
+  'support/layouts.c',
   'support/main.c',
   'support/numbers.c',
   'support/operators.c',

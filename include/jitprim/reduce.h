@@ -46,7 +46,7 @@ typedef struct jp_extrema_args {
     uint32_t size, kind;
     jp_view in;
     jp_view min;
-    jp_view min_index; /* of a 32- or 64-bit integer type that can hold n - 1 */
+    jp_view min_index; /* of a 32- or 64-bit integer type that can hold any position */
     jp_view max;
     jp_view max_index;
     int64_t n;

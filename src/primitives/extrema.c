@@ -1,22 +1,28 @@
 #include "primitives/engines.h"
+#include "primitives/walker.h"
 
 #include <jitprim/reduce.h>
 
 static jp_status add_value_output(jpi_call *call, const char *name, const jp_view *view,
-                                  const jp_type *item) {
-    JPI_TRY(jpi_output(call, name, view, 1, JPI_OPTIONAL));
+                                  int64_t count, const jp_type *item) {
+    JPI_TRY(jpi_output(call, name, view, count, JPI_OPTIONAL));
     return view->kind ? jpi_check_conversion("in", item, name, view->type) : JP_OK;
 }
 
 static jp_status extrema(jpi_call *call, jp_extrema_args *args) {
     JPI_TRY(jpi_check_reserved(args->reserved));
     JPI_TRY(jpi_item_count(call, &args->n, &args->n_device));
-    JPI_TRY(jpi_input(call, "in", &args->in, args->n, JPI_WIDE));
+    jpi_segments segments;
+    JPI_TRY(jpi_add_optional_segments(call, args->segments, &segments));
+    JPI_TRY(
+        jpi_input(call, "in", &args->in, args->n, JPI_WIDE | (args->segments ? JPI_SEGMENTED : 0)));
     const jp_type *item = args->in.type;
-    JPI_TRY(add_value_output(call, "min", &args->min, item));
-    JPI_TRY(jpi_index_output(call, "min_index", &args->min_index, 1, args->n - 1, 0));
-    JPI_TRY(add_value_output(call, "max", &args->max, item));
-    JPI_TRY(jpi_index_output(call, "max_index", &args->max_index, 1, args->n - 1, 0));
+    int64_t count = segments.count;
+    int64_t last = (segments.length ? jpi_min(segments.length, args->n) : args->n) - 1;
+    JPI_TRY(add_value_output(call, "min", &args->min, count, item));
+    JPI_TRY(jpi_index_output(call, "min_index", &args->min_index, count, last, 0));
+    JPI_TRY(add_value_output(call, "max", &args->max, count, item));
+    JPI_TRY(jpi_index_output(call, "max_index", &args->max_index, count, last, 0));
     int ends = (args->min.kind || args->min_index.kind) + (args->max.kind || args->max_index.kind);
     if (!ends)
         return jpi_fail(JP_ERROR_MISSING, "min, min_index, max and max_index are all missing");
@@ -27,7 +33,11 @@ static jp_status extrema(jpi_call *call, jp_extrema_args *args) {
     /* An end is an item and a 64-bit position. */
     int64_t alignment = jpi_max((int64_t)item->alignment, sizeof(int64_t));
     int64_t end_bytes = (jpi_divide_up((int64_t)item->size, alignment) + 1) * alignment;
-    return jpi_launch_fold(call, "extrema", args->n, (uint64_t)(ends * end_bytes), false);
+    uint64_t partial_bytes = (uint64_t)(ends * end_bytes);
+    if (!args->segments)
+        return jpi_launch_fold(call, "extrema", args->n, partial_bytes, false);
+    jpi_walk walk = jpi_walk_of(segments, args->n, &args->in, item, partial_bytes);
+    return jpi_fold_segments(call, "segmented_extrema", &walk);
 }
 
 JPI_PRIMITIVE(extrema, extrema);

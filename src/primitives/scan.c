@@ -62,11 +62,10 @@ static jp_status scan(jpi_call *call, jp_scan_args *args) {
                         "init is missing; an exclusive scan with your own operator needs one");
     JPI_TRY(jpi_check_overlaps(call));
     jpi_constant(call, "exclusive", args->exclusive != 0);
-    if (args->segments)
-        return jpi_scan_segments(call, &segments, args->acc, args->n);
-    if (args->keys.kind)
-        return jpi_scan_runs(call, args->keys.type, args->acc, args->n);
-    return launch(call, args->acc, args->n);
+    if (!args->segments && !args->keys.kind)
+        return launch(call, args->acc, args->n);
+    jpi_walk walk = jpi_walk_of(segments, args->n, &args->in, args->acc, args->acc->size);
+    return args->segments ? jpi_scan_segments(call, &walk) : jpi_scan_runs(call, &walk);
 }
 
 JPI_PRIMITIVE(scan, scan);

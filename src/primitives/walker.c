@@ -1,12 +1,157 @@
 #include "primitives/walker.h"
 
-jp_status jpi_scan_segments(jpi_call *call, const jpi_segments *segments, const jp_type *acc,
-                            int64_t n) {
-    (void)call, (void)segments, (void)acc, (void)n;
-    return jpi_fail(JP_ERROR_UNSUPPORTED, "segments have no kernel");
+enum {
+    MAX_LANE_ITEMS = 63,        /* a lane's boundaries are the bits of one word */
+    MAX_RANKED_LANE_ITEMS = 20, /* where each item's segment takes shared memory too */
+    MAX_WINDOW_BYTES = 32 << 10,
+    PORTABLE_MULTIPROCESSORS = 128,
+    HELPER_THREADS = 256, /* of pack_ranges and cut_path */
+    RANGES_A_THREAD = 4,
+    SEARCHERS_A_CUT = 4
+};
+
+#define MAX_STEPS (INT64_C(1) << 60)
+#define MAX_PIECE_STEPS (INT64_C(1) << 30)
+
+/* A lane holds about `vectors` of 16 bytes, and a multiprocessor `residents` blocks. */
+typedef struct tuning {
+    int vectors, residents;
+} tuning;
+
+static const tuning for_folds = {9, 4}, for_scans = {9, 5}, for_small_scans = {3, 4};
+static const int computed_vectors = 5;
+
+/* Up to this many items and segments, a scan is one launch of small tiles. */
+static bool is_small(const jpi_call *call, const jpi_walk *walk) {
+    int64_t most = INT64_C(1) << jpi_min(40, jpi_tune(call, "walk.small", 20));
+    return walk->n <= most && walk->segments.count <= most;
 }
 
-jp_status jpi_scan_runs(jpi_call *call, const jp_type *key, const jp_type *acc, int64_t n) {
-    (void)call, (void)key, (void)acc, (void)n;
-    return jpi_fail(JP_ERROR_UNSUPPORTED, "keys have no kernel");
+typedef struct tiling {
+    jpi_shape shape; /* but for its blocks */
+    int warps, window_items, window_steps, residents;
+} tiling;
+
+/* Gives the kernel the constants of device/window.cuh. */
+static tiling tile(jpi_call *call, const jpi_walk *walk, tuning tuned) {
+    int size = (int)walk->item->size, widest, pack = jpi_pack_items(call, walk->item, &widest);
+    bool ranked = walk->computed || walk->segments.form == JPI_RANGES;
+    int vectors = ranked ? (int)jpi_min(tuned.vectors, computed_vectors) : tuned.vectors;
+    vectors = jpi_tune(call, "walk.vectors", vectors);
+    int64_t packs = jpi_min(vectors * 16 / (pack * widest),
+                            (ranked ? MAX_RANKED_LANE_ITEMS : MAX_LANE_ITEMS) / pack);
+    packs = jpi_max(0, packs - 1) | 1;
+    int lanes = (int)jpi_min(32, MAX_WINDOW_BYTES / size);
+    int grain = packs < 5 ? pack : pack * jpi_tune(call, "walk.grain", 8);
+    int threads = size > JPI_MAX_SMALL_ITEM_BYTES ? 32 : jpi_tune(call, "walk.threads", 256);
+    int residents = walk->partial_bytes > 32 ? 1 : walk->partial_bytes > 16 ? 3 : tuned.residents;
+    residents = jpi_tune(call, "walk.residents", residents);
+
+    jpi_constant(call, "pack", pack);
+    jpi_constant(call, "packs", (int)packs);
+    jpi_constant(call, "lanes", lanes);
+    jpi_constant(call, "grain", grain);
+    jpi_constant(call, "residents", residents);
+    jpi_constant(call, "mark_rows", jpi_tune(call, "walk.rows", 2));
+    int warps = threads / 32, items = lanes * pack * (int)packs;
+    return (tiling){{.threads = threads, .shared_bytes = warps * items * size},
+                    warps,
+                    items,
+                    items - (grain - 1),
+                    residents};
+}
+
+/* The state for a CarryChain in device/carry.cuh. A single tile needs none. */
+static uint64_t chain_bytes(int64_t tiles, uint64_t value_bytes) {
+    uint64_t alignment = value_bytes & -value_bytes; /* at most */
+    uint64_t carry_bytes = value_bytes + (alignment < 4 ? 7 : alignment);
+    return tiles > 1 ? jpi_state_bytes(tiles + 2 * (tiles / 32), carry_bytes) : 0;
+}
+
+typedef struct memory {
+    void *state;
+    int64_t *packed, *cuts;
+} memory;
+
+/* Takes the memory of a walk by `blocks`, and lays its ranges end to end if it has any. */
+static jp_status start_walk(jpi_call *call, const jpi_walk *walk, int64_t blocks, int64_t cuts,
+                            memory *taken) {
+    int64_t offsets = walk->segments.form == JPI_RANGES ? walk->segments.count + 1 : 0;
+    jpi_shape packing = {jpi_divide_up(offsets, (int64_t)HELPER_THREADS * RANGES_A_THREAD),
+                         HELPER_THREADS};
+    if (blocks > INT32_MAX || packing.blocks > INT32_MAX)
+        return jpi_fail(JP_ERROR_LIMIT, "n and segments.count are too much for one launch");
+    uint64_t bytes = (uint64_t)jpi_max((int64_t)chain_bytes(blocks, walk->partial_bytes),
+                                       (int64_t)chain_bytes(packing.blocks, sizeof(int64_t)));
+    *taken = (memory){0};
+    if (bytes)
+        JPI_TRY(jpi_state(call, bytes, offsets ? 2 : 1, &taken->state));
+    void *scratch;
+    JPI_TRY(jpi_scratch(call, (uint64_t)(offsets + cuts) * sizeof(int64_t), &scratch));
+    taken->packed = scratch;
+    taken->cuts = scratch && cuts ? taken->packed + offsets : NULL;
+    if (!offsets)
+        return JP_OK;
+    int64_t n = walk->n;
+    jpi_constant(call, "each", RANGES_A_THREAD);
+    return JPI_LAUNCH(call, "pack_ranges", packing, &n, &taken->state, &taken->packed);
+}
+
+static jp_status count_steps(const jpi_walk *walk, int64_t *steps) {
+    if (walk->n > MAX_STEPS - walk->segments.count)
+        return jpi_fail(JP_ERROR_COUNT, "n and segments.count add up to more than 2^60");
+    *steps = walk->n + walk->segments.count;
+    return JP_OK;
+}
+
+jp_status jpi_fold_segments(jpi_call *call, const char *kernel, const jpi_walk *walk) {
+    int64_t n = walk->n, steps;
+    JPI_TRY(count_steps(walk, &steps));
+    if (walk->segments.count == 0)
+        return JP_OK;
+    tiling tiles = tile(call, walk, for_folds);
+    int64_t multiprocessors = walk->portable ? PORTABLE_MULTIPROCESSORS
+                                             : jpi_max(1, call->context->device->multiprocessors);
+    int64_t most = multiprocessors * jpi_tune(call, "walk.blocks", tiles.residents);
+    most = jpi_max(most, jpi_divide_up(steps, tiles.warps * MAX_PIECE_STEPS));
+    int64_t least_steps = jpi_min(tiles.window_steps, jpi_tune(call, "walk.least", 1 << 20));
+    tiles.shape.blocks = jpi_min(most, jpi_divide_up(steps, tiles.warps * least_steps));
+    memory taken;
+    JPI_TRY(start_walk(call, walk, tiles.shape.blocks, 0, &taken));
+    return JPI_LAUNCH(call, kernel, tiles.shape, &n, &taken.state, &taken.packed);
+}
+
+jp_status jpi_scan_segments(jpi_call *call, const jpi_walk *walk) {
+    int64_t n = walk->n, steps;
+    JPI_TRY(count_steps(walk, &steps));
+    if (walk->segments.count == 0)
+        return JP_OK;
+    bool small = is_small(call, walk);
+    tiling tiles = tile(call, walk, small ? for_small_scans : for_scans);
+    tiles.shape.blocks = jpi_divide_up(steps, (int64_t)tiles.warps * tiles.window_steps);
+    bool cut_first = !small && walk->segments.form != JPI_FIXED;
+    int64_t cuts = cut_first ? tiles.shape.blocks * tiles.warps + 1 : 0;
+    memory taken;
+    JPI_TRY(start_walk(call, walk, tiles.shape.blocks, cuts, &taken));
+    if (cut_first) {
+        jpi_shape cutting = {jpi_divide_up(cuts * SEARCHERS_A_CUT, HELPER_THREADS), HELPER_THREADS};
+        jpi_constant(call, "searchers", SEARCHERS_A_CUT);
+        JPI_TRY(JPI_LAUNCH(call, "cut_path", cutting, &n, &taken.packed, &taken.cuts, &cuts,
+                           &tiles.window_steps));
+        tiles.shape.early = true;
+    }
+    int lead = jpi_tune(call, "walk.lead", 2) - 2;
+    return JPI_LAUNCH(call, "segmented_scan", tiles.shape, &n, &taken.state, &taken.packed,
+                      &taken.cuts, &lead);
+}
+
+jp_status jpi_scan_runs(jpi_call *call, const jpi_walk *walk) {
+    int64_t n = walk->n;
+    tiling tiles = tile(call, walk, is_small(call, walk) ? for_small_scans : for_scans);
+    tiles.shape.blocks = jpi_divide_up(n, (int64_t)tiles.warps * tiles.window_items);
+    memory taken;
+    JPI_TRY(start_walk(call, walk, tiles.shape.blocks, 0, &taken));
+    jpi_constant(call, "key_loads", jpi_tune(call, "walk.key_loads", 3));
+    int lead = jpi_tune(call, "walk.lead", 2) - 2;
+    return JPI_LAUNCH(call, "scan_by_key", tiles.shape, &n, &taken.state, &lead);
 }

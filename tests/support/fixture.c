@@ -14,6 +14,7 @@ static const char small_tiles[] = "reduce.threads=64,"
                                   "segmented_sort.short_items=3,segmented_sort.threads=128,"
                                   "segmented_sort.items=3,segmented_sort.short_threads=64,"
                                   "top_k.threads=32,top_k.pack=1,top_k.direct=64,top_k.most=128,"
+                                  "walk.threads=64,walk.vectors=1,walk.small=11,"
                                   "";
 
 static Test *first_test, **last_test = &first_test;

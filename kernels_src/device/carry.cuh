@@ -1,0 +1,159 @@
+// What a stretch of items hands on when folds start afresh at boundaries, and how it reaches the
+// threads and blocks after it with bits that timing cannot change.
+#pragma once
+
+#include <jitprim/block/scan.cuh>
+#include <jitprim/device/state.cuh>
+
+namespace jp::detail {
+
+// The fold of the items after the stretch's last boundary. It is closed if there is a boundary.
+template <class T>
+struct Carry {
+    static constexpr uint32_t present_bit = 1, closed_bit = 2;
+
+    T value;
+    uint32_t flags = 0;
+
+    JP_DEVICE static Carry of(const Maybe<T> &fold, bool closed) {
+        return {fold.value, (fold.present ? present_bit : 0) | (closed ? closed_bit : 0)};
+    }
+
+    JP_DEVICE bool present() const { return flags & present_bit; }
+    JP_DEVICE bool closed() const { return flags & closed_bit; }
+    JP_DEVICE Maybe<T> fold() const { return {value, present()}; }
+};
+
+// An operator on T as one on the carries of two neighbouring stretches.
+template <class Op>
+struct Carried {
+    const Op &op;
+
+    template <class T>
+    JP_DEVICE Carry<T> operator()(const Carry<T> &a, Carry<T> b) const {
+        if (b.closed())
+            return b;
+        if (a.present() && b.present())
+            b.value = op(a.value, b.value);
+        else if (a.present())
+            b.value = a.value;
+        b.flags |= a.flags;
+        return b;
+    }
+};
+
+// As in look_back.cuh, a block's tile is its ticket, and tiles form groups of 32. But nothing
+// before the nearest closed carry matters, so most tiles wait only for their neighbour.
+template <class T>
+class CarryChain {
+    Slots<Carry<T>> slots; // each tile's own; then each group's own, and that of all up to its end
+    uint32_t tile;
+
+    JP_DEVICE static int64_t total_slot(uint32_t group) { return gridDim.x + 2 * int64_t(group); }
+    JP_DEVICE static int64_t prefix_slot(uint32_t group) { return total_slot(group) + 1; }
+
+    // Lane k gets the carry of the group's tile k, if that is before this one and matters to it.
+    JP_DEVICE Carry<T> await_group() const {
+        int lane = lane_index(), rank = int(tile % 32);
+        Carry<T> carry = {};
+        bool missing = lane < rank;
+        unsigned closed;
+        do {
+            if (Words<Carry<T>> seen; missing && slots.poll(tile - rank + lane, seen)) {
+                carry = seen.item();
+                missing = false;
+            }
+            closed = __ballot_sync(all_lanes, carry.closed());
+        } while (__ballot_sync(all_lanes, missing) > closed);
+        if (closed >> lane > 1)
+            carry.flags = 0;
+        return carry;
+    }
+
+    // Lane k watches the group k + 1 back, until one has a prefix and all nearer ones have totals.
+    template <class Op>
+    JP_DEVICE Carry<T> await_groups_before(uint32_t group, const Op &op) const {
+        uint32_t back = lane_index();
+        Words<Carry<T>> seen = {};
+        unsigned prefixes, totals;
+        do {
+            bool has_prefix = false, has_total = false;
+            if (back < group) {
+                Words<Carry<T>> total;
+                has_prefix = slots.poll(prefix_slot(group - 1 - back), seen);
+                has_total = slots.poll(total_slot(group - 1 - back), total);
+                if (!has_prefix)
+                    seen = total;
+            }
+            prefixes = __ballot_sync(all_lanes, has_prefix);
+            totals = __ballot_sync(all_lanes, has_total);
+        } while (!prefixes || (~prefixes & (prefixes - 1) & ~totals));
+
+        int nearest = __ffs(int(prefixes)) - 1;
+        Carry<T> prefix = shuffle(seen, nearest).item();
+        JP_NO_UNROLL
+        while (nearest-- > 0)
+            prefix = op(prefix, shuffle(seen, nearest).item());
+        return prefix;
+    }
+
+    // All lanes of one warp call this with the tile's carry, and get that of all tiles before it.
+    template <class Op>
+    JP_DEVICE Carry<T> exchange(const Carry<T> &own, const Op &op) const {
+        if (gridDim.x == 1)
+            return {};
+        int lane = lane_index(), rank = int(tile % 32);
+        uint32_t group = tile / 32;
+        bool ends_group = lane == 31 && rank == 31;
+        if (lane == rank)
+            slots.publish(tile, own);
+        if (ends_group && own.closed())
+            slots.publish(prefix_slot(group), own);
+        __syncwarp();
+
+        Carry<T> scanned = await_group();
+        scanned = warp_inclusive_scan(lane == rank ? own : scanned, op, rank + 1);
+        if (ends_group)
+            slots.publish(total_slot(group), scanned);
+        Carry<T> in_group = shuffle(scanned, greater(rank - 1, 0)), before = {};
+        if (rank == 0)
+            in_group.flags = 0;
+        if (group > 0 && !in_group.closed())
+            before = await_groups_before(group, op);
+        if (ends_group && !own.closed())
+            slots.publish(prefix_slot(group), op(before, scanned));
+        return op(before, in_group);
+    }
+
+  public:
+    // All threads call, once.
+    JP_DEVICE explicit CarryChain(uint64_t *state) : CarryChain(state, take_block_ticket(state)) {}
+    JP_DEVICE CarryChain(uint64_t *state, Ticket ticket)
+        : slots(state, ticket), tile(ticket.number) {}
+
+    JP_DEVICE int64_t number() const { return tile; }
+
+    // All threads call, once, with their own carries. Each gets that of all threads before it.
+    template <int Threads, class Op>
+    JP_DEVICE Carry<T> before(const Carry<T> &mine, const Op &op) const {
+        __shared__ BlockScanStorage<Carry<T>, Threads> storage;
+        Carried<Op> carried = {op};
+        return block_scan_after(
+                   storage, mine, carried, Threads,
+                   [&](const Carry<T> &own) { return Maybe<Carry<T>>(exchange(own, carried)); })
+            .value;
+    }
+
+    // In place of `before`, all threads of a block whose tile lies past the count call this.
+    JP_DEVICE void abstain() const {
+        if (gridDim.x == 1 || threadIdx.x != 0)
+            return;
+        slots.refresh(tile);
+        if (tile % 32 == 31) {
+            slots.refresh(total_slot(tile / 32));
+            slots.refresh(prefix_slot(tile / 32));
+        }
+    }
+};
+
+} // namespace jp::detail

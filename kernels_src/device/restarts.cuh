@@ -1,0 +1,44 @@
+// What the scans by segment and by key share. The prelude gives Args {init, op}, Acc and exclusive.
+#pragma once
+
+#include <jitprim/arch/bulk.cuh>
+#include <jitprim/device/window.cuh>
+
+namespace jp::detail {
+
+using ScanFold = FoldWith<Acc, decltype(Args::op)>;
+
+// Scans the window's items in place. `before` is the carry into this lane, which never holds the
+// initial value: that enters here.
+JP_DEVICE void scan_window(const Args &args, const Window<Acc> &window, const Carry<Acc> &before) {
+    Maybe<Acc> start = initial_value<Acc>(args.init);
+    if (exclusive)
+        start = or_identity(start, args.op);
+    Maybe<Acc> running = start;
+    running.append(before.fold(), args.op);
+    window.change([&](const Acc &item, bool restarts) {
+        if (restarts && start.present)
+            running.value = start.value;
+        running.present = start.present || (running.present && !restarts);
+        if constexpr (exclusive) {
+            Acc earlier = running.value;
+            running.append(item, args.op);
+            return earlier;
+        } else {
+            running.append(item, args.op);
+            return running.value;
+        }
+    });
+}
+
+// One thread asks for the items of a plain array to be brought into L2.
+template <class View>
+JP_DEVICE void prefetch_items(const View &view, Range items) {
+    if constexpr (has_bulk_copy && is_aligned_array<View, typename View::Item>) {
+        int64_t begin = (items.begin + 15) & -16, end = items.end & -16;
+        if (begin < end)
+            bulk_prefetch(view.data + begin, uint32_t(end - begin) * sizeof *view.data);
+    }
+}
+
+} // namespace jp::detail

@@ -1,0 +1,44 @@
+// jp_scan with segments. The prelude gives Args {n_device, segments_*, in, out, init, total, op},
+// and what restarts.cuh and window.cuh need. A warp takes one window, so that its items can wait
+// there for the carry. `cuts` is from cut_path.cu, or null for warps to search by themselves.
+#include <jitprim/device/restarts.cuh>
+#include <jitprim/device/walker.cuh>
+
+namespace jp::detail {
+
+JP_DEVICE Piece piece_of(const Path<Args> &path, const int64_t *cuts, int64_t number) {
+    Range steps = path.steps_of(number, window_steps);
+    return cuts ? path.piece(steps, {cuts[number], cuts[number + 1]}) : path.find_piece(steps);
+}
+
+extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
+    jitprim_segmented_scan(const __grid_constant__ Args args, int64_t bound, uint64_t *state,
+                           const int64_t *packed, const int64_t *cuts, int lead) {
+    Path<Args> path(args, bound, packed);
+    wait_for_previous_grid();
+    if (cuts && lead >= 0 && !path.segments.has_ranges && threadIdx.x == threads - 1 &&
+        blockIdx.x + lead < gridDim.x) {
+        int64_t tile = blockIdx.x + lead;
+        Range ends = {cuts[tile * warps], cuts[(tile + 1) * warps]};
+        prefetch_items(args.in, path.piece(path.steps_of(tile, warps * window_steps), ends).items);
+    }
+    CarryChain<Acc> chain(state);
+    if (chain.number() * (warps * window_steps) >= path.steps)
+        return chain.abstain();
+
+    Piece piece = piece_of(path, cuts, chain.number() * warps + warp_index());
+    Leg<Args, decltype(Args::in), Acc> leg(path, piece, args.in);
+    ScanFold fold = {args.op};
+    Carry<Acc> before = chain.before<threads>(leg.window.carry(fold), fold);
+
+    if constexpr (given<decltype(args.total)>)
+        leg.for_each_end(fold, before, [&](int64_t s, const Maybe<Acc> &of_items) {
+            put_fold(args.total, s, args.init, of_items, args.op);
+        });
+    if constexpr (given<decltype(args.out)>) {
+        scan_window(args, leg.window, before);
+        leg.store(args.out);
+    }
+}
+
+} // namespace jp::detail

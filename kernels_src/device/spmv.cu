@@ -1,0 +1,76 @@
+// jp_spmv. The prelude gives Args {n_device, segments_*, values, indices, x, columns, out, alpha,
+// beta, y, op, multiply}, Acc, the types Left and Right of a product's factors, and what window.cuh
+// needs.
+#include <jitprim/device/walker.cuh>
+
+namespace jp::detail {
+
+template <class A, class B>
+JP_DEVICE Acc product(const Args &args, const A &a, const B &b) {
+    return args.multiply(convert<Left>(a), convert<Right>(b));
+}
+
+// An input view of each entry times its item of x.
+struct Terms {
+    using Item = Acc;
+
+    const Args &args;
+
+    template <class Index>
+    JP_DEVICE auto x_at(Index column) const {
+        using Column = Unsigned<sizeof column>;
+        Column last = Column(lesser<uint64_t>(args.columns.at(0) - 1, Column(-1)));
+        return args.x.at(int64_t(lesser(Column(column), last)));
+    }
+
+    JP_DEVICE Acc at(int64_t i, int64_t row = 0) const {
+        return product(args, args.values.at(i, row), x_at(args.indices.at(i, row)));
+    }
+
+    template <int N>
+    JP_DEVICE Pack<Acc, N> load(int64_t i) const {
+        auto columns = args.indices.template load<N>(i);
+        auto values = args.values.template load<N>(i);
+        Pack<Acc, N> terms;
+        JP_UNROLL
+        for (int k = 0; k < N; k++)
+            terms.set(k, product(args, values[k], x_at(columns[k])));
+        return terms;
+    }
+};
+
+template <>
+constexpr bool uses_segment<Terms> =
+    uses_segment<decltype(Args::values)> || uses_segment<decltype(Args::indices)>;
+
+template <class A>
+JP_DEVICE Maybe<Acc> term_of_y(const A &args, int64_t row) {
+    if constexpr (!given<decltype(A::beta)>) {
+        return initial_value<Acc>(args.y, row);
+    } else {
+        if constexpr (same<decltype(A::op), Builtin<Sum, Acc>> &&
+                      same<decltype(A::multiply), Builtin<Product, Acc>>)
+            if (convert<Acc>(args.beta.at(0)) == Acc(0))
+                return {};
+        return product(args, args.beta.at(0), args.y.at(row));
+    }
+}
+
+template <class A>
+JP_DEVICE void finish_row(const A &args, int64_t row, Maybe<Acc> sum) {
+    if constexpr (given<decltype(A::alpha)>)
+        if (sum.present)
+            sum.value = product(args, args.alpha.at(0), sum.value);
+    sum.append(term_of_y(args, row), args.op);
+    put_fold(args.out, row, None{}, sum, args.op);
+}
+
+extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
+    jitprim_spmv(const __grid_constant__ Args args, int64_t bound, uint64_t *state,
+                 const int64_t *packed) {
+    FoldWith<Acc, decltype(Args::op)> fold = {args.op};
+    fold_segments(Path<Args>(args, bound, packed), Terms{args}, fold, state,
+                  [&](int64_t row, const Maybe<Acc> &sum) { finish_row(args, row, sum); });
+}
+
+} // namespace jp::detail

@@ -1,0 +1,216 @@
+// The segment walker: a warp takes a piece of the path (path.cuh), one window at a time.
+//
+// Segment ends become the window's boundaries. Each lane folds what follows its last boundary, and
+// a scan hands those carries on. Then lanes take a segment each: its fold is the carry into the
+// lane where it ends, and that lane's items up to the end. So no lane's work grows with a length.
+#pragma once
+
+#include <jitprim/device/path.cuh>
+#include <jitprim/device/window.cuh>
+
+namespace jp::detail {
+
+// A piece of this many steps fits one window, wherever it starts.
+constexpr int window_steps = window_items - (grain - 1);
+
+// One window of a walk, loaded from the view `In` as items of type T. All lanes of a warp call.
+template <class A, class In, class T>
+class Leg {
+    // Whether an item cannot be loaded until its segment is known.
+    static constexpr bool by_segment = Segments<A>::has_ranges || uses_segment<In>;
+    static constexpr int rows = divide_up(window_items, 32);
+
+    const Path<A> &path;
+
+    // For each place, how many segments have ended in this window up to it.
+    JP_DEVICE static uint32_t *ranks() {
+        __shared__ uint32_t of_warps[warps][rows * 32];
+        return of_warps[warp_index()];
+    }
+
+    // The place of an offset: -1 for any before the window, and one past `high` for any after it.
+    JP_DEVICE int place_of(int64_t s) const {
+        int64_t place = path.offset(s) - window.first;
+        return int(greater<int64_t>(-1, lesser<int64_t>(place, window.high + 1)));
+    }
+
+    // Marks the ends at up to 32 places that rise, and says whether there may be more.
+    JP_DEVICE bool mark_row(int place) {
+        int lane = lane_index(), next = shuffle_down(place, 1);
+        bool within = place <= window.high;
+        if (within && (place != next || lane == 31)) {
+            window.mark(place);
+            if constexpr (by_segment)
+                if (place < window_items)
+                    atomicMax(ranks() + place, uint32_t(ends.length() + lane + 1));
+        }
+        int count = __popc(__ballot_sync(all_lanes, within));
+        ends.end += count;
+        return count == 32;
+    }
+
+    JP_DEVICE void mark_ends(int64_t limit) {
+        for (bool more = ends.end < limit; more;) {
+            int places[mark_rows], left = int(lesser<int64_t>(limit - ends.end, 32 * mark_rows));
+            JP_UNROLL
+            for (int j = 0; j < mark_rows; j++) {
+                int k = j * 32 + lane_index();
+                int place = greater(window.low, place_of(ends.end + lesser(k + 1, left)));
+                places[j] = k < left ? place : window_items + 1;
+            }
+            JP_UNROLL
+            for (int j = 0; j < mark_rows; j++)
+                more = more && mark_row(places[j]);
+            more = more && ends.end < limit;
+        }
+    }
+
+    // Gives each place with no end the rank of the nearest before it.
+    JP_DEVICE void spread_ranks() const {
+        uint32_t *mine = ranks() + lane_index(), last = 0;
+        unsigned up_to_me = all_lanes >> (31 - lane_index());
+        JP_UNROLL_BY(4)
+        for (int j = 0; j < rows; j++) {
+            uint32_t rank = mine[j * 32];
+            unsigned marked = __ballot_sync(all_lanes, rank != 0) & up_to_me;
+            rank = shuffle(rank, 31 - __clz(int(marked | 1)));
+            mine[j * 32] = rank = marked ? rank : last;
+            last = shuffle(rank, 31);
+        }
+    }
+
+    JP_DEVICE int64_t segment_at(int k) const {
+        return lesser(ends.begin + ranks()[k], path.segments.count - 1);
+    }
+
+    // A load that is not needed repeats the first one, so that all are in flight together.
+    JP_DEVICE void load_by_segment(const In &in) const {
+        constexpr int loads = greater<int>(1, lesser<int>(rows, 40 / greater<int>(4, sizeof(T))));
+        JP_NO_UNROLL
+        for (int k = window.low + lane_index(); k < window.high; k += 32 * loads) {
+            T loaded[loads];
+            JP_UNROLL
+            for (int j = 0; j < loads; j++) {
+                int place = k + j * 32 < window.high ? k + j * 32 : k;
+                int64_t s = segment_at(place);
+                loaded[j] = convert<T>(in.at(path.position(window.first + place, s), s));
+            }
+            JP_UNROLL
+            for (int j = 0; j < loads; j++)
+                if (k + j * 32 < window.high)
+                    window[k + j * 32] = loaded[j];
+        }
+    }
+
+  public:
+    Window<T> window;
+    Range ends; // the segments that end in the window
+
+    JP_DEVICE Leg(const Path<A> &path, const Piece &piece, const In &in)
+        : path(path), window(piece.items), ends{piece.ends.begin, piece.ends.begin} {
+        if constexpr (by_segment) {
+            for (int j = 0; j < rows; j++)
+                ranks()[j * 32 + lane_index()] = 0;
+            __syncwarp();
+            mark_ends(piece.ends.end);
+            __syncwarp();
+            spread_ranks();
+            __syncwarp();
+            load_by_segment(in);
+        } else {
+            window.start_load(in);
+            mark_ends(piece.ends.end);
+        }
+        window.await_load();
+    }
+
+    // What the window leaves of its piece.
+    JP_DEVICE Piece rest_of(const Piece &piece) const {
+        return {{window.first + window.high, piece.items.end}, {ends.end, piece.ends.end}};
+    }
+
+    // Calls use(s, fold) in one lane for each segment that ends here. `before` is the carry into
+    // this lane.
+    template <class Fold, class Use>
+    JP_DEVICE void for_each_end(const Fold &fold, const Carry<typename Fold::Partial> &before,
+                                const Use &use) const {
+        int count = int(ends.length());
+        JP_NO_UNROLL
+        for (int k = lane_index(); k - lane_index() < count; k += 32) {
+            int64_t s = ends.begin + lesser(k, count - 1);
+            int begin = place_of(s),
+                end = greater(window.low, lesser(place_of(s + 1), window.high));
+            int lane = window.owner(end), start = window.start_of(lane);
+            auto result = shuffle(before, lane).fold();
+            result.present &= begin < start;
+            if (k < count) {
+                result.append(window.fold(fold, greater(begin, start), end), fold);
+                use(s, result);
+            }
+        }
+    }
+
+    template <class Out>
+    JP_DEVICE void store(const Out &out) const {
+        if constexpr (Segments<A>::has_ranges) {
+            JP_UNROLL_BY(is_big<T> ? 1 : 4)
+            for (int k = window.low + lane_index(); k < window.high; k += 32)
+                out.put(path.position(window.first + k, segment_at(k)), window[k]);
+        } else {
+            window.store(out);
+        }
+    }
+};
+
+// Writes a segment's fold after the initial value, or the identity if there is neither.
+template <class Out, class Init, class T, class Op>
+JP_DEVICE void put_fold(const Out &out, int64_t s, const Init &init, const Maybe<T> &of_items,
+                        const Op &op) {
+    Maybe<T> result = initial_value<T>(init);
+    result.append(of_items, op);
+    result = or_identity(result, op);
+    if (result.present)
+        out.put(s, result.value);
+}
+
+// Folds each segment of `in`, with a Fold as in fold.cuh, and calls finish(s, fold) in one thread.
+// All threads of the grid call. The pieces are as long as the grid makes them, and a warp keeps the
+// first segment that ends in its piece until the carry from the pieces before has come.
+template <class A, class In, class Fold, class Finish>
+JP_DEVICE void fold_segments(const Path<A> &path, const In &in, const Fold &fold, uint64_t *state,
+                             const Finish &finish) {
+    using Partial = typename Fold::Partial;
+    CarryChain<Partial> chain(state);
+    int64_t length = divide_up<uint64_t>(path.steps, uint64_t(gridDim.x) * warps);
+    Piece piece = path.find_piece(path.steps_of(chain.number() * warps + warp_index(), length));
+
+    int64_t kept_segment = piece.ends.begin;
+    Maybe<Partial> kept;
+    Carry<Partial> carry = {};
+    Carried<Fold> carried = {fold};
+    do {
+        Leg<A, In, typename In::Item> leg(path, piece, in);
+        Carry<Partial> mine = leg.window.carry(fold);
+        Carry<Partial> through = carried(carry, warp_inclusive_scan(mine, carried));
+        Carry<Partial> before = shuffle_up(through, 1);
+        leg.for_each_end(fold, lane_index() ? before : carry,
+                         [&](int64_t s, const Maybe<Partial> &result) {
+                             if (s == kept_segment)
+                                 kept = result;
+                             else
+                                 finish(s, result);
+                         });
+        carry = shuffle(through, 31);
+        piece = leg.rest_of(piece);
+    } while (piece.items.length() > 0);
+
+    if (lane_index() != 0)
+        carry.flags = 0;
+    Maybe<Partial> result = chain.template before<threads>(carry, fold).fold();
+    if (lane_index() == 0 && piece.ends.begin > kept_segment) {
+        result.append(kept, fold);
+        finish(kept_segment, result);
+    }
+}
+
+} // namespace jp::detail
