@@ -222,8 +222,7 @@ class TilePass {
     JP_DEVICE uint32_t sort(const DigitChain &chain) {
         Carried keys[items];
         int left = count - position_in_rows<items>(0);
-        int rows =
-            left > 0 ? lesser(divide_up(left, 32), items) : 0; // in which this lane has a key
+        int rows = greater(0, lesser(divide_up(left, 32), items)); // in which this lane has a key
         route.read_keys([&](const auto &view) {
             load_strided<32>(keys, view, first + position_in_rows<items>(0), left);
         });
