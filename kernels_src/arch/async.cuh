@@ -1,5 +1,5 @@
-// Copies of 16 aligned bytes from global to shared memory. From sm_80 on they take no registers, and
-// the thread goes on meanwhile.
+// Copies of 16 aligned bytes from global to shared memory. From sm_80 on they take no registers,
+// and the thread goes on meanwhile.
 #pragma once
 
 #include <jitprim/arch/base.cuh>

@@ -63,11 +63,11 @@ struct BlockRadixSortStorage {
 
 namespace detail {
 
-// Sorts unsigned numbers by the bytes whose bits are set in `places`; in the other bytes none may
-// be less than one before it. With `Stable` it also finds the position that each came from.
+// Sorts unsigned numbers by the bytes whose bits are set in `places`; in the other bytes they must
+// all agree. With `Stable` it also finds the position that each came from.
 //
-// It ranks in the fastest way and checks the result once, at the end. If that fails, it starts
-// over.
+// It ranks in the fastest way and checks the result once, at the end. If that fails, it starts over
+// with ranks that are certain.
 template <bool Stable, int Threads, int Items, class Storage, class Bits>
 class BitsSorter {
     Storage &storage;

@@ -1,8 +1,9 @@
 /* The radix sort. One block sorts a small input. A larger one takes two launches: one counts digits
  * and plans, and one carries out the plan. Items too big to move at each pass are gathered last. */
+#include "primitives/layout.h"
 #include "primitives/sort.h"
 
-enum { BINS = 256, MAX_CARRIED_BYTES = 16, SCRATCH_ALIGNMENT = 256 };
+enum { BINS = 256, MAX_CARRIED_BYTES = 16, PLAN_HEAD_BYTES = 1024 };
 
 /* As in kernels_src/device/radix_gather.cu. */
 typedef enum item_move { STAYS, TO_STASH, FROM_INPUT, FROM_STASH } item_move;
@@ -15,15 +16,14 @@ typedef struct records {
     item_move keys, values; /* how those that are not carried reach their outputs */
 } records;
 
-/* Offsets in the scratch, or addresses once it is known. As in radix_sort.cu and radix_gather.cu.
- */
+/* The two structs are parameters of radix_sort.cu and radix_gather.cu. */
 typedef struct memory {
     struct {
-        uintptr_t plan, tile_words;
-        uintptr_t spare_keys, spare_payloads, work_keys, work_payloads;
-    } sort;
+        void *plan, *tile_words;
+        void *spare_keys, *spare_payloads, *work_keys, *work_payloads;
+    } steps;
     struct {
-        uintptr_t keys, values;
+        void *keys, *values;
     } stashes;
 } memory;
 
@@ -99,11 +99,15 @@ static int rank_bytes(int threads) {
     return threads / 32 * BINS * 4 + 32;
 }
 
+/* Keys and payloads take turns in the same registers and shared memory. */
+static int room_bytes(const records *moved) {
+    return (int)jpi_max((int64_t)moved->carried->size, moved->payload_bytes);
+}
+
 /* The bytes of a TileStorage in radix_pass.cuh. */
 static int tile_bytes(const job *sort, int threads, int items) {
     const records *moved = &sort->records;
-    int item_bytes = (int)jpi_max((int64_t)moved->carried->size, moved->payload_bytes) +
-                     2 * moved->needs_stability;
+    int item_bytes = room_bytes(moved) + 2 * moved->needs_stability;
     return rank_bytes(threads) + BINS * (int)sort->count->size + threads * items * item_bytes + 16;
 }
 
@@ -113,8 +117,7 @@ static tiling choose_tiling(const job *sort) {
     const jpi_call *call = sort->call;
     int64_t n = sort->args->n;
     int shared_bytes = (int)call->context->device->max_shared_bytes;
-    int item_words = (int)jpi_divide_up(
-        jpi_max((int64_t)sort->records.carried->size, sort->records.payload_bytes), 4);
+    int item_words = (room_bytes(&sort->records) - 1) / 4 + 1;
     int words = n <= 1 << 18 ? 8 : n <= 1 << 22 ? 16 : item_words > 1 ? 38 : 31;
     tiling tiles = {.threads = jpi_tune(call, "radix.threads",
                                         n > 1 << 18 && shared_bytes > 128 << 10 ? 512 : 256),
@@ -131,59 +134,60 @@ static int64_t tile_count(const job *sort) {
     return jpi_divide_up(sort->args->n, (int64_t)sort->tiling.threads * sort->tiling.items);
 }
 
-/* Sets aside room for `count` items, and gives its offset. */
-static uintptr_t reserve(uint64_t *used, int64_t count, uint64_t item_bytes) {
-    uint64_t offset = *used;
-    *used += ((uint64_t)count * item_bytes + SCRATCH_ALIGNMENT - 1) & -(uint64_t)SCRATCH_ALIGNMENT;
-    return offset;
+/* The memory of an output, if it can hold items of `type` between passes; else more scratch. */
+static void *borrow(jpi_layout *layout, const jp_view *out, const jp_type *type, int64_t count) {
+    if (out && out->kind == JP_VIEW_ARRAY && out->type->size >= type->size &&
+        out->type->alignment >= type->alignment)
+        return (void *)out->data;
+    return jpi_lay_out(layout, count, type->size);
 }
 
-/* Whether an output can hold items of `type` between passes. */
-static bool lends_room(const jp_view *out, const jp_type *type) {
-    return out->kind == JP_VIEW_ARRAY && out->type->size >= type->size &&
-           out->type->alignment >= type->alignment;
+static void lay_out_steps(jpi_layout *layout, job *sort) {
+    const jp_sort_args *args = sort->args;
+    const records *moved = &sort->records;
+    uint64_t row_bytes = BINS * sort->count->size,
+             places = unsigned_for(sort->order->key_bits)->size;
+    memory *at = &sort->memory;
+    at->steps.plan = jpi_lay_out(layout, 1, PLAN_HEAD_BYTES + places * row_bytes);
+    at->steps.tile_words = jpi_lay_out(layout, tile_count(sort), row_bytes);
+    at->steps.spare_keys = jpi_lay_out(layout, args->n, moved->carried->size);
+    at->steps.spare_payloads = jpi_lay_out(layout, args->n, (uint64_t)moved->payload_bytes);
+    at->steps.work_keys =
+        borrow(layout, moved->carries_keys ? &args->keys_out : NULL, moved->carried, args->n);
+    if (moved->payload_bytes && !gathers(moved))
+        at->steps.work_payloads =
+            borrow(layout, moved->carries_values ? &args->values_out : &args->indices,
+                   moved->payload, args->n);
+}
+
+/* The positions to gather from are left in work_payloads. */
+static void lay_out(jpi_layout *layout, job *sort) {
+    const jp_sort_args *args = sort->args;
+    const records *moved = &sort->records;
+    if (!sort->is_small)
+        lay_out_steps(layout, sort);
+    if (gathers(moved))
+        sort->memory.steps.work_payloads = jpi_lay_out(layout, args->n, moved->payload->size);
+    if (moved->keys == FROM_STASH)
+        sort->memory.stashes.keys = jpi_lay_out(layout, args->n, args->keys.type->size);
+    if (moved->values == FROM_STASH)
+        sort->memory.stashes.values = jpi_lay_out(layout, args->n, args->values.type->size);
 }
 
 static jp_status find_memory(job *sort) {
-    const jp_sort_args *args = sort->args;
-    const records *moved = &sort->records;
-    const jp_view *payloads_out = moved->carries_values ? &args->values_out : &args->indices;
-    bool lends_keys = moved->carries_keys && lends_room(&args->keys_out, moved->carried);
-    bool lends_payloads = !gathers(moved) && lends_room(payloads_out, moved->payload);
-    int64_t n = args->n, passed = sort->is_small ? 0 : n;
-    uint64_t used = 0, bins_bytes = BINS * sort->count->size;
-    if (n > INT64_C(1) << 44)
+    if (sort->args->n > INT64_C(1) << 44)
         return jpi_fail(JP_ERROR_COUNT,
                         "n is past 2^44; no memory holds the scratch for such a sort");
-
-    memory *at = &sort->memory;
-    at->sort.plan = reserve(&used, !sort->is_small,
-                            1024 + unsigned_for(sort->order->key_bits)->size * bins_bytes);
-    at->sort.tile_words = reserve(&used, sort->is_small ? 0 : tile_count(sort), bins_bytes);
-    at->sort.spare_keys = reserve(&used, passed, moved->carried->size);
-    at->sort.spare_payloads = reserve(&used, passed, (uint64_t)moved->payload_bytes);
-    at->sort.work_keys = reserve(&used, lends_keys ? 0 : passed, moved->carried->size);
-    at->sort.work_payloads = reserve(&used,
-                                     gathers(moved)   ? n
-                                     : lends_payloads ? 0
-                                                      : passed,
-                                     (uint64_t)moved->payload_bytes);
-    at->stashes.keys = reserve(&used, n, moved->keys == FROM_STASH ? args->keys.type->size : 0);
-    at->stashes.values =
-        reserve(&used, n, moved->values == FROM_STASH ? args->values.type->size : 0);
-
-    void *scratch;
-    JPI_TRY(jpi_scratch(sort->call, used, &scratch));
-    uintptr_t *all[] = {&at->sort.plan,           &at->sort.tile_words, &at->sort.spare_keys,
-                        &at->sort.spare_payloads, &at->sort.work_keys,  &at->sort.work_payloads,
-                        &at->stashes.keys,        &at->stashes.values};
-    for (size_t k = 0; k < JPI_LENGTH(all); k++)
-        *all[k] += (uintptr_t)scratch;
-    if (lends_keys)
-        at->sort.work_keys = (uintptr_t)args->keys_out.data;
-    if (lends_payloads)
-        at->sort.work_payloads = (uintptr_t)payloads_out->data;
+    jpi_layout size = {0}, layout = {0};
+    lay_out(&size, sort);
+    JPI_TRY(jpi_scratch(sort->call, size.bytes, (void **)&layout.base));
+    lay_out(&layout, sort);
     return JP_OK;
+}
+
+/* For kernels that move items one by one, so that one build serves any address. */
+static void ignore_alignment(jpi_call *call) {
+    call->spec.aligned = false;
 }
 
 static jp_status launch_small(job *sort) {
@@ -194,7 +198,8 @@ static jp_status launch_small(job *sort) {
     jpi_shape shape = {1, threads,
                        rank_bytes(threads) + threads / 32 * 33 * items * (bits_bytes + 2) + 16};
     jpi_constant(sort->call, "items", items);
-    return JPI_LAUNCH(sort->call, "radix_small", shape, &n, &sort->memory.sort.work_payloads);
+    ignore_alignment(sort->call);
+    return JPI_LAUNCH(sort->call, "radix_small", shape, &n, &sort->memory.steps.work_payloads);
 }
 
 static jp_status launch_count(job *sort) {
@@ -212,7 +217,7 @@ static jp_status launch_count(job *sort) {
     jpi_constant(call, "pack", pack);
     jpi_constant(call, "loads", loads);
     return JPI_LAUNCH(call, "radix_count", ((jpi_shape){blocks, threads}), &n, &state,
-                      &sort->memory.sort.plan, &sort->memory.sort.tile_words, &tile_items,
+                      &sort->memory.steps.plan, &sort->memory.steps.tile_words, &tile_items,
                       &in_place);
 }
 
@@ -224,6 +229,7 @@ static jp_status launch_steps(job *sort) {
         jpi_min(tile_count(sort), (int64_t)call->context->device->multiprocessors * tiles.resident),
         tiles.threads, tile_bytes(sort, tiles.threads, tiles.items),
         .early = n <= 1 << 20 && jpi_tune(call, "radix.early", 1) == 1};
+    ignore_alignment(call);
     jpi_constant(call, "items", tiles.items);
     jpi_constant(call, "resident", tiles.resident);
     jpi_constant(call, "storage_bytes", shape.shared_bytes);
@@ -232,7 +238,7 @@ static jp_status launch_steps(job *sort) {
     jpi_constant(call, "draws", jpi_tune(call, "radix.draws", 1));
     jpi_constant(call, "lead", jpi_tune(call, "radix.lead", 2) - 2);
     jpi_constant(call, "scrambles", jpi_tune(call, "radix.scrambles", 0) != 0);
-    return JPI_LAUNCH(call, "radix_sort", shape, &n, &sort->memory.sort);
+    return JPI_LAUNCH(call, "radix_sort", shape, &n, &sort->memory.steps);
 }
 
 /* A finish that fails has written to the outputs, which computed ones do not allow. */
@@ -261,7 +267,7 @@ static jp_status launch_gather(job *sort, item_move keys, item_move values) {
         THREADS};
     jpi_constant(call, "gathers_keys", sort->records.keys != STAYS);
     jpi_constant(call, "gathers_values", sort->records.values != STAYS);
-    JPI_TRY(JPI_LAUNCH(call, "radix_gather", shape, &n, &sort->memory.sort.work_payloads, &keys,
+    JPI_TRY(JPI_LAUNCH(call, "radix_gather", shape, &n, &sort->memory.steps.work_payloads, &keys,
                        &values, &sort->memory.stashes));
     jpi_rewind(call, mark);
     return JP_OK;

@@ -2,6 +2,7 @@
 #ifndef JPI_SEGMENTED_SORT_H
 #define JPI_SEGMENTED_SORT_H
 
+#include "primitives/layout.h"
 #include "primitives/sort.h"
 
 /* Keys up to this size are moved; for bigger ones their positions are. */
@@ -20,18 +21,6 @@ static inline const jp_type *jpi_position_type(int64_t n) {
 /* A length that no segment exceeds. */
 static inline int64_t jpi_longest_segment(const jpi_segments *segments, int64_t n) {
     return segments->form == JPI_FIXED ? jpi_min(segments->length, n) : n;
-}
-
-/* Lays arrays out in scratch: once with a NULL base to learn the size, and again in the memory. */
-typedef struct jpi_layout {
-    char *base;
-    uint64_t bytes;
-} jpi_layout;
-
-static inline void *jpi_lay_out(jpi_layout *layout, int64_t count, uint64_t item_bytes) {
-    uint64_t start = layout->bytes;
-    layout->bytes += ((uint64_t)count * item_bytes + 255) / 256 * 256;
-    return layout->base && count ? layout->base + start : NULL;
 }
 
 #endif
