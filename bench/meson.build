@@ -10,6 +10,9 @@ families = [
   'block',
   'segmented',
   'spmv',
+  'histogram',
+  'search',
+  'copy',
 ]
 if get_option('bench_families').length() > 0
   families = get_option('bench_families')

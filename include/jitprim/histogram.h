@@ -52,7 +52,7 @@ typedef struct jp_histogram_args {
     int64_t n;
     jp_view n_device;
     int64_t bins;         /* 1 to JP_MAX_BINS */
-    jp_view lower, upper; /* one value each, of one type; by default 0 and `bins` */
+    jp_view lower, upper; /* one value each, of one type; `lower` is 0 by default */
     jp_view edges;        /* in place of the bounds: bins + 1 values that never fall */
     const jp_channel *channels;
     uint32_t channel_count; /* with `channels`: 1 to JP_MAX_CHANNELS */

@@ -15,6 +15,9 @@ static const char small_tiles[] = "reduce.threads=64,"
                                   "segmented_sort.items=3,segmented_sort.short_threads=64,"
                                   "top_k.threads=32,top_k.pack=1,top_k.direct=64,top_k.most=128,"
                                   "walk.threads=64,walk.vectors=1,walk.small=11,"
+                                  "histogram.threads=64,find.threads=64,find.loads=1,"
+                                  "search.few=6,search.threads=64,search.sorted_threads=32,"
+                                  "copy.threads=64,copy.blocks=1,copy.weigh_threads=32,copy.longest=4096,"
                                   "";
 
 static Test *first_test, **last_test = &first_test;

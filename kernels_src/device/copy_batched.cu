@@ -1,0 +1,199 @@
+// The second kernel of jp_copy_batched. The total weight is cut into equal stretches, which warps
+// take in turn. For each group in its stretch a warp copies the parts of the ranges that lie there,
+// with all lanes busy however those parts differ. The prelude also gives as_bytes and loads.
+#include <jitprim/device/ranges.cuh>
+#include <jitprim/warp/scan.cuh>
+
+namespace jp::detail {
+
+constexpr auto add = [](auto a, auto b) { return a + b; };
+
+// Each lane has `count` units. All lanes then call place(owner, k) to learn where unit k of lane
+// `owner` is, and those whose unit is a real one call store(place, load(place)).
+template <int Loads, class Place, class Load, class Store>
+JP_DEVICE void move_units(uint32_t count, const Place &place, const Load &load,
+                          const Store &store) {
+    uint32_t before = warp_inclusive_scan(count, add) - count, total = shuffle(before + count, 31);
+    unsigned owners = __ballot_sync(all_lanes, count);
+    JP_NO_UNROLL
+    for (uint32_t done = 0; done < total; done += 32 * Loads) {
+        uint32_t first = done + lane_index();
+        decltype(place(0, 0u)) places[Loads];
+        JP_UNROLL
+        for (int k = 0; k < Loads; k++) {
+            uint32_t unit = lesser(first + 32 * k, total - 1);
+            int owner = __popc(owners) == 1 ? __ffs(int(owners)) - 1 : 0;
+            if (__popc(owners) > 1) {
+                JP_UNROLL
+                for (int step = 16; step > 0; step /= 2)
+                    owner += shuffle(before, owner + step) <= unit ? step : 0;
+            }
+            places[k] = place(owner, unit - shuffle(before, owner));
+        }
+        decltype(load(places[0])) units[Loads];
+        JP_UNROLL
+        for (int k = 0; k < Loads; k++)
+            units[k] = load(places[k]);
+        JP_UNROLL
+        for (int k = 0; k < Loads; k++)
+            if (first + 32 * k < total)
+                store(places[k], units[k]);
+    }
+}
+
+struct Place {
+    uint64_t from, to;
+    int owner;
+
+    JP_DEVICE static Place in(const Range &range, int owner, uint64_t offset) {
+        return {shuffle(range.from, owner) + offset, shuffle(range.to, owner) + offset, owner};
+    }
+};
+
+template <class T>
+JP_DEVICE T *at_address(uint64_t address) {
+    return in_global(reinterpret_cast<T *>(address));
+}
+
+// Whole vectors of the target, from sources that are all aligned likewise or not.
+template <bool Aligned>
+JP_DEVICE void copy_vectors(const Range &range) {
+    move_units<loads>(
+        uint32_t(range.length / 16),
+        [&](int owner, uint32_t k) { return Place::in(range, owner, 16 * k); },
+        [](const Place &at) { return load_pack<16, Aligned>(at_address<const uint8_t>(at.from)); },
+        [](const Place &at, const auto &vector) {
+            store_pack<true>(at_address<uint8_t>(at.to), vector);
+        });
+}
+
+// The range is of addresses and bytes.
+JP_DEVICE void copy_bytes(const Range &range) {
+    uint32_t length = uint32_t(range.length), head = lesser(-uint32_t(range.to) % 16, length);
+    uint32_t body = (length - head) / 16 * 16;
+    Range middle = {range.from + head, range.to + head, body};
+    if (__any_sync(all_lanes, body && middle.from % 16))
+        copy_vectors<false>(middle);
+    else
+        copy_vectors<true>(middle);
+
+    move_units<loads>(
+        length - body,
+        [&](int owner, uint32_t k) {
+            uint32_t gap = shuffle(body | head, owner);
+            return Place::in(range, owner, k < gap % 16 ? k : k + gap / 16 * 16);
+        },
+        [](const Place &at) { return *at_address<const uint8_t>(at.from); },
+        [](const Place &at, uint8_t byte) { *at_address<uint8_t>(at.to) = byte; });
+}
+
+// On a side with no view, `start` is an address already.
+template <class View>
+JP_DEVICE uint64_t advance(const View &, uint64_t start, uint64_t items) {
+    return start + items * (given<View> ? 1 : sizeof(Item));
+}
+
+template <class View>
+JP_DEVICE uint64_t address_in(const View &view, uint64_t start) {
+    if constexpr (given<View>)
+        return uint64_t(view.data + start);
+    else
+        return start;
+}
+
+template <class In, class Out>
+JP_DEVICE void copy_items(const In &in, const Out &out, const Range &range, int64_t first_range) {
+    move_units<loads>(
+        uint32_t(range.length),
+        [&](int owner, uint32_t k) {
+            Place start = Place::in(range, owner, 0);
+            return Place{advance(in, start.from, k), advance(out, start.to, k), owner};
+        },
+        [&](const Place &at) -> Item {
+            if constexpr (given<In>)
+                return in.at(int64_t(at.from), first_range + at.owner);
+            else
+                return *at_address<const Item>(at.from);
+        },
+        [&](const Place &at, const Item &item) {
+            if constexpr (given<Out>)
+                out.put(int64_t(at.to), item);
+            else
+                *at_address<Item>(at.to) = item;
+        });
+}
+
+// Where a range that begins at weight `begin` is cut by the weight `edge`. Bytes are cut where a
+// line of the target starts, so that no two warps share one.
+JP_DEVICE uint64_t cut(const Range &range, uint64_t begin, uint64_t edge) {
+    uint64_t items = edge > begin ? edge - begin : 0;
+    if (as_bytes && sizeof(Item) == 1)
+        items -= lesser(items, (range.to + items) % 128);
+    return edge >= begin + range.length ? range.length : items;
+}
+
+// Copies what the group that begins at weight `begin` has between the weights `low` and `high`.
+template <class In, class Out>
+JP_DEVICE void copy_part(const In &in, const Out &out, Range range, int64_t group, uint64_t begin,
+                         uint64_t low, uint64_t high) {
+    uint64_t first = cut(range, begin, low), last = cut(range, begin, high);
+    range = {advance(in, range.from, first), advance(out, range.to, first), last - first};
+    if constexpr (as_bytes)
+        copy_bytes(
+            {address_in(in, range.from), address_in(out, range.to), range.length * sizeof(Item)});
+    else
+        copy_items(in, out, range, 32 * group);
+}
+
+// The first group that ends past `weight`, which some does. The lanes probe 32 at once.
+JP_DEVICE int64_t group_at(const uint64_t *ends, int64_t groups, uint64_t weight) {
+    int64_t first = 0;
+    while (groups > 1) {
+        int64_t step = (groups + 31) / 32, probe = step * (lane_index() + 1);
+        int64_t passed =
+            step *
+            __popc(__ballot_sync(all_lanes, probe < groups && ends[first + probe - 1] <= weight));
+        first += passed;
+        groups = lesser(step, groups - passed);
+    }
+    return first;
+}
+
+JP_DEVICE void copy_stretch(const Args &args, const Counts &counts, const uint64_t *ends,
+                            uint64_t low, uint64_t high) {
+    int64_t groups = (counts.ranges + 31) / 32, group = group_at(ends, groups, low);
+    auto range_of = [&](int64_t g) {
+        return range_at(args, counts, lesser(32 * g + lane_index(), counts.ranges - 1));
+    };
+    uint64_t begin = group ? ends[group - 1] : 0;
+    Range next = range_of(group);
+    JP_NO_UNROLL
+    for (; begin < high && group < groups; group++) {
+        Range range = next;
+        if (32 * group + lane_index() >= counts.ranges)
+            range.length = 0;
+        uint64_t weight = range.length + overhead, end = begin + warp_inclusive_scan(weight, add);
+        begin = shuffle(end, 31);
+        if (begin < high)
+            next = range_of(group + 1);
+        copy_part(args.in, args.out, range, group, end - weight, low, high);
+    }
+}
+
+extern "C" __global__ void __launch_bounds__(threads, 1024 / threads)
+    jitprim_copy_batched(const __grid_constant__ Args args, Counts counts, const uint64_t *ends,
+                         uint32_t shortest, uint32_t longest) {
+    counts.ranges = item_count(args.n_device, counts.ranges);
+    wait_for_previous_grid();
+    if (counts.ranges == 0)
+        return;
+    uint64_t total = ends[(counts.ranges - 1) / 32], warps = gridDim.x * (threads / 32);
+    uint64_t rounds = divide_up(total, warps * longest);
+    uint64_t stretch = greater<uint64_t>(shortest, divide_up(total, warps * rounds));
+    uint64_t low = (shuffle(warp_index(), 0) * gridDim.x + blockIdx.x) * stretch;
+    JP_NO_UNROLL
+    for (; low < total; low += warps * stretch)
+        copy_stretch(args, counts, ends, low, low + stretch);
+}
+
+} // namespace jp::detail

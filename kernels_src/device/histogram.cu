@@ -1,0 +1,236 @@
+// jp_histogram. Each block counts its share in shared memory, and adds that to the result. Beside
+// what channels.cuh names, the prelude gives channel_count, closed, has_rows, field_bits, copies,
+// slot_bits, clears, pack, loads and threads.
+#include <jitprim/device/bins.cuh>
+#include <jitprim/device/channels.cuh>
+#include <jitprim/device/state.cuh>
+#include <jitprim/device/tally.cuh>
+
+namespace jp::detail {
+
+using Sample = decltype(Args::in)::Item;
+using Tally =
+    Choose<field_bits == 32, PlainTally<copies>,
+           Choose<field_bits == 0, HashedTally<slot_bits>, PackedTally<field_bits == 16 ? 16 : 8>>>;
+
+// Bytes are counted by value, and only their totals are put in bins.
+constexpr bool by_value = sizeof(Sample) == 1;
+constexpr int pack_pixels = pack / channel_count;
+constexpr int rounds_between_flushes = 16;
+
+template <class Out, class Upper, class Lower, class Edges>
+JP_DEVICE auto make_bins(const ChannelViews<Out, Upper, Lower, Edges> &views,
+                         const Channel &channel) {
+    if constexpr (given<Edges>)
+        return EdgeBins<Edges, closed != 0>(
+            views.edges, channel.bins, dynamic_shared() + channel.tree_offset, channel.tree_levels);
+    else if constexpr (!given<Out>)
+        return None{};
+    else if constexpr (is_float<Sample> || is_float<typename Upper::Item>)
+        return RealBins<closed != 0>(double(views.lower.at(0)), double(views.upper.at(0)),
+                                     channel.bins);
+    else
+        return IntegerBins<typename Upper::Item, closed != 0>(views.lower.at(0), views.upper.at(0),
+                                                              channel.bins);
+}
+
+// What a thread holds for channel C and those after it. All threads make it, before a barrier.
+template <int C = 0>
+class Counting {
+    using Views = decltype(views_of<C>(*static_cast<Args *>(nullptr)));
+
+    const Channel &channel;
+    Views views;
+    decltype(make_bins(views, channel)) bins;
+    KeyRun run;
+    Counting<C + 1> others;
+
+    JP_DEVICE uint32_t first_key() const { return C ? channel.first_key : 0; }
+
+  public:
+    JP_DEVICE Counting(const Args &args, const Channels &channels)
+        : channel(channels.of[C]), views(views_of<C>(args)), bins(make_bins(views, channel)),
+          others(args, channels) {}
+
+    template <class P, class AnyTally, class Spill>
+    JP_DEVICE void add(const P &pixels, const AnyTally &tally, const Spill &spill) {
+        constexpr int count = P::size / channel_count;
+        if constexpr (Views::counted && by_value) {
+            Words<P> bytes = Words<P>::of(pixels);
+            JP_UNROLL
+            for (int k = C; k < P::size; k += channel_count)
+                tally.add_byte(C * 256, bytes.word[k / 4], k % 4);
+        } else if constexpr (Views::counted) {
+            Sample samples[count];
+            uint32_t found[count];
+            JP_UNROLL
+            for (int k = 0; k < count; k++)
+                samples[k] = pixels[k * channel_count + C];
+            bins.find(samples, found);
+            JP_UNROLL
+            for (int k = 0; k < count; k++)
+                run.add(first_key() + found[k], tally, spill);
+        }
+        others.add(pixels, tally, spill);
+    }
+
+    template <class Spill>
+    JP_DEVICE void end_runs(const Tally &tally, const Spill &spill) {
+        run.end(tally, spill);
+        others.end_runs(tally, spill);
+    }
+
+    // The spill of tally.cuh.
+    JP_DEVICE void operator()(uint32_t key, int64_t amount) const {
+        if constexpr (Views::counted) {
+            uint32_t bin[1] = {key - first_key()};
+            if constexpr (by_value) {
+                Sample sample[1] = {Words<Sample>{{key}}.item()};
+                bins.find(sample, bin);
+                bin[0] = key / 256 == C ? bin[0] : channel.bins;
+            }
+            if (bin[0] < channel.bins)
+                atomicAdd(counters_of(channel, views.out) + bin[0], amount);
+        }
+        others(key, amount);
+    }
+};
+
+template <>
+class Counting<channel_count> {
+  public:
+    JP_DEVICE Counting(const Args &, const Channels &) {}
+    JP_DEVICE void add(const auto &...) {}
+    JP_DEVICE void end_runs(const auto &...) {}
+    JP_DEVICE void operator()(uint32_t, int64_t) const {}
+};
+
+// The pixels as whole packs, and the loose ones at the ends of rows that fill no pack.
+class Region {
+    int64_t pitch, row_packs = 0, row_loose = 0, whole_rows = 0, last_packs;
+
+  public:
+    int64_t packs, loose;
+
+    JP_DEVICE Region(int64_t n, int64_t width, int64_t pitch) : pitch(pitch) {
+        if constexpr (has_rows) {
+            whole_rows = n / width;
+            n -= whole_rows * width;
+            row_packs = uint64_t(width) / pack_pixels;
+            row_loose = uint64_t(width) % pack_pixels;
+        }
+        last_packs = uint64_t(n) / pack_pixels;
+        packs = whole_rows * row_packs + last_packs;
+        loose = whole_rows * row_loose + uint64_t(n) % pack_pixels;
+    }
+
+    // These give the position of the first sample.
+    JP_DEVICE int64_t pack_at(int64_t k) const {
+        int64_t row = has_rows ? k / row_packs : 0;
+        return row * pitch + (k - row * row_packs) * pack;
+    }
+
+    JP_DEVICE int64_t loose_at(int64_t k) const {
+        int64_t row = k < whole_rows * row_loose ? k / row_loose : whole_rows;
+        return row * pitch + (row < whole_rows ? row_packs : last_packs) * pack +
+               (k - row * row_loose) * channel_count;
+    }
+};
+
+// A thread's packs of one round. Those past the end repeat the last, so that no branch parts them.
+struct Round {
+    Pack<Sample, pack> packs[loads];
+    uint32_t reach; // how many packs there are, from the block's first one of the round on
+
+    JP_DEVICE static uint32_t offset(int k) { return k * gridDim.x * threads + threadIdx.x; }
+    JP_DEVICE bool has(int k) const { return offset(k) < reach; }
+
+    JP_DEVICE void load(const Args &args, const Region &region, int64_t first) {
+        reach = 0;
+        if (first >= region.packs)
+            return;
+        reach = uint32_t(lesser<int64_t>(region.packs - first, ~0u));
+        JP_UNROLL
+        for (int k = 0; k < loads; k++)
+            packs[k] = args.in.load<pack>(region.pack_at(first + lesser(offset(k), reach - 1)));
+    }
+};
+
+// With `clears`, the block that started first zeroes the result, and the others wait for that
+// before they add to it. Otherwise the launch before this one has done it. All threads call.
+class Clearing {
+    uint64_t *state;
+    Ticket &ticket;
+
+  public:
+    // A barrier must follow.
+    JP_DEVICE Clearing(uint64_t *state, Ticket &shared) : state(state), ticket(shared) {
+        if (clears && threadIdx.x == threads - 1)
+            ticket = gridDim.x > 1 ? take_ticket(state) : Ticket{};
+    }
+
+    JP_DEVICE void start(const Args &args, const Channels &channels) const {
+        if (!clears || ticket.number != 0)
+            return;
+        clear_counters(args, channels, threadIdx.x, threads);
+        __syncthreads();
+        if (gridDim.x > 1 && threadIdx.x == threads - 1) {
+            __threadfence();
+            Slots<uint32_t>(state, ticket).publish(0, 0);
+        }
+    }
+
+    // A barrier must follow.
+    JP_DEVICE void await() const {
+        if (!clears) {
+            wait_for_previous_grid();
+        } else if (threadIdx.x == threads - 1 && ticket.number != 0) {
+            Slots<uint32_t>(state, ticket).await(0);
+            __threadfence();
+        }
+    }
+};
+
+extern "C" __global__ void __launch_bounds__(threads)
+    jitprim_histogram(const __grid_constant__ Args args, const __grid_constant__ Channels channels,
+                      int64_t bound, int64_t width, int64_t pitch, uint32_t keys, uint64_t *state) {
+    static_assert(!clears || !Tally::takes_runs, "a tally that spills early cannot wait for zeros");
+    __shared__ Ticket ticket;
+    Region region(item_count(args.n_device, bound), width, pitch);
+    int64_t first = blockIdx.x * threads, step = gridDim.x * threads;
+    Round next;
+    next.load(args, region, first);
+
+    Tally tally(reinterpret_cast<uint32_t *>(dynamic_shared()), keys);
+    Clearing clearing(state, ticket);
+    Counting<> counting(args, channels);
+    __syncthreads();
+    clearing.start(args, channels);
+    if (Tally::takes_runs)
+        clearing.await();
+
+    JP_NO_UNROLL
+    for (int round = 1; next.reach; round++) {
+        Round now = next;
+        next.load(args, region, first += loads * step);
+        JP_UNROLL
+        for (int k = 0; k < loads; k++)
+            if (now.has(k))
+                counting.add(now.packs[k], tally, counting);
+        if (Tally::ages && round % rounds_between_flushes == 0) {
+            __syncthreads();
+            tally.flush(counting);
+            __syncthreads();
+        }
+    }
+    JP_NO_UNROLL
+    for (int64_t k = blockIdx.x * threads + threadIdx.x; k < region.loose; k += step)
+        counting.add(load_one_by_one<channel_count>(args.in, region.loose_at(k)), tally, counting);
+
+    counting.end_runs(tally, counting);
+    clearing.await();
+    __syncthreads();
+    tally.flush(counting);
+}
+
+} // namespace jp::detail

@@ -1,0 +1,13 @@
+// Zeroes the counters of a jp_histogram with too many bins for one block to do it.
+#include <jitprim/device/channels.cuh>
+
+namespace jp::detail {
+
+extern "C" __global__ void __launch_bounds__(threads)
+    jitprim_histogram_clear(const __grid_constant__ Args args,
+                            const __grid_constant__ Channels channels) {
+    let_next_grid_start();
+    clear_counters(args, channels, blockIdx.x * threads + threadIdx.x, gridDim.x * threads);
+}
+
+} // namespace jp::detail

@@ -1,0 +1,93 @@
+// jp_search for sorted queries. The answers of a block's tile lie between two `splits`, and the
+// keys there go to shared memory if they fit in `capacity`. A thread's own first and last answers
+// then enclose its others.
+#include <jitprim/device/queries.cuh>
+
+namespace jp::detail {
+
+using Queries = Pack<Key, items>;
+
+// Queries past the end repeat the last.
+JP_DEVICE Queries load_queries(const Args &args, int64_t first, int64_t count) {
+    if (first + items <= count)
+        return args.queries.load<items>(first);
+    Queries queries;
+    JP_UNROLL
+    for (int k = 0; k < items; k++)
+        queries.set(k, args.queries.at(lesser(first + k, count - 1)));
+    return queries;
+}
+
+JP_DEVICE void stage_keys(const Args &args, Key *window, Index start, int size) {
+    constexpr int batch = items + 1;
+    JP_NO_UNROLL
+    for (int first = int(threadIdx.x); first < size; first += batch * threads) {
+        Pack<Key, batch, false> keys;
+        JP_UNROLL
+        for (int k = 0; k < batch; k++)
+            keys.set(k, args.keys.at(start + lesser(first + k * threads, size - 1)));
+        JP_UNROLL
+        for (int k = 0; k < batch; k++)
+            if (first + k * threads < size)
+                window[first + k * threads] = keys[k];
+    }
+}
+
+// The answers, for a window of `size` keys that starts at key `start`.
+template <class Count, class At>
+JP_DEVICE Pack<Index, items> search_window(const Args &args, const Queries &queries, Index start,
+                                           Count size, const At &at) {
+    auto counts = precedes(args, queries);
+    Count ends[2] = {0, 0}, inner[items - 2];
+    narrow_counts(ends, size + 1, at,
+                  [&](const Key &key, int k) { return counts(key, k * (items - 1)); });
+    JP_UNROLL
+    for (int k = 0; k < items - 2; k++)
+        inner[k] = ends[0];
+    narrow_counts(inner, greater(ends[0], ends[1]) - ends[0] + 1, at,
+                  [&](const Key &key, int k) { return counts(key, k + 1); });
+
+    Pack<Index, items> found;
+    JP_UNROLL
+    for (int k = 0; k < items; k++)
+        found.set(k, start + (k == 0 ? ends[0] : k == items - 1 ? ends[1] : inner[k - 1]));
+    return found;
+}
+
+extern "C" __global__ void __launch_bounds__(threads)
+    jitprim_search_sorted(const __grid_constant__ Args args, int64_t query_bound, int capacity,
+                          const Index *splits) {
+    int64_t count = item_count(args.query_count_device, query_bound);
+    int64_t tile_first = int64_t(blockIdx.x) * (threads * items);
+    int64_t first = tile_first + threadIdx.x * items;
+    Queries queries;
+    if (tile_first < count)
+        queries = load_queries(args, first, count);
+    wait_for_previous_grid();
+    if (tile_first >= count)
+        return;
+
+    Index start = splits[blockIdx.x], size = greater(start, splits[blockIdx.x + 1]) - start;
+    Pack<Index, items> found;
+    if (size <= Index(capacity)) {
+        Key *window = reinterpret_cast<Key *>(dynamic_shared());
+        stage_keys(args, window, start, int(size));
+        __syncthreads();
+        found = search_window(args, queries, start, uint32_t(size),
+                              [&](uint32_t i) { return window[i]; });
+    } else {
+        found = search_window(args, queries, start, size,
+                              [&](Index i) -> Key { return args.keys.at(start + i); });
+    }
+
+    if (first + items <= count) {
+        args.indices.store(first, found);
+    } else {
+        JP_UNROLL
+        for (int k = 0; k < items; k++)
+            if (first + k < count)
+                args.indices.put(first + k, found[k]);
+    }
+}
+
+} // namespace jp::detail

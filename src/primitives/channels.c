@@ -1,0 +1,134 @@
+#include "primitives/channels.h"
+
+#include "base/versioned.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct field_names {
+    const char *out, *bins, *lower, *upper, *edges;
+} field_names;
+
+#define NAMES(prefix)                                                                              \
+    { prefix "out", prefix "bins", prefix "lower", prefix "upper", prefix "edges" }
+static const field_names plain_names = NAMES("");
+static const field_names listed_names[JP_MAX_CHANNELS] = {NAMES("channel0."), NAMES("channel1."),
+                                                          NAMES("channel2."), NAMES("channel3.")};
+
+static bool is_skipped(const jp_channel *channel) {
+    return memcmp(channel, &(jp_channel){.bins = 0}, sizeof *channel) == 0;
+}
+
+jp_status jpi_read_channels(const jp_histogram_args *args, jpi_channels *channels) {
+    *channels = (jpi_channels){1, {{args->out, args->bins, args->lower, args->upper, args->edges}}};
+    if (!args->channels && !args->channel_count)
+        return JP_OK;
+    if (!args->channels)
+        return jpi_fail(JP_ERROR_NULL, "channel_count is set, but channels is NULL");
+    if (args->channel_count < 1 || args->channel_count > JP_MAX_CHANNELS)
+        return jpi_fail(args->channel_count ? JP_ERROR_LIMIT : JP_ERROR_MISSING,
+                        "channel_count is %u; it must be from 1 to %d", args->channel_count,
+                        JP_MAX_CHANNELS);
+    if (!is_skipped(&channels->of[0]))
+        return jpi_fail(JP_ERROR_INVALID,
+                        "channels is set, so out, bins, lower, upper and edges must be left zero");
+    channels->count = (int)args->channel_count;
+    memcpy(channels->of, args->channels, args->channel_count * sizeof *args->channels);
+    for (int c = 0; c < channels->count; c++)
+        if (!is_skipped(&channels->of[c]))
+            return JP_OK;
+    return jpi_fail(JP_ERROR_MISSING, "channels are all left zero");
+}
+
+jp_status jpi_check_real(const char *name, const jp_view *view) {
+    if (!view->kind || (jpi_class_of(view->type) & JPI_ORDERED))
+        return JP_OK;
+    return jpi_fail(JP_ERROR_TYPE, "%s has type %s; it must be an integer or a real float", name,
+                    view->type->name);
+}
+
+/* The host value of a view, as a number that is less where the value is, with -0 as 0. */
+static __int128 rank_of(const jp_view *value, bool *is_finite) {
+    const jp_type *type = value->type;
+    unsigned __int128 bits = 0, sign = (unsigned __int128)1 << (8 * type->size - 1);
+    memcpy(&bits, value->data, type->size);
+    *is_finite = true;
+    if (jpi_class_of(type) != JPI_FLOAT)
+        return (__int128)((jpi_class_of(type) == JPI_SIGNED ? bits ^ sign : bits) - sign);
+    int exponent_bits = type->size == 8 ? 11 : jpi_same_type(type, JP_F16) ? 5 : 8;
+    __int128 magnitude = (__int128)(bits & (sign - 1));
+    *is_finite = magnitude < (__int128)(sign - (sign >> exponent_bits));
+    return bits & sign ? -magnitude : magnitude;
+}
+
+static jp_status check_bounds(const jpi_call *call, const field_names *names, const jp_view *lower,
+                              const jp_view *upper) {
+    if (!jpi_same_type(lower->type, upper->type))
+        return jpi_fail(JP_ERROR_TYPE, "%s has type %s, but %s has type %s", names->lower,
+                        lower->type->name, names->upper, upper->type->name);
+    if (!call->queue || lower->kind != JP_VIEW_VALUE || upper->kind != JP_VIEW_VALUE)
+        return JP_OK;
+    bool finite_lower, finite_upper;
+    bool is_reversed = rank_of(lower, &finite_lower) > rank_of(upper, &finite_upper);
+    if (!finite_lower || !finite_upper)
+        return jpi_fail(JP_ERROR_INVALID, "%s is not finite",
+                        finite_lower ? names->upper : names->lower);
+    if (is_reversed)
+        return jpi_fail(JP_ERROR_INVALID, "%s is below %s", names->upper, names->lower);
+    return JP_OK;
+}
+
+static jp_status add_bounds(jpi_call *call, const field_names *names, const jp_channel *channel) {
+    static const unsigned __int128 zero = 0;
+    int32_t bins = (int32_t)channel->bins;
+    jp_view lower = channel->lower, upper = channel->upper;
+    if (lower.kind && !upper.kind)
+        return jpi_fail(JP_ERROR_MISSING, "%s is missing, though %s is set", names->upper,
+                        names->lower);
+    if (jpi_all_zero(&upper, sizeof upper))
+        upper = JP_VALUE(JP_I32, &bins);
+    JPI_TRY(jpi_input(call, names->upper, &upper, 1, 0));
+    JPI_TRY(jpi_check_real(names->upper, &upper));
+    if (jpi_all_zero(&lower, sizeof lower))
+        lower = JP_VALUE(upper.type, &zero);
+    JPI_TRY(jpi_input(call, names->lower, &lower, 1, 0));
+    return check_bounds(call, names, &lower, &upper);
+}
+
+static jp_status add_no_bounds(jpi_call *call, const field_names *names,
+                               const jp_channel *channel) {
+    if (channel->lower.kind || channel->upper.kind)
+        return jpi_fail(JP_ERROR_INVALID, "%s is set, so %s and %s must be left zero", names->edges,
+                        names->lower, names->upper);
+    JPI_TRY(jpi_input(call, names->upper, &channel->upper, 1, JPI_OPTIONAL));
+    return jpi_input(call, names->lower, &channel->lower, 1, JPI_OPTIONAL);
+}
+
+static jp_status check_channel(const field_names *names, const jp_channel *channel) {
+    if (!jpi_all_zero(channel->reserved, sizeof channel->reserved))
+        return jpi_fail(JP_ERROR_TOO_NEW, "channels sets a reserved word");
+    if (!channel->out.kind)
+        return jpi_fail(JP_ERROR_MISSING, "%s is missing", names->out);
+    if (channel->bins < 1 || channel->bins > JP_MAX_BINS)
+        return jpi_fail(channel->bins < 1 ? JP_ERROR_COUNT : JP_ERROR_LIMIT,
+                        "%s is %" PRId64 "; it must be from 1 to %d", names->bins, channel->bins,
+                        JP_MAX_BINS);
+    return JP_OK;
+}
+
+jp_status jpi_add_channels(jpi_call *call, const jp_histogram_args *args,
+                           const jpi_channels *channels) {
+    for (int c = 0; c < JP_MAX_CHANNELS; c++) {
+        const jp_channel *channel = &channels->of[c];
+        const field_names *names = c || args->channels ? &listed_names[c] : &plain_names;
+        bool is_counted = names == &plain_names || (c < channels->count && !is_skipped(channel));
+        if (is_counted)
+            JPI_TRY(check_channel(names, channel));
+        JPI_TRY(jpi_index_output(call, names->out, &channel->out, channel->bins, args->n, 0));
+        JPI_TRY(is_counted && !channel->edges.kind ? add_bounds(call, names, channel)
+                                                   : add_no_bounds(call, names, channel));
+        JPI_TRY(jpi_input(call, names->edges, &channel->edges, channel->bins + 1, JPI_OPTIONAL));
+        JPI_TRY(jpi_check_real(names->edges, &channel->edges));
+    }
+    return JP_OK;
+}
