@@ -16,6 +16,18 @@ endforeach
 
 subdir('mock')
 
+mpirun = find_program('mpirun.openmpi', 'mpirun', required: false)
+if mpi.found() and mpirun.found()
+  mpi_args = ['-DMPIRUN_PATH="@0@"'.format(mpirun.full_path()),
+              '-DMPI_SORT_PATH="@0@"'.format(mpi_sort.full_path())]
+  test('embedding_mpi',
+       executable('test_embedding_mpi', 'mpi.c', c_args: mpi_args, dependencies: harness),
+       depends: [mpi_sort, jitprim_command], suite: 'embedding', timeout: 600)
+else
+  test('embedding_mpi', find_program('sh'), suite: 'embedding',
+       args: ['-c', 'echo "These tests need Open MPI."; exit 77'])
+endif
+
 # NVIDIA's wheels have only the versioned file, which find_library does not look for.
 cudart = cc.find_library('cudart', dirs: [cuda_root / 'lib64', cuda_root / 'lib'], required: false)
 foreach major : ['13', '12']
