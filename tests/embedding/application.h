@@ -31,6 +31,11 @@ static inline jp_status count_up(jp_queue *queue, uint32_t *d_out, int64_t n, in
                                   .n = n, .op = JP_SUM));
 }
 
+/* Writes the same with a sort, which needs scratch. The keys come as n, ... 2, 1. */
+#define SORT_UP(d_out, count)                                                                      \
+    JP_ARGS(sort, .keys = JP_COMPUTED(JP_U32, JP_CODE("n - i", JP_SCALAR("n", JP_I64, &(count)))), \
+            .keys_out = JP_ARRAY(JP_U32, d_out), .n = (count))
+
 /* Waits for all streams first. */
 static inline void expect_counted_up(const uint32_t *d_items, int64_t n) {
     uint32_t *expected = blank_host(JP_U32, n);

@@ -58,6 +58,28 @@ TEST(two_graphs_from_one_queue_run_at_once_and_after_it_is_gone, NEEDS_GPU) {
     }
 }
 
+TEST(captured_sorts_have_scratch_of_their_own, NEEDS_GPU) {
+    const int64_t counts[] = {N, N / 2};
+    uint32_t *d_outs[] = {ready_items(N), ready_items(N)};
+    cudaStream_t streams[] = {open_stream(), open_stream()};
+    cudaGraphExec_t instances[2];
+    jp_queue *queue;
+    OK(jp_queue_create(test_context(), test_stream(), &queue));
+    for (int k = 0; k < 2; k++) {
+        CUDA(cudaStreamBeginCapture(test_stream(), cudaStreamCaptureModeGlobal));
+        jp_status status = jp_sort(queue, SORT_UP(d_outs[k], counts[k]));
+        instances[k] = instantiate(finish_capture(test_stream()));
+        OK(status);
+    }
+    jp_queue_destroy(queue);
+    FOR_EACH_ROUND (round, 3) {
+        for (int k = 0; k < 2; k++)
+            launch_on_blank(instances[k], d_outs[k], streams[k]);
+        for (int k = 0; k < 2; k++)
+            expect_counted_up(d_outs[k], counts[k]);
+    }
+}
+
 TEST(a_kernel_is_compiled_and_loaded_during_a_capture, NEEDS_GPU) {
     uint32_t *d_out = ready_items(N);
     Session session = OPEN_SESSION(.options = JP_OPTIONS(.no_disk_cache = 1));

@@ -123,6 +123,36 @@ TEST(the_applications_allocator_serves_and_may_refuse, NEEDS_GPU) {
     assert_int_equal(allocator.live, 0);
 }
 
+static void free_device(void *memory) {
+    CUDA(cudaFree(memory));
+}
+
+/* The second stream's sort would spoil the first's scratch if it did not wait. */
+TEST(the_applications_scratch_may_be_dirty_and_follows_the_queue, NEEDS_GPU) {
+    const int64_t n = N, fewer = N / 3;
+    uint32_t *d_first = ready_items(n), *d_second = ready_items(n);
+    jp_prepare_info info = {.size = sizeof info};
+    OK(jp_prepare(test_context(), SORT_UP(NULL, n), &info));
+    void *d_scratch;
+    CUDA(cudaMalloc(&d_scratch, info.scratch_bytes));
+    at_scope_end(free_device, d_scratch);
+    CUDA(cudaMemsetAsync(d_scratch, BLANK, info.scratch_bytes, test_stream()));
+
+    OK(jp_queue_set_scratch(q, d_scratch, 256));
+    EXPECT_ERROR(JP_ERROR_SCRATCH, jp_sort(q, SORT_UP(d_first, n)), "jp_prepare");
+    EXPECT_BLANK(JP_U32, d_first, n);
+
+    OK(jp_queue_set_scratch(q, d_scratch, info.scratch_bytes));
+    OK(jp_sort(q, SORT_UP(d_first, n)));
+    OK(jp_queue_set_stream(q, open_stream()));
+    OK(jp_sort(q, SORT_UP(d_second, fewer)));
+    OK(jp_queue_set_stream(q, test_stream()));
+    expect_counted_up(d_first, n);
+    expect_counted_up(d_second, fewer);
+    assert_true(memcmp(to_host(JP_U8, d_scratch, n), blank_host(JP_U8, n), n) != 0);
+    OK(jp_queue_set_scratch(q, NULL, 0));
+}
+
 TEST(the_applications_memory_pool_is_left_alone, NEEDS_GPU) {
     cudaMemPool_t pool;
     uint64_t threshold = 1, used = 1;
