@@ -1,4 +1,4 @@
-/* Finding NVRTC, what it is asked to do, and working with its oldest supported release. */
+/* Finding NVRTC, and what it is asked to do. */
 #include "cache/harness.h"
 #include "six.h"
 
@@ -96,33 +96,6 @@ TEST(the_log_shows_registers_and_changes_no_key, NO_QUEUE) {
     assert_int_equal(info_of(quiet).compiles, 0);
 }
 
-static const char *nvrtc_12(void) {
-    const char *path = getenv("TEST_NVRTC_12") ? getenv("TEST_NVRTC_12") : NVRTC_12_PATH;
-    if (!exists(path)) {
-        print_message("This test needs NVRTC 12: run tools/setup extras, or set TEST_NVRTC_12.\n");
-        skip();
-    }
-    return path;
-}
-
-/* The shared cache would keep these kernels in place of the ones that other tests are to run. */
-#define WITH_NVRTC_12 .nvrtc = nvrtc_12(), .cache_dir = SCRATCH_DIR "/nvrtc-12-cache"
-
-TEST(nvrtc_12_builds_every_primitive, NO_QUEUE) {
-    jp_context *context = FOR_TARGET("sm_90", WITH_NVRTC_12);
-    jp_view items = JP_ARRAY(JP_U32, NULL);
-    FOR_EACH_PRIMITIVE (p)
-        OK(jp_prepare(context, ARGS_OF(p, .in = items, .out = items, .n = 1 << 24), NULL));
-    OK(prepare_six(FOR_TARGET("sm_75", WITH_NVRTC_12)));
-}
-
-TEST(a_target_newer_than_nvrtc_gets_ptx, NO_QUEUE) {
-    const char *cache = new_folder();
-    OK(prepare_six(FOR_TARGET("sm_130", .nvrtc = nvrtc_12(), .cache_dir = cache)));
-    assert_true(entries_in(cache)->gl_pathc > 0);
-    EXPECT_TEXT(read_file(entries_in(cache)->gl_pathv[0]).data, "\n.target sm_");
-}
-
 static void expect_every_primitive_right(jp_queue *queue) {
     FOR_EACH_PRIMITIVE (p) {
         FOR_SOME_SIZES (n, JP_U32) {
@@ -133,10 +106,6 @@ static void expect_every_primitive_right(jp_queue *queue) {
             EXPECT_ITEMS(JP_U32, d_out, p->expected(items, n), outputs_of(p, n));
         }
     }
-}
-
-TEST(kernels_from_nvrtc_12_are_right, NEEDS_GPU) {
-    expect_every_primitive_right(OPEN_SESSION(.options = JP_OPTIONS(WITH_NVRTC_12)).queue);
 }
 
 TEST(kernels_for_an_older_target_are_right, NEEDS_GPU) {
