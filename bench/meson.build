@@ -13,6 +13,8 @@ families = [
   'histogram',
   'search',
   'copy',
+  'segmented_sort',
+  'top_k',
 ]
 if get_option('bench_families').length() > 0
   families = get_option('bench_families')

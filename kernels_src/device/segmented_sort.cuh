@@ -1,8 +1,9 @@
 // What the kernels of a segmented sort share. Each segment goes one way, by its length:
 //
-//     short    a few threads of a warp sort it                  segmented_sort_short.cu
-//     medium   one or more warps of a block sort it             segmented_sort_tiles.cu
-//     long     its tiles are sorted, and then merged in passes  the same, segmented_sort_merge.cu
+//     short      a few threads of a warp sort it                  segmented_sort_short.cu
+//     medium     one or more warps of a block sort it             segmented_sort_tiles.cu
+//     long       its tiles are sorted, and then merged in passes  the same, segmented_sort_merge.cu
+//     very long  a radix sort, if the order allows one            segmented_sort_radix.cu
 //
 // The first kernel also lists the other segments. Those that follow draw their work from the lists,
 // so the host need not know any length.
@@ -32,14 +33,14 @@ struct Item {
 using Items = Pairs<Held, Payload>;
 
 template <class P>
-JP_DEVICE Item item_at(const Pairs<Held, P> &items, size_t i) {
+JP_DEVICE Item item_at(const Pairs<Held, P> &items, int64_t i) {
     if constexpr (has_values<P>)
         return {items.keys[i], items.values[i]};
     else
         return {items.keys[i], {}};
 }
 
-JP_DEVICE void set_item(const Items &items, size_t i, const Item &item) {
+JP_DEVICE void set_item(const Items &items, int64_t i, const Item &item) {
     items.keys[i] = item.key;
     if constexpr (has_values<Payload>)
         items.values[i] = item.payload;
@@ -61,17 +62,24 @@ constexpr int max_short = 32 * short_items, tile_items = tile_threads * tile_thr
 // Medium segments of class c take 2^c warps.
 constexpr int max_medium_classes = 6;
 
-// One for each tile of a long segment, in their order.
+// What the tiles of a segment tell each other.
+struct alignas(8) Progress {
+    uint32_t finished; // tiles, summed over all rounds
+    uint32_t varying;  // the bytes in which its keys differ
+};
+
+// One for each tile of a long or very long segment, in their order.
 struct ListedTile {
     int64_t segment, begin, end;
     uint32_t number;
-    uint32_t finished; // in a segment's first: how many of its tiles have been through a pass
+    uint32_t slot;     // a number that no other very long segment has
+    Progress progress; // only in the first
 };
 
 // It starts at zero. A count may pass its list's capacity, but only if segments overlap.
 struct Tally {
-    unsigned long long medium[max_medium_classes], merged_tiles;
-    unsigned long long most_passes, sorting_tickets, merging_tickets;
+    unsigned long long medium[max_medium_classes], merged_tiles, radix_tiles, radix_segments;
+    unsigned long long most_passes, sorting_tickets, merging_tickets, radix_tickets;
 };
 
 template <class T>
@@ -87,12 +95,16 @@ struct Work {
     int64_t bound;
     Tally *tally;
     List<int64_t> medium[max_medium_classes];
-    List<ListedTile> merged;
+    List<ListedTile> merged, radix;
+    int64_t longest_merged, radix_tile_items, radix_slots;
+    void *digit_counts, *links;
     Items spaces[2]; // a last pass reads the first, so the second may be the outputs
     Key *big_keys;   // the keys themselves, or where they are copied when first read
     void *values;    // where values that are not carried are copied, if they could be overwritten
-    int64_t copies_keys;
+    int32_t copies_keys, in_place;
 };
+
+constexpr int the_views = -1; // in place of the number of a space
 
 // How many passes merge `tiles` tiles into one run.
 JP_DEVICE int passes_for(uint32_t tiles) {
@@ -110,21 +122,21 @@ struct SorterOf {
         return KeyOrder{args}(key_of(a), key_of(b));
     }
 
-    // Once for each item, before any result is written where it is.
+    // Reads an input. Each is read before any result is written where it is.
     template <class I = Item>
-    JP_DEVICE I fetch(Position i, int64_t segment) const {
+    JP_DEVICE I fetch(int64_t i, int64_t segment) const {
         I item;
         if constexpr (holds_keys) {
             item.key = args.keys.at(i, segment);
         } else {
-            item.key = i;
+            item.key = Position(i);
             if (work.copies_keys)
                 work.big_keys[i] = args.keys.at(i, segment);
         }
         if constexpr (carries == carries_values)
             item.payload = args.values.at(i, segment);
         else if constexpr (carries == carries_positions)
-            item.payload = i;
+            item.payload = Position(i);
         if constexpr (gathers_values)
             if (work.values)
                 saved_values()[i] = args.values.at(i, segment);
@@ -140,12 +152,12 @@ struct SorterOf {
     }
 
     // Writes the item that sorting has brought to `i`.
-    JP_DEVICE void finish(const Item &item, Position i, const Segment &segment) const {
-        int64_t to = int64_t(i);
+    JP_DEVICE void finish(const Item &item, int64_t i, const Segment &segment) const {
+        int64_t to = i;
         if constexpr (given<decltype(A::first_k)>) {
-            if (i - segment.begin >= wanted())
+            if (Position(i) - segment.begin >= wanted())
                 return;
-            to = segment.number * args.first_k.at(0) + int64_t(i - segment.begin);
+            to += segment.number * args.first_k.at(0) - int64_t(segment.begin);
         }
         args.keys_out.put(to, key_of(item.key));
         if constexpr (carries == carries_values)
@@ -154,8 +166,49 @@ struct SorterOf {
             finish_from(item.payload, to, segment);
     }
 
+    JP_DEVICE Items space(int which) const { return space_or(which, None{}, None{}); }
+
+    // Calls use(read), where read(i) gives an item from that space or from the inputs.
+    template <class Use>
+    JP_DEVICE void read_from(int which, const Segment &segment, const Use &use) const {
+        if (which == the_views && !is_like_a_space<decltype(A::keys), decltype(A::values)>)
+            use([&](int64_t i) { return fetch(i, segment.number); });
+        else
+            use([items = space_or(which, args.keys, args.values)](int64_t i) {
+                return item_at(items, i);
+            });
+    }
+
+    // Calls use(write), where write(item, i) puts an item in that space or in the outputs.
+    template <class Use>
+    JP_DEVICE void write_to(int which, const Segment &segment, const Use &use) const {
+        if (which == the_views && !is_like_a_space<decltype(A::keys_out), decltype(A::values_out)>)
+            use([&](const Item &item, int64_t i) { finish(item, i, segment); });
+        else
+            use([items = space_or(which, args.keys_out, args.values_out)](
+                    const Item &item, int64_t i) { set_item(items, i, item); });
+    }
+
   private:
     static constexpr bool gathers_values = given<decltype(A::values)> && carries != carries_values;
+
+    // Views that are plain arrays of what is moved need no code of their own.
+    template <class Keys, class Values>
+    static constexpr bool is_like_a_space =
+        holds_keys && !given<decltype(A::first_k)> && same<Keys, Array<Held>> &&
+        (carries == carries_nothing || (carries == carries_values && same<Values, Array<Payload>>));
+
+    template <class Keys, class Values>
+    JP_DEVICE Items space_or(int which, const Keys &keys, const Values &values) const {
+        Items items = work.spaces[greater(which, 0)];
+        if constexpr (is_like_a_space<Keys, Values>)
+            if (which == the_views) {
+                items.keys = keys.data;
+                if constexpr (given<Values>)
+                    items.values = values.data;
+            }
+        return {in_global(items.keys), in_global(items.values)};
+    }
 
     template <class H>
     JP_DEVICE const Key &key_of(const H &held) const {
@@ -185,22 +238,38 @@ struct SorterOf {
 
 using Sorter = SorterOf<Args>;
 
-// Calls put(slot, get(slot)) for `slot` = first, first + Step, ... below `count`, at most `Count`
-// times. All are got before any is put, so that the loads are in flight together.
-template <int Count, int Step, class Get, class Put>
-JP_DEVICE void move_items(int first, int count, const Get &get, const Put &put) {
+// A thread moves the items at `slot` + k * Step, for each k below `Count` that leaves that below
+// `count`. get(offset) is the item k * Step after its first. All are read before any is stored, so
+// that the loads are in flight together.
+template <int Count, int Step, class Get>
+JP_DEVICE void load_to_shared(const Items &shared, int slot, int count, const Get &get) {
     Item items[Count];
     JP_UNROLL
     for (int k = 0; k < Count; k++)
-        if (first + k * Step < count)
-            items[k] = get(first + k * Step);
+        items[k] = k * Step < count - slot ? get(k * Step) : Item{};
     JP_UNROLL
     for (int k = 0; k < Count; k++)
-        if (first + k * Step < count)
-            put(first + k * Step, items[k]);
+        set_item(shared, slot + k * Step, items[k]);
+}
+
+// The other way, to a space or to the outputs, where slot 0 is at `first`.
+template <int Count, int Step>
+JP_DEVICE void store_from_shared(const Items &shared, int slot, int count, const Sorter &sorter,
+                                 int to, const Segment &segment, int64_t first) {
+    Item items[Count];
+    JP_UNROLL
+    for (int k = 0; k < Count; k++)
+        items[k] = item_at(shared, slot + k * Step);
+    sorter.write_to(to, segment, [&](const auto &write) {
+        JP_UNROLL
+        for (int k = 0; k < Count; k++)
+            if (k * Step < count - slot)
+                write(items[k], first + slot + k * Step);
+    });
 }
 
 // Sorts the `length` items at `shared` where they are, as number `thread` of those that share them.
+// All `Count` slots of each thread hold something, if only zeros.
 // Teams that have other items may be among the callers: all give the same `most_threads`, which no
 // team exceeds. meet(span) is a barrier for at least each aligned group of `span` of a team.
 template <int Count, class Meet>
@@ -210,15 +279,13 @@ JP_DEVICE void sort_in_shared(const Items &shared, int thread, int length, int m
     Payload payloads[Count];
     int first = thread * Count;
     bool changed = first < length;
-    if (changed) {
-        JP_UNROLL
-        for (int k = 0; k < Count; k++) {
-            Item item = item_at(shared, first + k < length ? first + k : first);
-            keys[k] = item.key;
-            payloads[k] = item.payload;
-        }
-        thread_sort(keys, payloads, less, length - first);
+    JP_UNROLL
+    for (int k = 0; k < Count; k++) {
+        Item item = item_at(shared, first + k);
+        keys[k] = item.key;
+        payloads[k] = item.payload;
     }
+    thread_sort(keys, payloads, less, length - first);
     JP_NO_UNROLL
     for (int span = 1;; span *= 2) {
         if (changed)
@@ -247,43 +314,51 @@ JP_DEVICE int64_t draw_ticket(unsigned long long *counter) {
     return int64_t(ticket);
 }
 
-// A listed tile of `Size` items.
+// A listed tile of `Size` items. A segment's tiles go through rounds together.
 template <int Size>
 struct TileOf {
     Segment segment;
-    uint32_t number, tiles;
-    int64_t first_entry;
+    int64_t entry;
+    uint32_t number, tiles, slot;
+    Progress *progress;
     bool is_whole; // whether the list had room for all tiles of the segment
 
-    JP_DEVICE TileOf(const List<ListedTile> &list, int64_t entry) {
+    TileOf() = default;
+
+    JP_DEVICE TileOf(const List<ListedTile> &list, int64_t entry) : entry(entry) {
         const ListedTile &listed = list.entries[entry];
         segment = {listed.segment, Position(listed.begin), Position(listed.end)};
         number = listed.number;
         tiles = uint32_t(divide_up<Position>(segment.length(), Size));
-        first_entry = entry - number;
-        is_whole = uint64_t(first_entry + tiles) <= list.capacity;
+        slot = listed.slot;
+        progress = &list.entries[entry - number].progress;
+        is_whole = uint64_t(entry - number + tiles) <= list.capacity;
     }
 
-    JP_DEVICE Position offset() const { return Position(number) * Size; }
-    JP_DEVICE Position first() const { return segment.begin + offset(); }
-    JP_DEVICE int count() const { return int(lesser<Position>(segment.end - first(), Size)); }
+    JP_DEVICE int64_t first() const { return int64_t(segment.begin) + int64_t(number) * Size; }
+    JP_DEVICE int count() const {
+        return int(lesser<Position>(segment.length() - Position(number) * Size, Size));
+    }
 
-    // All threads call these. The first returns once each tile of the segment has been through
-    // `passes` passes, which blocks with lower tickets are making.
-    JP_DEVICE void await_passes(const List<ListedTile> &list, int passes) const {
-        if (passes > 0 && threadIdx.x == 0) {
-            while (load_relaxed(&list.entries[first_entry].finished) < passes * tiles) {
-            }
+    // All threads call these two. The first waits until the segment is through `rounds` rounds,
+    // which blocks with lower tickets are making, and gives its varying bytes.
+    JP_DEVICE uint32_t await_rounds(int rounds) const {
+        __shared__ Progress seen;
+        if (rounds > 0 && threadIdx.x == 0) {
+            do
+                seen = bits_as<Progress>(load_relaxed(reinterpret_cast<uint64_t *>(progress)));
+            while (seen.finished < rounds * tiles);
             __threadfence();
         }
         __syncthreads();
+        return rounds > 0 ? seen.varying : 0;
     }
 
-    JP_DEVICE void end_pass(const List<ListedTile> &list) const {
+    JP_DEVICE void end_round() const {
         __syncthreads();
-        if (threadIdx.x == 0) {
+        if (threadIdx.x == 32 % threads) {
             __threadfence();
-            atomicAdd(&list.entries[first_entry].finished, 1u);
+            atomicAdd(&progress->finished, 1u);
         }
     }
 };

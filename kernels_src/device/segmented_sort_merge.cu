@@ -40,8 +40,8 @@ JP_DEVICE RunPair parts_for(const Held *keys, const RunPair &runs, Position take
 }
 
 JP_DEVICE void merge_in_shared(const Items &shared, int a_count, int count, const Sorter &less) {
-    Held keys[tile_thread_items];
-    Payload payloads[tile_thread_items];
+    Held keys[tile_thread_items] = {};
+    Payload payloads[tile_thread_items] = {};
     int first = int(threadIdx.x) * tile_thread_items;
     if (first < count) {
         TwoRuns runs = {0, a_count, a_count, count};
@@ -59,35 +59,25 @@ JP_DEVICE void merge_tile(const Sorter &sorter, const Items &shared, const TileO
     Position taken = Position(tile.number & ((2u << pass) - 1)) * tile_items;
     if (taken >= wanted)
         return;
-    Position a = tile.first() - taken, b = a + lesser(run, tile.segment.end - a);
+    Position a = Position(tile.first()) - taken, b = a + lesser(run, tile.segment.end - a);
     RunPair runs = {a, lesser(b - a, wanted), b, lesser(lesser(run, tile.segment.end - b), wanted)};
     int count = int(lesser<Position>(tile.count(), wanted - taken));
     int passes_after = passes_for(tile.tiles) - 1 - pass;
-    const Items &from = sorter.work.spaces[passes_after % 2];
+    Items from = sorter.space(passes_after % 2);
 
     RunPair parts = parts_for(from.keys, runs, taken, count, sorter);
     int a_count = int(parts.a_count);
-    move_items<tile_thread_items, threads>(
-        threadIdx.x, count,
-        [&](int slot) {
-            return item_at(from, Position((slot < a_count ? parts.a : parts.b - a_count) + slot));
-        },
-        [&](int slot, const Item &item) { set_item(shared, slot, item); });
+    load_to_shared<tile_thread_items, threads>(shared, threadIdx.x, count, [&](int offset) {
+        int slot = int(threadIdx.x) + offset;
+        return item_at(from, Position((slot < a_count ? parts.a : parts.b - a_count) + slot));
+    });
     __syncthreads();
     merge_in_shared(shared, a_count, count, sorter);
     __syncthreads();
 
-    auto merged = [&](int slot) { return item_at(shared, slot); };
-    if (passes_after == 0)
-        move_items<tile_thread_items, threads>(
-            threadIdx.x, count, merged, [&](int slot, const Item &item) {
-                sorter.finish(item, tile.first() + slot, tile.segment);
-            });
-    else
-        move_items<tile_thread_items, threads>(
-            threadIdx.x, count, merged, [&](int slot, const Item &item) {
-                set_item(sorter.work.spaces[1 - passes_after % 2], tile.first() + slot, item);
-            });
+    int to = passes_after ? 1 - passes_after % 2 : the_views;
+    store_from_shared<tile_thread_items, threads>(shared, threadIdx.x, count, sorter, to,
+                                                  tile.segment, tile.first());
 }
 
 extern "C" __global__ void __launch_bounds__(threads, tile_blocks)
@@ -98,14 +88,15 @@ extern "C" __global__ void __launch_bounds__(threads, tile_blocks)
     wait_for_previous_grid();
     int64_t tiles = work.merged.size(work.tally->merged_tiles);
     int64_t tickets = tiles * int64_t(work.tally->most_passes);
-    for (int64_t ticket; tickets && (ticket = draw_ticket(&work.tally->merging_tickets)) < tickets;) {
+    for (int64_t ticket;
+         tickets && (ticket = draw_ticket(&work.tally->merging_tickets)) < tickets;) {
         int pass = int(ticket / tiles);
         TileOf<tile_items> tile(work.merged, ticket - pass * tiles);
         if (!tile.is_whole || pass >= passes_for(tile.tiles))
             continue;
-        tile.await_passes(work.merged, pass);
+        tile.await_rounds(pass);
         merge_tile({args, work}, room.pairs(), tile, pass);
-        tile.end_pass(work.merged);
+        tile.end_round();
     }
 }
 

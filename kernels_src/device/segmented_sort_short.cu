@@ -21,16 +21,16 @@ JP_DEVICE void list_medium(const Work &work, const Segment &segment) {
 
 // The warp lists the tiles of each lane's segment, which may have none.
 JP_DEVICE void list_tiles(const List<ListedTile> &list, unsigned long long *count,
-                          const Segment &mine, uint32_t my_tiles) {
+                          const Segment &mine, uint32_t my_tiles, uint32_t my_slot) {
     uint64_t my_first = my_tiles ? atomicAdd(count, my_tiles) : 0;
     for (unsigned lanes = __ballot_sync(all_lanes, my_tiles > 0); lanes; lanes &= lanes - 1) {
         int lane = __ffs(int(lanes)) - 1;
         Segment segment = shuffle(mine, lane);
         uint64_t first = shuffle(my_first, lane);
-        uint32_t tiles = shuffle(my_tiles, lane);
+        uint32_t tiles = shuffle(my_tiles, lane), slot = shuffle(my_slot, lane);
         for (uint32_t t = lane_index(); t < tiles && first + t < list.capacity; t += 32)
-            list.entries[first + t] = {segment.number, int64_t(segment.begin), int64_t(segment.end),
-                                       t, 0};
+            list.entries[first + t] = {
+                segment.number, int64_t(segment.begin), int64_t(segment.end), t, slot, {}};
     }
 }
 
@@ -38,10 +38,18 @@ JP_DEVICE void list_others(const Work &work, const Segment &segment) {
     Position length = segment.length();
     if (length > max_short && length <= tile_items)
         list_medium(work, segment);
-    uint32_t tiles = length > tile_items ? uint32_t(divide_up<Position>(length, tile_items)) : 0;
-    if (tiles)
-        atomicMax(&work.tally->most_passes, passes_for(tiles));
-    list_tiles(work.merged, &work.tally->merged_tiles, segment, tiles);
+    uint32_t merged_tiles = 0, radix_tiles = 0, slot = 0;
+    if (int64_t(length) > work.longest_merged) {
+        uint64_t earlier = atomicAdd(&work.tally->radix_segments, 1ULL);
+        slot = uint32_t(earlier);
+        if (earlier < uint64_t(work.radix_slots))
+            radix_tiles = uint32_t(divide_up(length, Position(work.radix_tile_items)));
+    } else if (length > tile_items) {
+        merged_tiles = uint32_t(divide_up<Position>(length, tile_items));
+        atomicMax(&work.tally->most_passes, passes_for(merged_tiles));
+    }
+    list_tiles(work.merged, &work.tally->merged_tiles, segment, merged_tiles, 0);
+    list_tiles(work.radix, &work.tally->radix_tiles, segment, radix_tiles, slot);
 }
 
 // A thread's part of a segment: the items from `first` on, of which it has room for short_items.
@@ -56,7 +64,8 @@ struct WarpStorage {
     Seat seats[32];
 };
 
-// The first lane whose `through`, which never falls from lane to lane, is past `seat`; else the last.
+// The first lane whose `through`, which never falls from lane to lane, is past `seat`; else the
+// last.
 JP_DEVICE int lane_past(int through, int seat) {
     int lane = 0;
     JP_UNROLL
@@ -82,12 +91,13 @@ JP_DEVICE void for_slots(const Seat *seats, const Use &use) {
 // Each thread is number `thread` of those that sort a segment of `length`.
 JP_DEVICE void sort_seated(const Sorter &sorter, WarpStorage &storage, int thread, int length) {
     Items shared = storage.room.pairs();
-    Item items[short_items];
+    Item items[short_items] = {};
     for_slots(storage.seats, [&](int k, int, const Seat &seat, Position i) {
         items[k] = sorter.fetch(i, seat.segment.number);
     });
-    for_slots(storage.seats,
-              [&](int k, int slot, const Seat &, Position) { set_item(shared, slot, items[k]); });
+    JP_UNROLL
+    for (int k = 0; k < short_items; k++)
+        set_item(shared, 32 * k + lane_index(), items[k]);
     __syncwarp();
     int most_threads = warp_all_reduce(divide_up(length, short_items), Max{});
     sort_in_shared<short_items>(items_from(shared, (lane_index() - thread) * short_items), thread,

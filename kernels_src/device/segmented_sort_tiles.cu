@@ -8,9 +8,9 @@ constexpr int warp_items = 32 * tile_thread_items;
 // What a team of warps sorts: `count` items of a segment, from `first` on.
 struct Share {
     Segment segment;
-    Position first;
+    int64_t first;
     int count;
-    int space; // where they go, or -1 for the outputs
+    int space; // where they go
 };
 
 JP_DEVICE Share tile_share(const Work &work, int64_t entry) {
@@ -22,9 +22,9 @@ JP_DEVICE Share tile_share(const Work &work, int64_t entry) {
 JP_DEVICE Share medium_share(const Args &args, const Work &work, int64_t number, int team_threads) {
     Range range = Segments(args, item_count(args.n_device, work.bound))[number];
     return {{number, Position(range.begin), Position(range.end)},
-            Position(range.begin),
+            range.begin,
             int(lesser<int64_t>(range.length(), team_threads * tile_thread_items)),
-            -1};
+            the_views};
 }
 
 // Tickets go to the tiles first, and then to medium segments from the longest class down, as many
@@ -56,10 +56,9 @@ JP_DEVICE void sort_share(const Sorter &sorter, const Items &room, const Share &
     int thread = int(threadIdx.x) & (team_threads - 1);
     int first_slot = thread / 32 * warp_items + lane_index();
     Items shared = items_from(room, (int(threadIdx.x) - thread) * tile_thread_items);
-    move_items<tile_thread_items, 32>(
-        first_slot, share.count,
-        [&](int slot) { return sorter.fetch(share.first + slot, share.segment.number); },
-        [&](int slot, const Item &item) { set_item(shared, slot, item); });
+    load_to_shared<tile_thread_items, 32>(shared, first_slot, share.count, [&](int offset) {
+        return sorter.fetch(share.first + first_slot + offset, share.segment.number);
+    });
     __syncwarp();
 
     sort_in_shared<tile_thread_items>(shared, thread, share.count, team_threads, sorter,
@@ -71,17 +70,8 @@ JP_DEVICE void sort_share(const Sorter &sorter, const Items &room, const Share &
                                       });
     __syncwarp();
 
-    auto sorted = [&](int slot) { return item_at(shared, slot); };
-    if (share.space < 0)
-        move_items<tile_thread_items, 32>(first_slot, share.count, sorted,
-                                          [&](int slot, const Item &item) {
-                                              sorter.finish(item, share.first + slot, share.segment);
-                                          });
-    else
-        move_items<tile_thread_items, 32>(
-            first_slot, share.count, sorted, [&](int slot, const Item &item) {
-                set_item(sorter.work.spaces[share.space], share.first + slot, item);
-            });
+    store_from_shared<tile_thread_items, 32>(shared, first_slot, share.count, sorter, share.space,
+                                             share.segment, share.first);
 }
 
 extern "C" __global__ void __launch_bounds__(threads, tile_blocks)

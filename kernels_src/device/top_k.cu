@@ -14,7 +14,8 @@ struct Packs {
     Position under_chosen, before_nodes, count;
     Position first_before, first_after;
 
-    JP_DEVICE Packs(const Range &nodes, const Range &above, const Position *chosen, int chosen_count)
+    JP_DEVICE Packs(const Range &nodes, const Range &above, const Position *chosen,
+                    int chosen_count)
         : chosen(chosen), under_chosen(chosen_count * 32),
           first_before(Position(divide_up<int64_t>(nodes.begin, pack))) {
         Position end = greater(Position(nodes.end / pack), first_before);
@@ -57,6 +58,9 @@ JP_DEVICE void list_group_minima(Shortlist &list, const Level &level, const Pack
     static_assert(loads == thread_candidates);
     const Ranks &ranks = list.before.ranks;
     Maybe<Candidate> minima[loads];
+    JP_UNROLL
+    for (auto &minimum : minima)
+        minimum = {{}, false};
     auto lower = [&](Maybe<Candidate> &minimum, const Candidate &candidate) {
         if (!minimum.present || ranks(candidate.rank, minimum.value.rank))
             minimum = candidate;
@@ -146,7 +150,7 @@ JP_DEVICE void descend(Shortlist &list, const Tree &tree, Position *chosen, int 
 
 // Few candidates find their places by counting those before them.
 JP_DEVICE void sort_by_counting(Shortlist &list, int count) {
-    Candidate mine;
+    Candidate mine = {};
     int place = 0;
     if (int(threadIdx.x) < count) {
         mine = list.candidates[threadIdx.x];
@@ -163,7 +167,7 @@ JP_DEVICE void sort_by_counting(Shortlist &list, int count) {
 JP_DEVICE void sort_by_merging(Shortlist &list, int count) {
     constexpr int items = max_k / threads + 1;
     Pairs<Candidate, NoValue> shared = {list.candidates, nullptr};
-    Candidate mine[items];
+    Candidate mine[items] = {};
     NoValue none[items];
     int first = int(threadIdx.x) * items;
     JP_UNROLL

@@ -1,8 +1,8 @@
 // What the kernels of jp_top_k share: a tree of minima over each long segment.
 //
-// Level 0 is the keys, and node j of the next level is the least of the `fan` nodes from j * fan on.
-// If k nodes of a level come no later than some bound, then so do k keys, and all keys that do lie
-// under those nodes. So one pass over the keys builds the tree, and one block finds a segment's
+// Level 0 is the keys, and node j of the next level is the least of the `fan` nodes from j * fan
+// on. If k nodes of a level come no later than some bound, then so do k keys, and all keys that do
+// lie under those nodes. So one pass over the keys builds the tree, and one block finds a segment's
 // first k by looking under about k nodes of each level, whatever the keys are.
 //
 // The prelude gives Args {n_device, keys, keys_out, values, values_out, indices, count, first_k},
@@ -32,7 +32,8 @@ struct Tree {
 
     // The nodes that a segment has on the next level, given those on one; empty at its top.
     JP_DEVICE Range climb(const Range &nodes) const {
-        Range next = {divide_up<int64_t>(nodes.begin, stretch) * loads, nodes.end / stretch * loads};
+        Range next = {divide_up<int64_t>(nodes.begin, stretch) * loads,
+                      nodes.end / stretch * loads};
         return nodes.length() > direct && next.length() >= fewest_nodes ? next : Range{0, 0};
     }
 

@@ -7,7 +7,8 @@ namespace jp::detail {
 extern "C" __global__ void __launch_bounds__(threads)
     jitprim_top_k_counts(const __grid_constant__ Args args, int64_t bound) {
     Segments segments(args, item_count(args.n_device, bound));
-    int64_t k = args.first_k.at(0), places = given<decltype(args.indices)> ? greater<int64_t>(k, 1) : 1;
+    int64_t k = args.first_k.at(0),
+            places = given<decltype(args.indices)> ? greater<int64_t>(k, 1) : 1;
     int64_t i = int64_t(blockIdx.x) * threads + threadIdx.x, s = i / places, j = i % places;
     if (s >= segments.count)
         return;

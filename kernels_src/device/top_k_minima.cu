@@ -7,7 +7,8 @@ namespace jp::detail {
 template <class A>
 JP_DEVICE uint64_t likely_owner(const A &args, const Tree &tree, int64_t of_keys) {
     if constexpr (Segments<A>::is_fixed)
-        return Position(of_keys * stretch) / Position(lesser(args.segments_length.at(0), tree.bound));
+        return Position(of_keys * stretch) /
+               Position(lesser(args.segments_length.at(0), tree.bound));
     else
         return tree.owners[of_keys];
 }

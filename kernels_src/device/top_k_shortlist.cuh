@@ -1,5 +1,5 @@
-// The candidates that a block of `threads` keeps while it looks for the first k of a level of a tree
-// of minima; see top_k.cuh. All threads call each function.
+// The candidates that a block of `threads` keeps while it looks for the first k of a level of a
+// tree of minima; see top_k.cuh. All threads call each function.
 #pragma once
 
 #include <jitprim/device/top_k.cuh>
@@ -29,7 +29,7 @@ constexpr int thread_candidates = 8, max_candidates = threads * thread_candidate
 class Shortlist {
     // What a round of pruning gathers from all threads.
     struct Vote {
-        unsigned earlier;                // how many candidates go before the pivot
+        unsigned earlier;               // how many candidates go before the pivot
         unsigned early_pick, late_pick; // a random one of those still open on each side
     };
 
@@ -41,7 +41,7 @@ class Shortlist {
 
     Candidate *const candidates; // in shared memory, in no order
     const CandidateOrder before;
-    Maybe<Candidate> bound; // nothing that goes after it is among the first k
+    Maybe<Candidate> bound = {{}, false}; // nothing that goes after it is among the first k
 
     JP_DEVICE Shortlist(Storage &storage, Candidate *candidates, const Ranks &ranks, int k)
         : candidates(candidates), before{ranks}, storage(storage), k(k) {}
@@ -83,19 +83,20 @@ class Shortlist {
         }
     }
 
-    // If there are more than `most`, keeps from k to `most` of the first, and lowers the bound to the
-    // last of those. It is a quickselect in which no candidate moves until the end.
+    // If there are more than `most`, keeps from k to `most` of the first, and lowers the bound to
+    // the last of those. It is a quickselect in which no candidate moves until the end.
     JP_DEVICE void prune(int most) {
         int count = size();
         if (count <= most)
             return;
-        Candidate mine[thread_candidates];
+        Candidate mine[thread_candidates] = {};
         unsigned open = 0, kept = 0;
         for_mine(count, [&](int j, int place) {
             mine[j] = candidates[place];
             open |= 1u << j;
         });
-        for (int round = 0, pivot = count / 2, through = 0; through < k || through > most; round++) {
+        for (int round = 0, pivot = count / 2, through = 0; through < k || through > most;
+             round++) {
             bound = candidates[pivot];
             unsigned is_pivot = pivot % threads == int(threadIdx.x) ? 1u << (pivot / threads) : 0;
             unsigned early = 0;
@@ -104,9 +105,9 @@ class Shortlist {
                 if (open >> j & 1)
                     early |= unsigned(before(mine[j], bound.value)) << j;
             });
-            Vote vote = gather({unsigned(__popc(kept | early)), pick(early, round),
-                                pick(open & ~early, round)},
-                               round);
+            Vote vote = gather(
+                {unsigned(__popc(kept | early)), pick(early, round), pick(open & ~early, round)},
+                round);
             through = int(vote.earlier) + 1;
             bool too_many = through > most;
             kept |= too_many ? 0 : early | is_pivot;
@@ -138,7 +139,8 @@ class Shortlist {
     JP_DEVICE static unsigned pick(unsigned among, int round) {
         unsigned noise = (threadIdx.x + 1 + 1024 * round) * 0x9E3779B1u;
         noise = (noise ^ noise >> 15) * 0x85EBCA6Bu;
-        unsigned later = among >> (noise >> 8) % thread_candidates << (noise >> 8) % thread_candidates;
+        unsigned later = among >> (noise >> 8) % thread_candidates
+                                      << (noise >> 8) % thread_candidates;
         int j = __ffs(int(later ? later : among)) - 1;
         return among ? (noise | 0x10000) >> 16 << 16 | (j * threads + threadIdx.x) : 0;
     }

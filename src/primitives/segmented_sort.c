@@ -3,7 +3,7 @@
 
 enum { CARRIES_NOTHING, CARRIES_VALUES, CARRIES_POSITIONS };
 enum { MAX_CARRIED_VALUE_BYTES = 16, MAX_MEDIUM_CLASSES = 6 };
-enum { LISTED_TILE_BYTES = 32, TALLY_BYTES = 256 };
+enum { LISTED_TILE_BYTES = 40, TALLY_BYTES = 256, BINS = 256, MAX_RADIX_BITS = 64 };
 
 /* Past it a list's tiles could not be counted in 32 bits. No memory holds as many. */
 #define MAX_ITEMS (INT64_C(1) << 38)
@@ -17,12 +17,14 @@ typedef struct list {
 typedef struct work {
     int64_t bound;
     void *tally;
-    list medium[MAX_MEDIUM_CLASSES], merged;
+    list medium[MAX_MEDIUM_CLASSES], merged, radix;
+    int64_t longest_merged, radix_tile_items, radix_slots;
+    void *digit_counts, *links;
     struct {
         void *keys, *payloads;
     } spaces[2];
     void *big_keys, *values;
-    int64_t copies_keys;
+    int32_t copies_keys, in_place;
 } work;
 
 typedef struct plan {
@@ -37,6 +39,10 @@ typedef struct plan {
     int short_threads, short_items;
     int tile_threads, tile_thread_items, tile_blocks;
     int max_short, tile_items;
+
+    int64_t longest_merged;
+    int places, radix_threads, radix_tile_items, radix_blocks;
+    const jp_type *count;
 } plan;
 
 static void choose_items(jpi_call *call, plan *p) {
@@ -56,12 +62,16 @@ static void choose_items(jpi_call *call, plan *p) {
 }
 
 /* An odd number of items, at most `most`, that take about `bytes`. */
-static int items_for(int bytes, int item_bytes, int most) {
-    return (int)(jpi_min(most, bytes / item_bytes) - 1) | 1;
+static int items_for(int bytes, int bytes_each, int most) {
+    return (int)(jpi_min(most, bytes / bytes_each) - 1) | 1;
+}
+
+static int item_bytes(const plan *p) {
+    return (int)(p->held->size + (p->carries ? p->carried->size : 0));
 }
 
 static void choose_tiles(jpi_call *call, plan *p) {
-    int bytes = (int)(p->held->size + (p->carries ? p->carried->size : 0));
+    int bytes = item_bytes(p);
     p->short_threads = jpi_tune(call, "segmented_sort.short_threads", 128);
     p->short_items = jpi_tune(call, "segmented_sort.short_items", items_for(160, bytes, 9));
     p->tile_threads = jpi_tune(call, "segmented_sort.threads", 256);
@@ -73,6 +83,38 @@ static void choose_tiles(jpi_call *call, plan *p) {
     jpi_constant(call, "tile_threads", p->tile_threads);
     jpi_constant(call, "tile_thread_items", p->tile_thread_items);
     jpi_constant(call, "tile_blocks", p->tile_blocks);
+}
+
+/* What a tile's item takes in a DigitStorage: its origin too, unless ties cannot be seen. */
+static int staged_bytes(const plan *p, const jpi_order *order) {
+    bool is_exact = !order->fields && !order->bits && jpi_class_of(order->type) != JPI_FLOAT;
+    return item_bytes(p) + (p->carries || !is_exact ? 2 : 0);
+}
+
+/* The rest of a DigitStorage. */
+static int counter_bytes(int threads) {
+    return threads / 32 * BINS * 4 + BINS * 8 + 256;
+}
+
+/* A segment is merged until that takes more time than the radix passes would. A sort that stops at
+ * k merges less and less, and a small one is not worth another launch. */
+static void choose_radix(const jpi_call *call, plan *p, const jpi_order *order) {
+    p->longest_merged = INT64_MAX;
+    if (!order->is_radix || order->width > MAX_RADIX_BITS || !p->holds_keys || p->is_top_k ||
+        p->args->n <= jpi_tune(call, "segmented_sort.radix_from", 1 << 18))
+        return;
+    int shared_bytes = (int)call->context->device->max_shared_bytes;
+    p->places = (int)jpi_max(1, jpi_divide_up(order->width, 8));
+    p->count = p->args->n <= 1 << 29 ? JP_U32 : JP_U64;
+    p->radix_blocks = jpi_tune(call, "segmented_sort.radix_blocks", 2);
+    p->radix_threads =
+        jpi_tune(call, "segmented_sort.radix_threads", shared_bytes > 128 << 10 ? 512 : 256);
+    int room = shared_bytes / p->radix_blocks - counter_bytes(p->radix_threads) - 2048;
+    int items = items_for(room / p->radix_threads, staged_bytes(p, order),
+                          (int)jpi_max(1, 136 / jpi_max(4, item_bytes(p)) - 2));
+    p->radix_tile_items = p->radix_threads * jpi_tune(call, "segmented_sort.radix_items", items);
+    p->longest_merged = (int64_t)p->tile_items << jpi_tune(call, "segmented_sort.merge_passes",
+                                                           (int)jpi_max(3, p->places - 1));
 }
 
 /* How many segments can be longer than `length`. */
@@ -106,10 +148,23 @@ static void lay_out_spaces(jpi_layout *layout, const plan *p, work *w) {
     w->spaces[1].payloads = second_space(layout, p, out, suits, p->carried);
 }
 
+/* The digits' counts follow the tally, so that both are zeroed at once. */
+static void lay_out_radix(jpi_layout *layout, const plan *p, work *w) {
+    w->radix_tile_items = p->radix_tile_items;
+    w->radix_slots = most_past(p, p->longest_merged);
+    w->digit_counts = jpi_lay_out(layout, w->radix_slots * p->places, BINS * p->count->size);
+    w->radix.capacity = p->args->n / p->radix_tile_items + w->radix_slots;
+    w->radix.entries = jpi_lay_out(layout, w->radix.capacity, LISTED_TILE_BYTES);
+    w->links = jpi_lay_out(layout, w->radix.capacity, BINS * p->count->size);
+}
+
 static work lay_out(jpi_layout *layout, const plan *p) {
     const jp_sort_args *args = p->args;
-    work w = {.bound = args->n};
+    work w = {
+        .bound = args->n, .longest_merged = p->longest_merged, .in_place = p->may_be_in_place};
     w.tally = jpi_lay_out(layout, p->longest > p->max_short, TALLY_BYTES);
+    if (p->longest > p->longest_merged)
+        lay_out_radix(layout, p, &w);
     for (int c = 0; 32 << c <= p->tile_threads; c++) {
         w.medium[c].capacity =
             most_past(p, jpi_max(p->max_short, c ? (16 << c) * p->tile_thread_items : 0));
@@ -146,9 +201,26 @@ static jp_status launch_tiles(jpi_call *call, const plan *p, const char *kernel,
     return JPI_LAUNCH(call, kernel, ((jpi_shape){blocks, p->tile_threads, .early = true}), w);
 }
 
+static jp_status launch_radix(jpi_call *call, const plan *p, const jpi_order *order, work *w) {
+    int bytes = p->radix_tile_items * staged_bytes(p, order) + counter_bytes(p->radix_threads);
+    int copies = 1, copy_bytes = p->places * BINS * 4;
+    while (copies < 32 && 2 * copies * copy_bytes <= bytes)
+        copies *= 2;
+    jpi_type(call, "Count", p->count);
+    jpi_constant(call, "radix_tile_items", p->radix_tile_items);
+    jpi_constant(call, "radix_places", p->places);
+    jpi_constant(call, "radix_blocks", p->radix_blocks);
+    jpi_constant(call, "copies", copies);
+    jpi_constant(call, "storage_bytes", bytes);
+    jpi_constant(call, "prefetches", jpi_tune(call, "segmented_sort.prefetches", 2) - 1);
+    jpi_constant(call, "distrusts", jpi_tune(call, "segmented_sort.distrusts", 0));
+    int64_t blocks = jpi_min(w->radix.capacity, (int64_t)multiprocessors(call) * p->radix_blocks);
+    jpi_shape shape = {blocks, p->radix_threads, bytes, .early = true};
+    return JPI_LAUNCH(call, "segmented_sort_radix", shape, w);
+}
+
 jp_status jpi_segmented_sort(jpi_call *call, const jp_sort_args *args, const jpi_order *order,
                              const jpi_segments *segments, const int64_t *first_k) {
-    (void)order;
     plan p = {args, jpi_longest_segment(segments, args->n), segments->count, first_k != NULL,
               !first_k && (call->in_place || !call->queue)};
     JPI_TRY(jpi_input(call, "first_k", first_k ? &JP_VALUE(JP_I64, first_k) : &(jp_view){0}, 1,
@@ -160,17 +232,22 @@ jp_status jpi_segmented_sort(jpi_call *call, const jp_sort_args *args, const jpi
     call->spec.aligned = false; /* items are moved one by one, so one kernel serves any address */
     choose_items(call, &p);
     choose_tiles(call, &p);
+    choose_radix(call, &p, order);
 
     jpi_layout size = {0}, layout = {0};
     lay_out(&size, &p);
     JPI_TRY(jpi_scratch(call, size.bytes, (void **)&layout.base));
     work w = lay_out(&layout, &p);
     if (w.tally)
-        JPI_TRY(jpi_zero(call, w.tally, TALLY_BYTES));
+        JPI_TRY(jpi_zero(call, w.tally,
+                         w.radix.entries ? (uint64_t)((char *)w.radix.entries - (char *)w.tally)
+                                         : TALLY_BYTES));
     JPI_TRY(launch_short(call, &p, &w));
     if (p.longest > p.max_short)
         JPI_TRY(launch_tiles(call, &p, "segmented_sort_tiles", &w));
     if (p.longest > p.tile_items)
         JPI_TRY(launch_tiles(call, &p, "segmented_sort_merge", &w));
+    if (p.longest > p.longest_merged)
+        JPI_TRY(launch_radix(call, &p, order, &w));
     return JP_OK;
 }

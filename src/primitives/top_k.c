@@ -61,9 +61,9 @@ static bool all_are_within(const plan *p, int64_t length) {
 static int choose_threads(const jpi_call *call, const plan *p, int64_t k) {
     if (k == 0 || all_are_within(p, TINY_SEGMENT))
         return 0;
-    int threads = all_are_within(p, SHORT_SEGMENT)      ? 32
+    int threads = all_are_within(p, SHORT_SEGMENT)    ? 32
                   : p->segments.count <= FEW_SEGMENTS ? 512
-                                                        : 128;
+                                                      : 128;
     threads = jpi_tune(call, "top_k.threads", threads);
     while (!fits(call, p, threads))
         threads /= 2;

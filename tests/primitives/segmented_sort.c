@@ -119,8 +119,8 @@ TEST(segmented_sort_of_each_kind_of_number, SMALL_TILES) {
     const jp_type *const types[] = {JP_BOOL, JP_I8, JP_BF16, JP_F64, JP_I128};
     FOR_EACH_ROUND (k, LENGTH(types)) {
         describe_case("%s", types[k]->name);
-        check_random((Order){types[k], .descending = k % 2}, mixed_segments(), k % 2 ? JP_U16 : NULL,
-                     KEYS | (k > 1 ? 0 : IN_PLACE));
+        check_random((Order){types[k], .descending = k % 2}, mixed_segments(),
+                     k % 2 ? JP_U16 : NULL, KEYS | (k > 1 ? 0 : IN_PLACE));
     }
 }
 
@@ -153,10 +153,10 @@ static int compare_entries(const jp_type *type, const void *a, const void *b) {
 }
 
 TEST(segmented_sort_by_fields, SMALL_TILES) {
-    Order order = {JP_TYPE(Entry),
-                   .fields = JP_FIELDS(JP_ASCENDING(JP_U8, Entry, group),
-                                       JP_DESCENDING(JP_F32, Entry, score)),
-                   .compare = compare_entries};
+    Order order = {
+        JP_TYPE(Entry),
+        .fields = JP_FIELDS(JP_ASCENDING(JP_U8, Entry, group), JP_DESCENDING(JP_F32, Entry, score)),
+        .compare = compare_entries};
     check_random(order, mixed_segments(), NULL, INDICES);
 }
 
@@ -285,8 +285,8 @@ TEST(segmented_sort_replays_on_other_keys_and_segments, NEEDS_GPU) {
     begin_capture();
     OK(jp_sort(q, JP_ARGS(sort, .keys = JP_ARRAY(JP_U32, d_keys),
                           .keys_out = JP_ARRAY(JP_U32, d_keys), .n = N,
-                          .segments =
-                              JP_SEGMENTS(.count = COUNT, .offsets = JP_ARRAY(JP_I64, d_offsets)))));
+                          .segments = JP_SEGMENTS(.count = COUNT,
+                                                  .offsets = JP_ARRAY(JP_I64, d_offsets)))));
     Graph *graph = end_capture();
     FOR_EACH_ROUND (k, 3) {
         Layout layout = by_offsets(random_lengths(COUNT, 16 - 4 * (int)k), COUNT);
@@ -313,10 +313,11 @@ TEST(segmented_sort_goes_past_32_bits, PAST_32_BITS) {
                                   " >> (segment < 2 ? 24 - 8 * segment : segment == 2 ? 4 : 0)",
                                   JP_TABLE("to", JP_I64, to_device(JP_I64, offsets, 5)));
     uint8_t *d_out = huge_device(JP_U8, n);
-    OK(jp_sort(q, JP_ARGS(sort, .keys = JP_COMPUTED(JP_U8, keys),
-                          .keys_out = JP_ARRAY(JP_U8, d_out), .n = n,
-                          .segments = JP_SEGMENTS(.count = 4, .offsets = JP_ARRAY(
-                                                                  JP_I64, keys->bindings[0].data)))));
+    OK(jp_sort(
+        q,
+        JP_ARGS(sort, .keys = JP_COMPUTED(JP_U8, keys), .keys_out = JP_ARRAY(JP_U8, d_out), .n = n,
+                .segments =
+                    JP_SEGMENTS(.count = 4, .offsets = JP_ARRAY(JP_I64, keys->bindings[0].data)))));
     expect_on_device(JP_U8, d_out, offsets[1], "i >> 24");
     expect_on_device(JP_U8, d_out + offsets[1], 1 << 24, "i >> 16");
     expect_on_device(JP_U8, d_out + offsets[2], 4096, "i >> 4");

@@ -37,7 +37,8 @@ static inline int compare_places(const void *a, const void *b, void *context) {
     const Order *order = ranking->order;
     int64_t i = *(const int64_t *)a, j = *(const int64_t *)b;
     int sign = (order->compare ? order->compare : compare_numbers)(
-        order->type, item_at(order->type, ranking->keys, i), item_at(order->type, ranking->keys, j));
+        order->type, item_at(order->type, ranking->keys, i),
+        item_at(order->type, ranking->keys, j));
     return sign ? (order->descending ? -sign : sign) : (i > j) - (i < j);
 }
 
@@ -49,7 +50,8 @@ static inline void argsort_serially(const Order *order, const void *keys, int64_
     qsort_r(places, (size_t)n, sizeof *places, compare_places, &(Ranking){order, keys});
 }
 
-static inline void copy_item(const jp_type *type, void *to, int64_t i, const void *from, int64_t j) {
+static inline void copy_item(const jp_type *type, void *to, int64_t i, const void *from,
+                             int64_t j) {
     memcpy(item_at(type, to, i), item_at(type, from, j), type->size);
 }
 
@@ -94,7 +96,9 @@ static inline Layout by_offsets(const int64_t *lengths, int64_t count) {
     for (int64_t s = 0; s < count; s++)
         offsets[s + 1] = offsets[s] + lengths[s];
     void *d_offsets = to_device(JP_I64, offsets, count + 1);
-    return (Layout){offsets[count] + random_between(0, 3), count, offsets,
+    return (Layout){offsets[count] + random_between(0, 3),
+                    count,
+                    offsets,
                     host_copy(JP_I64, offsets + 1, count),
                     {.count = count, .offsets = JP_ARRAY(JP_I64, d_offsets)}};
 }
@@ -102,9 +106,10 @@ static inline Layout by_offsets(const int64_t *lengths, int64_t count) {
 static inline Layout given_as_ranges(Layout layout) {
     void *begins = convert_items(JP_I32, JP_I64, layout.begins, layout.count);
     void *ends = convert_items(JP_I32, JP_I64, layout.ends, layout.count);
-    layout.given = (jp_segments){.count = layout.count,
-                                 .begins = JP_ARRAY(JP_I32, to_device(JP_I32, begins, layout.count)),
-                                 .ends = JP_ARRAY(JP_I32, to_device(JP_I32, ends, layout.count))};
+    layout.given =
+        (jp_segments){.count = layout.count,
+                      .begins = JP_ARRAY(JP_I32, to_device(JP_I32, begins, layout.count)),
+                      .ends = JP_ARRAY(JP_I32, to_device(JP_I32, ends, layout.count))};
     return layout;
 }
 
@@ -121,7 +126,10 @@ static inline Layout by_ranges(const int64_t *lengths, int64_t count) {
 }
 
 static inline Layout by_length(int64_t count, int64_t length, int64_t n) {
-    Layout layout = {n, count, blank_host(JP_I64, count), blank_host(JP_I64, count),
+    Layout layout = {n,
+                     count,
+                     blank_host(JP_I64, count),
+                     blank_host(JP_I64, count),
                      {.count = count, .length = length}};
     for (int64_t s = 0; s < count; s++) {
         layout.begins[s] = s * length;

@@ -11,7 +11,8 @@ static int compare_integers(const void *a, const void *b) {
 }
 
 /* The indices that each segment should get. */
-static int64_t *first_places(const Order *order, const void *keys, const Layout *layout, int64_t k) {
+static int64_t *first_places(const Order *order, const void *keys, const Layout *layout,
+                             int64_t k) {
     int64_t *first = blank_host(JP_I64, layout->given.count * k);
     int64_t *places = blank_host(JP_I64, layout->n);
     for (int64_t s = 0; s < layout->count; s++) {
@@ -124,15 +125,15 @@ TEST(top_k_by_segments_in_any_schedule, SANITIZE | SMALL_TILES | SCHEDULES) {
 }
 
 TEST(top_k_of_rows_of_one_length, PLAIN) {
-    static const int64_t shapes[][3] = {{700, 8, 2},   {9, 128, 200},   {40, 257, 8}, {3, 4096, 150},
-                                        {600, 0, 3},   {3, 128000, 50}, {2, 5, 0},    {0, 999, 4},
-                                        {2, 1L << 40, 4}};
+    static const int64_t shapes[][3] = {{700, 8, 2},    {9, 128, 200}, {40, 257, 8},
+                                        {3, 4096, 150}, {600, 0, 3},   {3, 128000, 50},
+                                        {2, 5, 0},      {0, 999, 4},   {2, 1L << 40, 4}};
     FOR_EACH_ROUND (j, LENGTH(shapes)) {
         int64_t count = shapes[j][0], length = shapes[j][1];
         describe_case("%ld of %ld rows of %ld", shapes[j][2], count, length);
         int64_t n = length >> 40 ? 30000 : count * length - (count * length > 0);
-        check_random((Order){JP_BF16, .descending = true}, by_length(count, length, n), shapes[j][2],
-                     0);
+        check_random((Order){JP_BF16, .descending = true}, by_length(count, length, n),
+                     shapes[j][2], 0);
     }
 }
 
@@ -192,13 +193,14 @@ TEST(top_k_stays_in_bounds_on_bad_data, SANITIZE | SMALL_TILES) {
     const jp_code *chaos = JP_CODE(chaotic_less);
     FOR_EACH_ROUND (j, 6) {
         int64_t k = j < 2 ? 10 : j < 4 ? 100 : 300;
-        Layout layout = j % 2 ? by_ranges((int64_t[COUNT]){9000, 50, 900}, COUNT)
-                              : broken_ranges(COUNT, N);
+        Layout layout =
+            j % 2 ? by_ranges((int64_t[COUNT]){9000, 50, 900}, COUNT) : broken_ranges(COUNT, N);
         int32_t *d_indices = zeroed_device(JP_I32, COUNT * k);
-        OK(jp_top_k(q, JP_ARGS(top_k, .keys = JP_ARRAY(JP_U32, to_device(JP_U32,
-                                                                        random_items(JP_U32, N), N)),
-                               .indices = JP_ARRAY(JP_I32, d_indices), .n = N, .k = k,
-                               .segments = &layout.given, .less = chaos)));
+        OK(jp_top_k(q,
+                    JP_ARGS(top_k,
+                            .keys = JP_ARRAY(JP_U32, to_device(JP_U32, random_items(JP_U32, N), N)),
+                            .indices = JP_ARRAY(JP_I32, d_indices), .n = N, .k = k,
+                            .segments = &layout.given, .less = chaos)));
         const int32_t *indices = to_host(JP_I32, d_indices, COUNT * k);
         for (int64_t i = 0; i < COUNT * k; i++)
             assert_in_range(indices[i] + 1, 0, length_of(&layout, i / k));

@@ -1,0 +1,193 @@
+// One tile's part in a pass of the radix sort of a very long segment; see segmented_sort_radix.cu.
+#pragma once
+
+#include <jitprim/block/radix_sort.cuh>
+#include <jitprim/device/segmented_sort.cuh>
+
+namespace jp::detail {
+
+constexpr int radix_thread_items = radix_tile_items / threads;
+
+// Whether the order of keys that tie can be seen in the outputs.
+constexpr bool shows_ties = has_values<Payload> || !KeyOrder::is_exact;
+
+// segmented_sort.c knows its size.
+struct DigitStorage {
+    PairRoom<Held, Payload, radix_tile_items> sorted;
+    BlockRadixRankStorage<threads> rank;
+    Position shifts[radix_bins]; // from a place in the sorted tile to one among all items
+    uint16_t origins[shows_ties ? radix_tile_items : 1];
+};
+
+using RadixTile = TileOf<radix_tile_items>;
+
+// Calls use(k, fetch(k)) for each of a thread's items, fetching a few before it waits for any.
+template <class Fetch, class Use>
+JP_DEVICE void in_batches(const Fetch &fetch, const Use &use) {
+    constexpr int batch = 4;
+    JP_UNROLL
+    for (int first = 0; first < radix_thread_items; first += batch) {
+        decltype(fetch(0)) fetched[batch];
+        JP_UNROLL
+        for (int k = first; k < lesser(first + batch, radix_thread_items); k++)
+            fetched[k - first] = fetch(k);
+        JP_UNROLL
+        for (int k = first; k < lesser(first + batch, radix_thread_items); k++)
+            use(k, fetched[k - first]);
+        __syncwarp();
+    }
+}
+
+// All threads call each public function.
+class DigitSorter {
+    const Sorter &sorter;
+    DigitStorage &storage;
+    const RadixTile &tile;
+    WarpCounters counters;
+    int from, place, count;
+
+    JP_DEVICE Item get(int slot) const {
+        Item item;
+        sorter.read_from(from, tile.segment,
+                         [&](const auto &read) { item = read(tile.first() + slot); });
+        return item;
+    }
+
+    JP_DEVICE void put(const Item &item, int row, uint32_t rank) const {
+        set_item(storage.sorted.pairs(), rank, item);
+        if (shows_ties)
+            storage.origins[rank] = uint16_t(position_in_rows<radix_thread_items>(row));
+    }
+
+    // The way for any rows. It reads the items again, so that it need not be unrolled. They can
+    // have changed if segments overlap.
+    template <class Claim>
+    JP_DEVICE void place_rows(const Claim &claim) const {
+        int first = position_in_rows<radix_thread_items>(0);
+        int rows = lesser(divide_up(count - first + lane_index(), 32), radix_thread_items);
+        Item next = get(lesser(first, count - 1));
+        JP_NO_UNROLL
+        for (int row = 0; row < rows; row++) {
+            Item item = next;
+            next = get(lesser(first + 32 * (row + 1), count - 1));
+            bool is_item = first + 32 * row < count;
+            uint32_t rank = claim(is_item ? digit(item.key) : counters.no_digit);
+            if (is_item)
+                put(item, row, lesser<uint32_t>(rank, radix_tile_items - 1));
+        }
+    }
+
+  public:
+    JP_DEVICE DigitSorter(const Sorter &sorter, DigitStorage &storage, const RadixTile &tile,
+                          int from, int place)
+        : sorter(sorter), storage(storage), tile(tile), counters(storage.rank), from(from),
+          place(place), count(tile.count()) {}
+
+    JP_DEVICE uint32_t digit(const Held &key) const {
+        return digit_of(KeyOrder{sorter.args}.bits(key), place);
+    }
+
+    // Sorts the tile by its digits into shared memory. Thread d calls on_total(count of digit d).
+    template <class OnTotal>
+    JP_DEVICE void sort(const OnTotal &on_total) {
+        Item items[radix_thread_items];
+        int first = position_in_rows<radix_thread_items>(0), left = count - first;
+        Position last = Position(tile.first()) + (count - 1);
+        sorter.read_from(from, tile.segment, [&](const auto &read) {
+            Position start = Position(tile.first()) + settled(first);
+            JP_UNROLL
+            for (int k = 0; k < radix_thread_items; k++)
+                items[k] = read(lesser<Position>(start + 32 * k, last));
+        });
+        counters.clear();
+        JP_UNROLL
+        for (int k = 0; k < radix_thread_items; k++)
+            atomicAdd(counters.of_digit + digit(items[k].key), 1u);
+        // Past the end are copies of the last item, which are taken back.
+        if (int rows = left > 0 ? divide_up(left, 32) : 0; rows < radix_thread_items)
+            atomicSub(counters.of_digit + digit(items[radix_thread_items - 1].key),
+                      uint32_t(radix_thread_items - rows));
+        bool is_plain = __all_sync(all_lanes, 32 * (radix_thread_items - 1) < left) &&
+                        !counters.has_runs(digit(items[radix_thread_items / 2].key));
+        __syncthreads();
+        counts_to_ranks(storage.rank, [&](int, uint32_t total) { on_total(total); });
+        __syncthreads();
+        place = int(settled(uint32_t(place))); // or each digit would be kept in a register too
+        if (is_plain)
+            in_batches([&](int k) { return counters.claim(digit(items[k].key)); },
+                       [&](int k, uint32_t rank) { put(items[k], k, rank); });
+        else
+            place_rows([&](uint32_t digit) { return counters.claim_by_runs(digit); });
+        __syncthreads();
+    }
+
+    // How many of the sorted items have at most this digit.
+    JP_DEVICE uint32_t end_of(int digit) const {
+        return storage.rank.counters[threads / 32 - 1][digit];
+    }
+
+    // `sort` hopes that lanes are served in order. `Team` threads call this to see whether they
+    // were. Where ties do not show, it is enough that the lower places are still sorted.
+    template <int Team>
+    JP_DEVICE bool sees_disorder(int member) const {
+        constexpr int each = divide_up(radix_tile_items, Team) | 1;
+        int first = member * each, end = lesser(first + each + 1, count);
+        auto sorted_by = [&](int slot) {
+            if constexpr (shows_ties)
+                return storage.origins[slot];
+            else
+                return KeyOrder{sorter.args}.bits(storage.sorted.keys[slot]) &
+                       ~(KeyOrder::Bits(-1) << 8 * place << 8);
+        };
+        if (first >= end)
+            return false;
+        bool found = false;
+        auto before = sorted_by(first);
+        JP_UNROLL_BY(8)
+        for (int slot = first + 1; slot < end; slot++) {
+            auto mine = sorted_by(slot);
+            if (!shows_ties)
+                found |= mine < before;
+            else if (uint32_t(before - mine) < 32) // only items of one row can change places
+                found |= digit(storage.sorted.keys[slot - 1]) == digit(storage.sorted.keys[slot]);
+            before = mine;
+        }
+        return found;
+    }
+
+    // If they were not: takes back all claims, and makes them again in order.
+    JP_DEVICE void sort_again() const {
+        JP_NO_UNROLL
+        for (int k = 0; k < radix_thread_items; k++)
+            if (int slot = position_in_rows<radix_thread_items>(k); slot < count)
+                atomicSub(counters.of_digit + digit(get(slot).key), 1u);
+        __syncwarp();
+        place_rows([&](uint32_t digit) { return counters.claim_in_order(digit); });
+        __syncthreads();
+    }
+
+    // Only overlapping segments can send an item past the end.
+    JP_DEVICE void scatter(int to) const {
+        struct Parcel {
+            Item item;
+            Position to;
+        };
+        sorter.write_to(to, tile.segment, [&](const auto &write) {
+            int thread = int(settled(threadIdx.x));
+            Position last = tile.segment.end - 1;
+            in_batches(
+                [&](int k) {
+                    int slot = lesser(k * threads + thread, count - 1);
+                    Item item = item_at(storage.sorted.pairs(), slot);
+                    return Parcel{item,
+                                  lesser<Position>(storage.shifts[digit(item.key)] + slot, last)};
+                },
+                [&](int k, const Parcel &parcel) {
+                    if (k * threads < count - thread)
+                        write(parcel.item, parcel.to);
+                });
+        });
+    }
+};
+
+} // namespace jp::detail

@@ -1,0 +1,233 @@
+// The radix sort of very long segments; see segmented_sort.cuh. The prelude also gives Count, which
+// holds four times any count, radix_tile_items, radix_places, copies, storage_bytes, radix_blocks,
+// distrusts and at least 256 threads.
+//
+// One launch makes all rounds: tickets go to every listed tile for the first, then for the second,
+// and so on. Round 0 counts each segment's digits. Each later one sorts by the next byte, or place,
+// at which that segment's keys differ.
+#include <jitprim/arch/bulk.cuh>
+#include <jitprim/block/scan.cuh>
+#include <jitprim/device/segmented_sort_digits.cuh>
+#include <jitprim/warp/reduce.cuh>
+
+namespace jp::detail {
+
+// The passes that a segment takes, given the places at which its keys differ. Sorting by the last
+// place again moves nothing, so that makes up their number where it must be even or not zero.
+struct Passes {
+    uint32_t places;
+    int count;
+
+    JP_DEVICE Passes(uint32_t varying, bool in_place)
+        : places(varying ? varying : 1), count(__popc(places) + (in_place & __popc(places))) {}
+
+    JP_DEVICE int place(int pass) const {
+        uint32_t left = places;
+        while (pass-- > 0 && (left & (left - 1)))
+            left &= left - 1;
+        return __ffs(int(left)) - 1;
+    }
+
+    // The space that a pass reads, and that the one before it writes.
+    JP_DEVICE int source(int pass) const {
+        return pass > 0 && pass < count ? (count - 1 - pass) % 2 : the_views;
+    }
+};
+
+// Each digit of each tile has a word: a count under a tag of two bits. A pass writes first the
+// tile's own count, and then under the next tag the place in the segment past those items.
+class DigitLink {
+    static constexpr int tag_shift = 8 * sizeof(Count) - 2;
+    static constexpr Count one_tag = Count(1) << tag_shift;
+
+    Count *word;
+    Count tag;
+
+  public:
+    JP_DEVICE DigitLink(const Work &work, const RadixTile &tile, int pass)
+        : word(static_cast<Count *>(work.links) + tile.entry * radix_bins + threadIdx.x),
+          tag(Count(2 * pass + 1) << tag_shift) {}
+
+    JP_DEVICE void clear() const { *word = 0; }
+    JP_DEVICE void publish_count(uint32_t count) const { store_relaxed(word, tag + count); }
+    JP_DEVICE void publish_end(Count end) const { store_relaxed(word, tag + one_tag + end); }
+
+    // Where this tile's items start. It asks several of the `tiles` before it at once.
+    JP_DEVICE Count look_back(uint32_t tiles) const {
+        constexpr int at_once = 4;
+        Count start = 0;
+        for (uint32_t back = 1;;) {
+            Count seen[at_once];
+            JP_UNROLL
+            for (int k = 0; k < at_once; k++)
+                seen[k] = load_relaxed(word - int64_t(lesser(back + k, tiles)) * radix_bins) - tag;
+            JP_UNROLL
+            for (int k = 0; k < at_once && seen[k] < 2 * one_tag; k++, back++) {
+                start += seen[k] % one_tag;
+                if (seen[k] >= one_tag)
+                    return start;
+            }
+        }
+    }
+};
+
+JP_DEVICE Count *digit_counts(const Work &work, const RadixTile &tile, int place) {
+    return static_cast<Count *>(work.digit_counts) +
+           (tile.slot * radix_places + place) * radix_bins;
+}
+
+// Lanes use different copies of each counter, which keeps them in different banks.
+JP_DEVICE void count_digits(const Sorter &sorter, const RadixTile &tile) {
+    constexpr int counter_count = radix_places * radix_bins;
+    uint32_t *counters = reinterpret_cast<uint32_t *>(dynamic_shared());
+    auto bits_at = [&](Position i) {
+        return KeyOrder{sorter.args}.bits(sorter.args.keys.at(i, tile.segment.number));
+    };
+    KeyOrder::Bits bits[radix_thread_items], of_first = bits_at(tile.segment.begin), differing = 0;
+    Position first = Position(tile.first()), last = first + (tile.count() - 1);
+    JP_UNROLL
+    for (int k = 0; k < radix_thread_items; k++)
+        bits[k] = bits_at(lesser<Position>(first + threadIdx.x + k * threads, last));
+    for (int c = 4 * int(threadIdx.x); c < counter_count * copies; c += 4 * threads)
+        store_pack<true>(counters + c, Pack<uint32_t, 4>{});
+    __syncthreads();
+
+    auto add = [&, my_copy = counters + lane_index() % copies](KeyOrder::Bits key, uint32_t times) {
+        JP_UNROLL
+        for (int place = 0; place < radix_places; place++)
+            atomicAdd(my_copy + (place * radix_bins + digit_of(key, place)) * copies, times);
+    };
+    JP_UNROLL
+    for (int k = 0; k < radix_thread_items; k++) {
+        differing |= bits[k] ^ of_first;
+        add(bits[k], 1);
+    }
+    if (threadIdx.x == threads - 1) // it takes back the copies of the last key that fill the tile
+        add(bits[radix_thread_items - 1], uint32_t(tile.count() - radix_tile_items));
+    uint32_t varying = 0;
+    for (int place = 0; place < radix_places; place++)
+        varying |= uint32_t(digit_of(differing, place) != 0) << place;
+    varying = warp_all_reduce(varying, Or{});
+    if (lane_index() == 0 && (varying & ~load_relaxed(&tile.progress->varying)))
+        atomicOr(&tile.progress->varying, varying);
+    __syncthreads();
+
+    using Atomic = Choose<sizeof(Count) == 4, unsigned, unsigned long long>;
+    for (int c = int(threadIdx.x); c < counter_count; c += threads) {
+        uint32_t total = 0;
+        JP_UNROLL
+        for (int copy = 0; copy < copies; copy++)
+            total += counters[c * copies + (copy + c * copies / 32) % copies];
+        if (total)
+            atomicAdd(reinterpret_cast<Atomic *>(digit_counts(sorter.work, tile, 0) + c), total);
+    }
+    if (threadIdx.x < radix_bins)
+        DigitLink(sorter.work, tile, 0).clear();
+}
+
+// Thread d gets how many of the segment's keys have a digit below d.
+JP_DEVICE Count count_lesser_digits(const Count *counts) {
+    __shared__ BlockScanStorage<Count, threads> storage;
+    Count mine = threadIdx.x < radix_bins ? counts[threadIdx.x] : 0;
+    return block_scan_after(storage, mine, Sum{}, radix_bins, [](Count) { return Maybe<Count>(0); })
+        .value;
+}
+
+// The block's next tile. One thread draws it while the others are busy.
+struct Job {
+    RadixTile tile;
+    int round; // past the last if there is none
+
+    JP_DEVICE void draw(const Work &work) {
+        int64_t tiles = work.radix.size(work.tally->radix_tiles);
+        int64_t ticket = int64_t(atomicAdd(&work.tally->radix_tickets, 1ULL));
+        round = int(ticket / tiles);
+        tile = RadixTile(work.radix, ticket - round * tiles);
+    }
+
+    // Asks for its keys, if they are in a space.
+    JP_DEVICE void prefetch(const Work &work) const {
+        if (!has_bulk_copy || !prefetches || round < 2)
+            return;
+        Passes passes(load_relaxed(&tile.progress->varying), work.in_place);
+        if (round > passes.count)
+            return;
+        const Held *keys = work.spaces[passes.source(round - 1)].keys + tile.first();
+        uintptr_t begin = (uintptr_t(keys) + 15) & -16, end = uintptr_t(keys + tile.count()) & -16;
+        if (begin < end)
+            bulk_prefetch(reinterpret_cast<const void *>(begin), uint32_t(end - begin));
+    }
+};
+
+JP_DEVICE bool draws() {
+    return threadIdx.x == threads - 1;
+}
+
+JP_DEVICE void pass_tile(const Sorter &sorter, const RadixTile &tile, const Passes &passes,
+                         int pass, Job &next) {
+    static_assert(sizeof(DigitStorage) <= storage_bytes);
+    const Work &work = sorter.work;
+    auto &storage = *reinterpret_cast<DigitStorage *>(dynamic_shared());
+    int place = passes.place(pass), to = passes.source(pass + 1);
+    DigitSorter digits(sorter, storage, tile, passes.source(pass), place);
+
+    uint32_t total = 0;
+    digits.sort([&](uint32_t found) {
+        total = found;
+        if (tile.number > 0)
+            DigitLink(work, tile, pass).publish_count(total);
+    });
+
+    constexpr int checkers = threads >= 2 * radix_bins ? threads - radix_bins - 32 : threads;
+    bool is_wrong = distrusts;
+    if (draws())
+        next.draw(work);
+    Count start = tile.number == 0 ? count_lesser_digits(digit_counts(work, tile, place)) : 0;
+    if (threadIdx.x < radix_bins) {
+        DigitLink link(work, tile, pass);
+        if (tile.number > 0)
+            start = link.look_back(tile.number);
+        start = lesser<Count>(start, tile.segment.length() - total); // for segments that overlap
+        link.publish_end(start + total);
+        storage.shifts[threadIdx.x] =
+            tile.segment.begin + Position(start + total) - digits.end_of(threadIdx.x);
+    }
+    if (unsigned member = threadIdx.x - (checkers < threads ? radix_bins : 0); member < checkers)
+        is_wrong |= digits.sees_disorder<checkers>(int(member));
+    if (__syncthreads_or(is_wrong))
+        digits.sort_again();
+    if (draws())
+        next.prefetch(work);
+
+    digits.scatter(to);
+}
+
+extern "C" __global__ void __launch_bounds__(threads, radix_blocks)
+    jitprim_segmented_sort_radix(const __grid_constant__ Args args,
+                                 const __grid_constant__ Work work) {
+    __shared__ Room<Job, 2> jobs;
+    let_next_grid_start();
+    wait_for_previous_grid();
+    if (work.tally->radix_tiles == 0)
+        return;
+    if (draws())
+        jobs[0].draw(work);
+    __syncthreads();
+    for (int turn = 0; jobs[turn].round <= radix_places + (work.in_place & radix_places);
+         turn ^= 1) {
+        const RadixTile &tile = jobs[turn].tile;
+        int round = jobs[turn].round;
+        Passes passes(tile.await_rounds(tile.is_whole ? round : 0), work.in_place);
+        if (tile.is_whole && round > 0 && round <= passes.count) {
+            pass_tile({args, work}, tile, passes, round - 1, jobs[turn ^ 1]);
+        } else {
+            if (draws())
+                jobs[turn ^ 1].draw(work);
+            if (tile.is_whole && round == 0)
+                count_digits({args, work}, tile);
+        }
+        tile.end_round();
+    }
+}
+
+} // namespace jp::detail
