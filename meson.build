@@ -20,6 +20,14 @@ if cuda_root == ''
     cuda_root = '/usr/local/cuda'
   endif
 endif
+# The library looks there for NVRTC too, but not in the packages that pip fetches for one build.
+nvrtc_root = cuda_root
+if get_option('python') and not fs.is_file(cuda_root / 'include/nvrtc.h')
+  cuda_root = run_command(import('python').find_installation(), '-c',
+                          'import nvidia.cu13; print(next(iter(nvidia.cu13.__path__)))',
+                          check: true).stdout().strip()
+  nvrtc_root = ''
+endif
 foreach header : ['cuda.h', 'nvrtc.h']
   if not fs.is_file(cuda_root / 'include' / header)
     error('no @0@ in @1@/include: set -Dtoolkit, or run tools/setup'.format(header, cuda_root))
@@ -39,8 +47,9 @@ import('pkgconfig').generate(libjitprim, name: 'jitprim',
 jitprim_dep = declare_dependency(link_with: libjitprim, include_directories: public_include)
 meson.override_dependency('jitprim', jitprim_dep)
 
-foreach folder : ['tools/cli', 'docs/examples', 'tests', 'bench']
-  if fs.is_file(folder / 'meson.build')
-    subdir(folder)
-  endif
-endforeach
+if not meson.is_subproject() and not get_option('python')
+  subdir('tools/cli')
+  subdir('docs/examples')
+  subdir('tests')
+  subdir('bench')
+endif

@@ -1,6 +1,6 @@
 config = configure_file(output: 'config.h', configuration: {
   'JPI_VERSION': '"@0@"'.format(meson.project_version()),
-  'JPI_CUDA_ROOT': '"@0@"'.format(cuda_root),
+  'JPI_CUDA_ROOT': '"@0@"'.format(nvrtc_root),
 })
 
 sources = files(
@@ -86,16 +86,27 @@ library_deps = [cuda_headers, dependency('libcjson'), dependency('libxxhash'), d
                 cc.find_library('dl', required: false), cc.find_library('m')]
 
 # The driver calls back into the library when a graph dies, so it must outlive a dlclose.
+library_link_args = ['-Wl,-z,nodelete',
+                     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map']
 libjitprim = shared_library('jitprim', sources, embedded_kernels,
                             version: meson.project_version(), soversion: '0',
                             include_directories: [public_include, private_include],
                             dependencies: library_deps, gnu_symbol_visibility: 'hidden',
-                            link_args: ['-Wl,-z,nodelete',
-                                        '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
-                            link_depends: 'exports.map', install: true)
+                            link_args: library_link_args, link_depends: 'exports.map', install: true)
 
 # For the programs in this tree that use the private functions, or build the library another way.
 library_sources = [sources, embedded_kernels]
 jitprim_internals = declare_dependency(
   link_with: static_library('jitprim_internals', objects: libjitprim.extract_all_objects(recursive: true)),
   include_directories: [public_include, private_include], dependencies: library_deps)
+
+foreach file : ['jitprim-config.cmake', 'jitprim-config-version.cmake']
+  configure_file(input: 'cmake' / file + '.in', output: file,
+                 install_dir: get_option('libdir') / 'cmake/jitprim', configuration: {
+    'VERSION': meson.project_version(),
+    'INSTALLED_IN': get_option('prefix') / get_option('libdir') / 'cmake/jitprim',
+    'HEADERS_IN': get_option('prefix') / get_option('includedir'),
+  })
+endforeach
+
+subdir('python/jitprim')

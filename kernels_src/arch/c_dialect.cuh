@@ -99,5 +99,17 @@ JP_OF_INTEGER(tanh) JP_OF_INTEGER(lgamma) JP_OF_INTEGER(tgamma) JP_OF_INTEGER(ro
 JP_OF_MIXED(pow) JP_OF_MIXED(atan2) JP_OF_MIXED(hypot) JP_OF_MIXED(fdim) JP_OF_MIXED(fmod)
 JP_OF_MIXED(remainder) JP_OF_MIXED(fmin) JP_OF_MIXED(fmax)
 // clang-format on
+
+// Likewise min and max take any two types, as the operands of a comparison do.
+template <class A, class B, jp::detail::IfMixed<A, B> = 0>
+JP_DEVICE auto min(A a, B b) {
+    return jp::detail::lesser<decltype(a + b)>(a, b);
+}
+
+template <class A, class B, jp::detail::IfMixed<A, B> = 0>
+JP_DEVICE auto max(A a, B b) {
+    return jp::detail::greater<decltype(a + b)>(a, b);
+}
+
 #undef JP_OF_INTEGER
 #undef JP_OF_MIXED

@@ -70,6 +70,7 @@ static const struct {
     {"sizeof(size_t) + sizeof(ptrdiff_t) + sizeof(uint16_t)", 18},
     {"fmaxf(-INFINITY, 1.5f) + fmin(2.0, NAN) + fabs(-1.0)", 4.5},
     {"sqrt(i * 0 + 9) + pow(2.0f, 3.0) + pow(2, 2) + fmod(7, 4.0f) + fmax(1.0f, 2)", 20},
+    {"min(i + 9, 3) + max(1.5f, 1) + max((uint8_t)200, (int8_t)-1)", 204.5},
     {"sqrt(16.0) + floorf(2.5f) + abs(-3) + min(1, 2) + max(1, 2)", 12},
     {"isnan(NAN) && isinf(INFINITY) && NULL == (void *)0", 1},
     {"(double)INT32_MAX + UINT8_MAX + INT16_MIN", 2147483647.0 + 255 - 32768},

@@ -1,0 +1,313 @@
+"""One call of a primitive: Python operands become the views and code of its args struct."""
+
+import ctypes
+import functools
+import math
+import operator
+import re
+from typing import Any
+
+import numpy as np
+
+from . import _abi, _runtime, _types
+from ._abi import NO_VIEW, View
+from ._arrays import Shape, library_of
+from ._exchange import Memory
+from ._operands import Code, Column, Computed, Head, Source, first_array
+from ._place import place_of
+from ._types import I64, ItemType
+
+_SCALARS = (int, float, complex, np.generic)
+_OPERATORS: dict[str, int] = {
+    name: _abi.builtin_operator(name.encode())
+    for name in ("sum", "product", "min", "max", "and", "or", "xor")
+}
+_SPELLINGS = {"a+b": "sum", "a*b": "product"}
+
+
+@functools.lru_cache(maxsize=1024)
+def _built_in(text: str) -> int:
+    tidy = "".join(text.split()).rstrip(";")
+    return _OPERATORS.get(_SPELLINGS.get(tidy, tidy.lower()), 0)
+
+
+@functools.lru_cache(maxsize=1024)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", text))
+
+
+@functools.lru_cache(maxsize=1024)
+def _texts(text: str, preamble: str, item: ItemType | None) -> tuple[int, int, _abi.Pins]:
+    """The addresses of a code's text and preamble, and what keeps them alive."""
+    if item and "T" in _words(text) | _words(preamble):
+        preamble = f"using T = {item.spelling};{chr(10) if '#' in preamble else ' '}{preamble}"
+    pins = _abi.Pins()
+    return pins.text(text, "code"), pins.text(preamble, "preamble") if preamble else 0, pins
+
+
+def whole_number(value: Any, name: str) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {type(value).__name__}") from None
+    if not 0 <= number < 2**63:
+        raise ValueError(f"{name} is {number}; it must be from 0 to 2^63 - 1")
+    return number
+
+
+class Items:
+    """An input or output: its view, and what Python knows of it."""
+
+    __slots__ = ("array", "item", "n", "n_device", "view")
+
+    def __init__(self, view: View, item: ItemType, n: int, array: Any = None) -> None:
+        self.view, self.item, self.n, self.array = view, item, n, array
+        self.n_device: View | None = None
+
+
+def _view_of(memory: Memory, name: str) -> View:
+    address, item, shape, strides = memory
+    if strides is None:
+        return item.address, address, 0, 0, _abi.ARRAY
+    if len(shape) != 1:
+        raise ValueError(f"{name} has shape {tuple(shape)} and is not contiguous")
+    return item.address, address, strides[0], 0, _abi.STRIDED
+
+
+class Call:
+    """Use it in a `with` statement. The first array among `operands` decides where it runs."""
+
+    __slots__ = ("bindings", "place", "unused")
+
+    def __init__(self, bindings: dict[str, Any], *operands: Any) -> None:
+        like = operands[0] if operands else None
+        library = library_of(like)
+        if not library:
+            like = first_array((*operands, *bindings.values()))
+            library = library_of(like)
+        self.place = place_of(like, library)
+        self.bindings, self.unused = bindings, set(bindings)
+
+    def __enter__(self) -> "Call":
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.place.release()
+
+    def input(self, operand: Any, name: str, n: int | None = None) -> Items:
+        """Items to read; `n` is the length that they must have."""
+        if isinstance(operand, Head):
+            items = self.input(operand.items, name, n)
+            items.n_device = self.single(operand.count, f"the count of {name}").view
+            return items
+        if isinstance(operand, Computed):
+            return self._computed(operand, name, n, write=False)
+        memory = self.place.memory(operand, name)
+        shape = memory.shape
+        if len(shape) != 1:
+            raise ValueError(
+                f"{name} has shape {tuple(shape)}; it must have one dimension. For rows, "
+                "flatten it and give their length as `segments`"
+            )
+        if n is not None and shape[0] != n:
+            raise ValueError(f"{name} has length {shape[0]}, but must have length {n}")
+        return Items(_view_of(memory, name), memory.item, shape[0])
+
+    def optional(self, operand: Any, name: str, n: int | None = None) -> View | None:
+        return None if operand is None else self.input(operand, name, n).view
+
+    def single(self, array: Any, name: str, write: bool = False) -> Items:
+        """An array of one item."""
+        memory = self.place.memory(array, name, write)
+        if math.prod(memory.shape) != 1:
+            raise ValueError(f"{name} has shape {tuple(memory.shape)}; it must hold one item")
+        return Items((memory.item.address, memory.address, 0, 0, _abi.ARRAY), memory.item, 1, array)
+
+    def output(
+        self, out: Any, name: str, shape: Shape, item: ItemType, dtype: Any = None
+    ) -> Items:
+        """`out` if it is given, else a new array of `dtype`, or failing that of `item`."""
+        if dtype is not None:
+            item = _types.of_dtype(dtype, "dtype")
+        n = shape[0] if len(shape) == 1 else math.prod(shape)
+        if out is None:
+            out, memory = self.place.new(shape, item)
+            return Items((memory.item.address, memory.address, 0, 0, _abi.ARRAY), item, n, out)
+        if isinstance(out, Computed):
+            return self._computed(out, name, n, write=True)
+        if not shape:
+            items = self.single(out, name, write=True)
+        else:
+            memory = self.place.memory(out, name, write=True)
+            if tuple(memory.shape) != shape:
+                raise ValueError(f"{name} has shape {tuple(memory.shape)}, but must have {shape}")
+            items = Items(_view_of(memory, name), memory.item, n, out)
+        if dtype is not None and items.item is not item:
+            raise TypeError(f"{name} has dtype {items.item.name}, but `dtype` is {item.name}")
+        return items
+
+    def output_like(self, out: Any, name: str, source: Items, n: int | None = None) -> Items:
+        """An output for items that are moved, not computed, and so must keep their dtype."""
+        items = self.output(out, name, (source.n if n is None else n,), source.item)
+        if items.item is not source.item:
+            raise TypeError(f"{name} has dtype {items.item.name}, but must have {source.item.name}")
+        return items
+
+    def value(self, value: Any, name: str, item: ItemType) -> View | None:
+        """One value: a host scalar, taken as `item`, or an array that holds one."""
+        if value is None:
+            return None
+        if not isinstance(value, (*_SCALARS, tuple, list)) and library_of(value):
+            return self.single(value, name).view
+        return self.host_value(*_types.as_type(value, item, name))
+
+    def host_value(self, item: ItemType, data: bytes) -> View:
+        return item.address, self.place.pins.address(data), 0, 0, _abi.VALUE
+
+    def table(self, array: Any, name: str, write: bool) -> Memory:
+        """Memory that code indexes, and perhaps writes."""
+        flags = getattr(array, "flags", None)
+        write = write and not isinstance(array, list | tuple | range) and not hasattr(array, "at")
+        memory = self.place.memory(array, name, write and getattr(flags, "writeable", True))
+        if memory.strides is not None:
+            raise ValueError(f"{name} is not contiguous, as an array that code uses must be")
+        return memory
+
+    def code(
+        self, source: Source | None, item: ItemType | None, n: int = 0, write: bool = False
+    ) -> int:
+        """The address of a jp_code, or 0. `item` is its T; its columns must have `n` items."""
+        if source is None:
+            return 0
+        if isinstance(source, str):
+            text, preamble, flags, bound = source, "", 0, {}
+        elif isinstance(source, Code):
+            text, preamble, bound = source.text, source.preamble, dict(source.bindings)
+            flags = _abi.COMMUTATIVE if source.commutative else 0
+        else:
+            raise TypeError(f"code must be a string of CUDA C++, not {type(source).__name__}")
+        *addresses, keeper = _texts(text, preamble, item)
+        for name in self.bindings:
+            if name not in bound and (name in _words(text) or name in _words(preamble)):
+                bound[name] = self.bindings[name]
+                self.unused.discard(name)
+        pins = self.place.pins
+        pins.append(keeper)
+        packed = b"".join([self._bind(*pair, item, n, write) for pair in bound.items()])
+        listed = pins.address(packed) if bound else 0
+        return pins.address(_abi.CODE.pack(*addresses, listed, len(bound), flags))
+
+    def operator(self, source: Source | None, item: ItemType) -> int:
+        """As `code`, but a built-in operator where the text names or spells one."""
+        found = _built_in(source) if isinstance(source, str) else 0
+        return found or self.code(source, item)
+
+    @staticmethod
+    def is_built_in(code: int) -> bool:
+        return code in _OPERATORS.values()
+
+    def _bind(self, name: str, value: Any, near: ItemType | None, n: int, write: bool) -> bytes:
+        pins = self.place.pins
+        if isinstance(value, _SCALARS):
+            item, data = _types.of_scalar(value, near, name)
+            address, kind = pins.address(data), _abi.SCALAR
+        elif isinstance(value, Column):
+            address, item, shape, _ = self.table(value.array, name, write=False)
+            kind = _abi.COLUMN
+            if n and math.prod(shape) != n:
+                raise ValueError(f"column {name} has shape {tuple(shape)}, but needs length {n}")
+        elif isinstance(value, Items):
+            if value.view[4] != _abi.ARRAY:
+                raise ValueError(f"{name} is not a contiguous array, as one that code uses must be")
+            item, address, kind = value.item, value.view[1], _abi.COLUMN
+        elif library_of(value):
+            (address, item, _, _), kind = self.table(value, name, write), _abi.TABLE
+        else:
+            raise TypeError(f"{name} must be a number or an array, not {type(value).__name__}")
+        return _abi.BINDING.pack(pins.text(name, "a name"), item.address, address, kind)
+
+    def _computed(self, operand: Computed, name: str, n: int | None, write: bool) -> Items:
+        columns = [b.array for b in operand.code.bindings.values() if isinstance(b, Column)]
+        if operand.n is not None:
+            if n is not None and operand.n != n:
+                raise ValueError(f"{name} has length {operand.n}, but must have length {n}")
+            n = whole_number(operand.n, "n")
+        elif n is None and columns:
+            n = math.prod(np.shape(columns[0]))
+        elif n is None:
+            raise TypeError(f"{name} is computed and has no column, so it needs `n`")
+        item = _types.of_dtype(operand.dtype, name)
+        code = self.code(operand.code, None, n, write)
+        return Items((item.address, 0, 0, code, _abi.COMPUTED), item, n, operand)
+
+    def segments(self, segments: Any, n: int) -> tuple[int, Shape]:
+        """The address of a jp_segments or 0, and the shape of an output with an item for each."""
+        if segments is None:
+            return 0, ()
+        offsets = begins = ends = NO_VIEW
+        length, counted = 0, None
+        if isinstance(segments, int | np.integer):
+            length = whole_number(segments, "segments")
+            if not length:
+                raise ValueError("segments is 0; as a length it must be positive")
+            count = -(-n // length)
+        elif isinstance(segments, tuple) and len(segments) == 2:
+            counted = self.input(segments[0], "the begins of the segments")
+            count, begins = counted.n, counted.view
+            ends = self.input(segments[1], "the ends of the segments", count).view
+        else:
+            counted = self.input(segments, "segments")
+            count, offsets = counted.n - 1, counted.view
+            if count < 0:
+                raise ValueError("segments has length 0; it needs one offset more than segments")
+        on_device = (counted and counted.n_device) or NO_VIEW
+        packed = _abi.SEGMENTS.pack(count, *on_device, *offsets, *begins, *ends, length)
+        return self.place.pins.address(packed), (count,)
+
+    def counter(self, count: Any) -> Items:
+        """The output for a count that the data decide."""
+        return self.output(count, "count", (), I64)
+
+    def run(self, name: str, /, **fields: Any) -> None:
+        if self.unused:
+            raise TypeError(
+                f"got the keyword {min(self.unused)!r}, which is no option and which no code uses"
+            )
+        primitive, place, thread = _abi.PRIMITIVES[name], self.place, _runtime.thread
+        args = primitive.pack(fields)
+        if thread.prepared is not None:
+            found = _abi.PrepareInfo(ctypes.sizeof(_abi.PrepareInfo))
+            _abi.check(_abi.prepare(place.queue.context, args, ctypes.byref(found)))
+            thread.prepared.append(found.scratch_bytes)
+        elif thread.scratch is not None:
+            self._run_with_scratch(primitive, args, thread.scratch)
+        else:
+            _abi.check(primitive.run(place.queue.handle, args))
+            place.settle()
+
+    def _run_with_scratch(self, primitive: _abi.Primitive, args: Any, scratch: Any) -> None:
+        address, item, shape, _ = self.table(scratch, "scratch", write=False)
+        handle = self.place.queue.handle
+        _abi.check(_abi.queue_set_scratch(handle, address, math.prod(shape) * item.size))
+        try:
+            _abi.check(primitive.run(handle, args))
+        finally:
+            _abi.queue_set_scratch(handle, None, 0)
+        self.place.settle()
+
+    def result(self, items: Items) -> Any:
+        return self.place.result(items.array)
+
+    def read(self, counter: Items) -> int:
+        """Waits for a count."""
+        if _runtime.thread.prepared is not None:
+            return 0
+        return self.place.read_count(Memory(counter.view[1], counter.item, (), None))
+
+    def trimmed(self, count: Any, counter: Items, *outputs: Items) -> list[Any]:
+        """Outputs cut to the counter's length; whole, and with no wait, if the caller gave `count`."""
+        length = self.read(counter) if count is None else None
+        return [
+            each.array if isinstance(each.array, Computed) else self.place.result(each.array, length)
+            for each in outputs
+        ]

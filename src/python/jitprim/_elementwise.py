@@ -1,0 +1,175 @@
+"""Primitives that treat each position on its own, copies, and your own kernels."""
+
+import math
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _abi, _types
+from ._call import Call, whole_number
+from ._operands import Array, DType, Input, Source, computed
+
+
+def transform(
+    x: Input,
+    expression: Source | None = None,
+    dtype: DType = None,
+    *,
+    where: Source | None = None,
+    out: Array = None,
+    **bindings: Any,
+) -> Array:
+    """An expression of x and i for each item; with none, the items themselves, as `dtype`.
+
+    Where the predicate `where` of the new item is false, `out` is left as it was.
+    """
+    if where is not None and out is None:
+        raise TypeError("`where` leaves some items as they were, so `out` is needed")
+    with Call(bindings, x, out) as call:
+        items = call.input(x, "x")
+        result = call.output(out, "out", (items.n,), items.item, dtype)
+        if expression is not None:
+            code = computed(expression, None, x=items).code
+            address = call.code(code, items.item, items.n)
+            items.view, items.item = (result.item.address, 0, 0, address, _abi.COMPUTED), result.item
+        call.run(
+            "transform",
+            in_=items.view,
+            out=result.view,
+            n=items.n,
+            n_device=items.n_device,
+            where=call.code(where, None, items.n),
+        )
+        return call.result(result)
+
+
+def _extent(sizes: int | Sequence[int], name: str, rank: int, filler: int) -> tuple[int, ...]:
+    given = [whole_number(size, name) for size in (sizes if isinstance(sizes, Sequence) else [sizes])]
+    if not 1 <= len(given) <= rank:
+        raise ValueError(f"{name} has {len(given)} dimensions; it must have from 1 to {rank}")
+    return (*given, *[filler] * (rank - len(given)))
+
+
+def for_each(shape: int | Sequence[int], body: Source, /, **bindings: Any) -> None:
+    """Run a statement for each index `i` of a shape, whose coordinates are i0 to i3."""
+    extent, rank = _extent(shape, "shape", 4, 0), int(np.size(shape))
+    with Call(bindings, *getattr(body, "bindings", {}).values()) as call:
+        code = call.code(body, None, math.prod(extent[:rank]), write=True)
+        call.run("for_each", body=code, rank=rank, extent=extent)
+
+
+def adjacent_difference(
+    x: Input,
+    op: Source | None = None,
+    right: bool = False,
+    dtype: DType = None,
+    *,
+    out: Array = None,
+    **bindings: Any,
+) -> Array:
+    """op(x[i], x[i - 1]), or with `right` op(x[i], x[i + 1]); by default a - b. The end is copied."""
+    with Call(bindings, x, out) as call:
+        items = call.input(x, "x")
+        result = call.output(out, "out", (items.n,), items.item, dtype)
+        call.run(
+            "adjacent_difference",
+            in_=items.view,
+            out=result.view,
+            n=items.n,
+            n_device=items.n_device,
+            op=call.operator(op, items.item),
+            right=right,
+        )
+        return call.result(result)
+
+
+def copy_batched(x: Input, starts: Input, lengths: Input, targets: Input, out: Array) -> Array:
+    """out[targets[r]:][:lengths[r]] = x[starts[r]:][:lengths[r]], for each range r."""
+    with Call({}, x, out) as call:
+        items, ranges = call.input(x, "x"), call.input(starts, "starts")
+        result = call.output_like(out, "out", items, len(out))
+        call.run(
+            "copy_batched",
+            from_=ranges.view,
+            to=call.input(targets, "targets", ranges.n).view,
+            lengths=call.input(lengths, "lengths", ranges.n).view,
+            n=ranges.n,
+            n_device=ranges.n_device,
+            in_=items.view,
+            out=result.view,
+            in_count=items.n,
+            out_count=result.n,
+        )
+        return call.result(result)
+
+
+def copy_strided(x: Array, dtype: DType = None, *, out: Array = None) -> Array:
+    """A contiguous copy of an array of up to 4 dimensions and any strides, such as a transpose."""
+    with Call({}, x) as call:
+        address, item, shape, strides = call.place.memory(x, "x")
+        if any(stride % item.size for stride in strides or ()):
+            raise ValueError(f"x has strides {strides}, which are not whole items")
+        steps = [stride // item.size for stride in strides or ()]
+        result = call.output(out, "out", tuple(shape), item, dtype)
+        call.run(
+            "copy_strided",
+            in_=(item.address, address, 0, 0, _abi.ARRAY),
+            out=result.view,
+            extent=_extent(shape, "x", 4, 0),
+            rank=len(shape),
+            in_strides=steps and call.place.pins.address(struct.pack(f"{len(steps)}q", *steps)),
+        )
+        return call.result(result)
+
+
+def _argument(call: Call, value: Any, name: str) -> _abi.View:
+    if isinstance(value, np.generic | bool):
+        return call.host_value(*_types.of_scalar(value, None, name))
+    if isinstance(value, int | float):
+        wanted = _types.BUILTINS["int32" if isinstance(value, int) else "float32"]
+        return call.host_value(*_types.as_type(value, wanted, name))
+    address, item, _, _ = call.table(value, name, write=True)
+    return item.address, address, 0, 0, _abi.ARRAY
+
+
+def _definition(call: Call, name: str, value: Any) -> bytes:
+    label = call.place.pins.text(name, "a name")
+    if isinstance(value, int | np.integer):
+        return _abi.DEFINITION.pack(label, 0, value)
+    return _abi.DEFINITION.pack(label, _types.of_dtype(value, name).address, 0)
+
+
+def launch(
+    source: str,
+    entry: str,
+    /,
+    *arguments: Any,
+    grid: int | Sequence[int],
+    block: int | Sequence[int],
+    shared_bytes: int = 0,
+    **definitions: Any,
+) -> None:
+    """Run the `extern "C" __global__` function `entry` of `source`.
+
+    An array is passed as a pointer, a Python int as int and a float as float; give a NumPy scalar for
+    any other type. Other keywords define names at compile time, as dtypes or as integers.
+    """
+    blocks, threads = _extent(grid, "grid", 3, 1), _extent(block, "block", 3, 1)
+    with Call({}, *arguments) as call:
+        pins = call.place.pins
+        views = [_argument(call, value, f"argument {k}") for k, value in enumerate(arguments)]
+        defined = [_definition(call, *pair) for pair in definitions.items()]
+        call.run(
+            "launch",
+            entry=pins.text(entry, "entry"),
+            source=pins.text(source, "source"),
+            definitions=pins.address(b"".join(defined)),
+            definition_count=len(defined),
+            arguments=pins.address(b"".join(_abi.VIEW.pack(*view) for view in views)),
+            argument_count=len(views),
+            grid=blocks if all(blocks) else None,
+            block=threads,
+            shared_bytes=whole_number(shared_bytes, "shared_bytes"),
+        )

@@ -1,0 +1,84 @@
+"""What can be given in place of a plain string or array."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from ._arrays import library_of
+
+# An array of NumPy, PyTorch, CuPy or JAX, or any with DLPack or __cuda_array_interface__.
+Array: TypeAlias = Any
+# An array of one dimension, a computed(), or a head() of either.
+Input: TypeAlias = Any
+# A length that all segments have, an array of offsets, or a pair of arrays (begins, ends).
+Segments: TypeAlias = Any
+DType: TypeAlias = Any
+
+
+class Code:
+    """An operator or predicate with more than its text.
+
+    `preamble` holds helper functions. `commutative` lets a reduction take items out of order.
+    Other keywords are bindings of this code alone.
+    """
+
+    def __init__(
+        self, text: str, /, *, preamble: str = "", commutative: bool = False, **bindings: Any
+    ) -> None:
+        self.text, self.preamble, self.commutative = text, preamble, commutative
+        self.bindings = bindings
+
+
+Source: TypeAlias = str | Code
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    array: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Computed:
+    code: Code
+    dtype: DType
+    n: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    items: Input
+    count: Array
+
+
+def column(array: Array) -> Column:
+    """A binding that stands for the array's item at `i`, where a plain array would be a table."""
+    return Column(array)
+
+
+def computed(text: Source, dtype: DType, /, n: int | None = None, **bindings: Any) -> Computed:
+    """Items that are never stored: an expression of `i`, or as `out` a statement of `v` and `i`.
+
+    `n` is by default the length of its columns. Keywords bind scalars, tables and columns.
+    """
+    code = text if isinstance(text, Code) else Code(text)
+    merged = Code(code.text, preamble=code.preamble)
+    merged.bindings = {**code.bindings, **bindings}
+    return Computed(merged, dtype, n)
+
+
+def head(items: Input, count: Array) -> Head:
+    """The first `count` items, where `count` is an array of one integer that stays on the device."""
+    return Head(items, count)
+
+
+def first_array(operands: Any) -> Array | None:
+    """The array that decides where a call runs, and what kind its results are."""
+    for operand in operands:
+        if isinstance(operand, Computed):
+            operand = first_array(operand.code.bindings.values())
+        elif isinstance(operand, Head):
+            operand = first_array((operand.items, operand.count))
+        elif isinstance(operand, Column):
+            operand = operand.array
+        if operand is not None and library_of(operand):
+            return operand
+    return None

@@ -1,0 +1,298 @@
+"""Sorting, and what works on sorted items. All of it is stable; NaNs are the greatest.
+
+The order is the built-in one, or `less`, a comparison of a and b. Structured items are ordered by
+their fields, or by those that `order` names; a name that starts with - descends.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Literal, get_args
+
+from . import _abi, _types
+from ._call import Call, Items, whole_number
+from ._operands import Array, Input, Segments, Source
+from ._types import I64, ItemType
+
+Fields = str | Sequence[str] | None
+
+
+def _fields(call: Call, item: ItemType, order: Fields) -> int:
+    known = {} if item.dtype is None else item.dtype.fields or {}
+    names = [order] if isinstance(order, str) else list(order or known)
+    packed = b""
+    for name in names:
+        if name.removeprefix("-") not in known:
+            raise ValueError(f"order: dtype {item.name} has no field {name.removeprefix('-')!r}")
+        dtype, offset = known[name.removeprefix("-")][:2]
+        field = _types.of_dtype(dtype, f"order: field {name}")
+        packed += _abi.KEY_FIELD.pack(field.address, offset, name.startswith("-"))
+    pins = call.place.pins
+    return pins.address(_abi.KEY_FIELDS.pack(pins.address(packed), len(names))) if names else 0
+
+
+def _order(call: Call, keys: Items, descending: bool, less: Any, order: Fields) -> dict[str, Any]:
+    by_fields = order is not None or (less is None and keys.item.kind == "V")
+    return {
+        "descending": bool(descending),
+        "less": call.code(less, keys.item),
+        "fields": by_fields and _fields(call, keys.item, order),
+    }
+
+
+def _bits(call: Call, bits: tuple[int, int] | None) -> int:
+    if bits is None:
+        return 0
+    begin, end = (min(whole_number(bit, "bits"), 2**31 - 1) for bit in bits)
+    return call.place.pins.address(_abi.BIT_RANGE.pack(begin, end))
+
+
+def _sort(call: Call, keys: Items, segments: Segments, bits: Any, **fields: Any) -> None:
+    call.run(
+        "sort",
+        keys=keys.view,
+        n=keys.n,
+        n_device=keys.n_device,
+        segments=call.segments(segments, keys.n)[0],
+        bits=_bits(call, bits),
+        **fields,
+    )
+
+
+def sort(
+    x: Input,
+    descending: bool = False,
+    less: Source | None = None,
+    *,
+    order: Fields = None,
+    bits: tuple[int, int] | None = None,
+    segments: Segments = None,
+    out: Array = None,
+    **bindings: Any,
+) -> Array:
+    """The items in order, or each segment's. `out` may be x."""
+    with Call(bindings, x, out) as call:
+        keys = call.input(x, "x")
+        result = call.output_like(out, "out", keys)
+        how = _order(call, keys, descending, less, order)
+        _sort(call, keys, segments, bits, keys_out=result.view, **how)
+        return call.result(result)
+
+
+def argsort(
+    x: Input,
+    descending: bool = False,
+    less: Source | None = None,
+    *,
+    order: Fields = None,
+    bits: tuple[int, int] | None = None,
+    segments: Segments = None,
+    out: Array = None,
+    **bindings: Any,
+) -> Array:
+    """Where each item of the sorted array comes from, counted from the start of its segment."""
+    with Call(bindings, x, out) as call:
+        keys = call.input(x, "x")
+        result = call.output(out, "out", (keys.n,), I64)
+        how = _order(call, keys, descending, less, order)
+        _sort(call, keys, segments, bits, indices=result.view, **how)
+        return call.result(result)
+
+
+def sort_by_key(
+    keys: Input,
+    values: Input,
+    descending: bool = False,
+    less: Source | None = None,
+    *,
+    order: Fields = None,
+    bits: tuple[int, int] | None = None,
+    segments: Segments = None,
+    out: tuple[Array, Array] = (None, None),
+    **bindings: Any,
+) -> tuple[Array, Array]:
+    """The keys in order, and the values moved with them."""
+    with Call(bindings, keys, values, *out) as call:
+        by = call.input(keys, "keys")
+        items = call.input(values, "values", by.n)
+        first, second = call.output_like(out[0], "out[0]", by), call.output_like(out[1], "out[1]", items)
+        how = _order(call, by, descending, less, order)
+        views = {"keys_out": first.view, "values": items.view, "values_out": second.view}
+        _sort(call, by, segments, bits, **views, **how)
+        return call.result(first), call.result(second)
+
+
+def top_k(
+    x: Input,
+    k: int,
+    largest: bool = True,
+    less: Source | None = None,
+    *,
+    ordered: bool = True,
+    order: Fields = None,
+    segments: Segments = None,
+    out: tuple[Array, Array] = (None, None),
+    **bindings: Any,
+) -> tuple[Array, Array]:
+    """The k greatest or least items, the most extreme first, and their positions.
+
+    There are fewer if x is shorter. With segments both have a row for each, and the positions that
+    a short segment cannot fill are -1.
+    """
+    with Call(bindings, x, *out) as call:
+        keys, k = call.input(x, "x"), whole_number(k, "k")
+        listed, rows = call.segments(segments, keys.n)
+        k = k if listed else min(k, keys.n)
+        values = call.output(out[0], "out[0]", (*rows, k), keys.item)
+        indices = call.output(out[1], "out[1]", (*rows, k), I64)
+        call.run(
+            "top_k",
+            keys=keys.view,
+            keys_out=values.view,
+            indices=indices.view,
+            n=keys.n,
+            n_device=keys.n_device,
+            k=k,
+            segments=listed,
+            unordered=not ordered,
+            **_order(call, keys, largest, less, order),
+        )
+        return call.result(values), call.result(indices)
+
+
+def _two_inputs(call: Call, a: Input, b: Input) -> tuple[Items, int, dict[str, Any]]:
+    left, right = call.input(a, "a"), call.input(b, "b")
+    if left.item is not right.item:
+        raise TypeError(f"a has dtype {left.item.name}, but b has dtype {right.item.name}")
+    fields = {"keys_a": left.view, "n_a": left.n, "n_a_device": left.n_device}
+    fields |= {"keys_b": right.view, "n_b": right.n, "n_b_device": right.n_device}
+    return left, right.n, fields
+
+
+def merge(
+    a: Input,
+    b: Input,
+    descending: bool = False,
+    less: Source | None = None,
+    *,
+    order: Fields = None,
+    out: Array = None,
+    **bindings: Any,
+) -> Array:
+    """The items of two sorted inputs, in order. Of those that tie, a's come first."""
+    with Call(bindings, a, b, out) as call:
+        left, more, inputs = _two_inputs(call, a, b)
+        result = call.output_like(out, "out", left, left.n + more)
+        how = _order(call, left, descending, less, order)
+        call.run("merge", keys_out=result.view, **inputs, **how)
+        return call.result(result)
+
+
+def merge_by_key(
+    a: Input,
+    a_values: Input,
+    b: Input,
+    b_values: Input,
+    descending: bool = False,
+    less: Source | None = None,
+    *,
+    order: Fields = None,
+    out: tuple[Array, Array] = (None, None),
+    **bindings: Any,
+) -> tuple[Array, Array]:
+    """The merged keys, and the values moved with them."""
+    with Call(bindings, a, b, a_values, b_values, *out) as call:
+        left, more, inputs = _two_inputs(call, a, b)
+        items = call.input(a_values, "a_values", left.n)
+        keys = call.output_like(out[0], "out[0]", left, left.n + more)
+        values = call.output_like(out[1], "out[1]", items, keys.n)
+        call.run(
+            "merge",
+            keys_out=keys.view,
+            values_a=items.view,
+            values_b=call.input(b_values, "b_values", more).view,
+            values_out=values.view,
+            **inputs,
+            **_order(call, left, descending, less, order),
+        )
+        return call.result(keys), call.result(values)
+
+
+SetOperation = Literal["union", "intersection", "difference", "symmetric_difference"]
+
+
+def set_operation(
+    a: Input,
+    b: Input,
+    operation: SetOperation,
+    descending: bool = False,
+    less: Source | None = None,
+    *,
+    order: Fields = None,
+    count: Array = None,
+    out: Array = None,
+    **bindings: Any,
+) -> Array:
+    """An operation on two sorted multisets. `count` is as in select."""
+    names = get_args(SetOperation)
+    chosen = str(operation).strip().lower().replace(" ", "_")
+    if chosen not in names:
+        raise ValueError(f"operation is {operation!r}; it must be one of {', '.join(names)}")
+    with Call(bindings, a, b, out) as call:
+        left, more, inputs = _two_inputs(call, a, b)
+        room = {"intersection": min(left.n, more), "difference": left.n}.get(chosen, left.n + more)
+        result, counter = call.output_like(out, "out", left, room), call.counter(count)
+        call.run(
+            "set_operation",
+            keys_out=result.view,
+            count=counter.view,
+            operation=1 + names.index(chosen),
+            **inputs,
+            **_order(call, left, descending, less, order),
+        )
+        return call.trimmed(count, counter, result)[0]
+
+
+def search(
+    keys: Input,
+    queries: Input,
+    upper: bool = False,
+    descending: bool = False,
+    less: Source | None = None,
+    *,
+    queries_sorted: bool = False,
+    out: Array = None,
+    **bindings: Any,
+) -> Array:
+    """How many of the sorted keys go before each query; with `upper`, those that tie count too."""
+    with Call(bindings, keys, queries, out) as call:
+        items, wanted = call.input(keys, "keys"), call.input(queries, "queries")
+        result = call.output(out, "out", (wanted.n,), I64)
+        call.run(
+            "search",
+            keys=items.view,
+            queries=wanted.view,
+            indices=result.view,
+            n=items.n,
+            n_device=items.n_device,
+            query_count=wanted.n,
+            query_count_device=wanted.n_device,
+            less=call.code(less, items.item),
+            descending=descending,
+            upper=upper,
+            queries_sorted=queries_sorted,
+        )
+        return call.result(result)
+
+
+def find(x: Input, where: Source | None = None, *, out: Array = None, **bindings: Any) -> Array:
+    """The first position at which a predicate of x and i holds, by default x != 0, or -1."""
+    with Call(bindings, x, out) as call:
+        items, result = call.input(x, "x"), call.output(out, "out", (), I64)
+        call.run(
+            "find",
+            in_=items.view,
+            index=result.view,
+            n=items.n,
+            n_device=items.n_device,
+            where=call.code(where, items.item, items.n),
+        )
+        return call.result(result)

@@ -1,0 +1,136 @@
+"""One context for each GPU, and on it one queue for each thread."""
+
+import ctypes
+import os
+import struct
+import threading
+import traceback
+import warnings
+import weakref
+from typing import Any, NamedTuple
+
+from . import _abi
+
+HOST = -1  # the "device" of host arrays: they run on the default GPU, or else on the cpu back end
+
+_contexts: dict[int, int] = {}
+_lock = threading.Lock()
+
+
+def _create(backend: int, device: int) -> tuple[int, int]:
+    pins = _abi.Pins()
+    ordinal = 0 if device == HOST else pins.address(struct.pack("i", device))
+    options = _abi.OPTIONS_HEAD.pack(_abi.OPTIONS_HEAD.size, backend, ordinal)
+    handle = ctypes.c_void_p()
+    return _abi.context_create(options, ctypes.byref(handle)), handle.value or 0
+
+
+def _open(device: int) -> int:
+    status, handle = _create(0, device)
+    may_fall_back = device == HOST and not os.environ.get("JITPRIM_BACKEND")
+    if may_fall_back and _abi.name_of(status) in ("NO_DRIVER", "NO_DEVICE"):
+        reason = _abi.last_error().decode(errors="replace")
+        ours = sum(os.path.dirname(__file__) in frame.filename for frame in traceback.extract_stack())
+        warnings.warn(
+            f"jitprim found no usable GPU, so it runs on the slow cpu back end ({reason})",
+            RuntimeWarning,
+            stacklevel=ours + 1,
+        )
+        status, handle = _create(_abi.BACKEND_CPU, device)
+    _abi.check(status)
+    if device != HOST and _info_of(handle).backend == _abi.BACKEND_CPU:
+        raise ValueError(f"an array is on GPU {device}, but JITPRIM_BACKEND is cpu")
+    return handle
+
+
+def context(device: int) -> int:
+    with _lock:
+        if device not in _contexts:
+            _contexts[device] = _open(device)
+        return _contexts[device]
+
+
+class Queue:
+    def __init__(self, device: int) -> None:
+        self.context = context(device)
+        handle = ctypes.c_void_p()
+        _abi.check(_abi.queue_create(self.context, None, ctypes.byref(handle)))
+        self.handle = handle.value or 0
+        self.stream = 0
+        self._stream_owner: Any = None  # the C queue needs its stream until it is given another
+        self.close = weakref.finalize(self, _destroy, self.handle, self.__dict__)
+        self.close.atexit = False
+
+    def use_stream(self, stream: int, owner: Any) -> None:
+        _abi.check(_abi.queue_set_stream(self.handle, stream))
+        self.stream, self._stream_owner = stream, owner
+
+    def allocate(self, size: int) -> int:
+        memory = ctypes.c_void_p()
+        _abi.check(_abi.alloc(self.handle, size, ctypes.byref(memory)))
+        return memory.value or 0
+
+
+def _destroy(handle: int, _stream_keeper: object) -> None:
+    _abi.queue_destroy(handle)
+
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.queues: dict[int, Queue] = {}
+        self.prepared: list[int] | None = None  # in prepare(): the scratch bytes of each call
+        self.scratch: Any = None  # the array that a Plan was called with
+
+
+thread = _Thread()
+
+
+def queue(device: int) -> Queue:
+    queues = thread.queues
+    if device not in queues:
+        queues[device] = Queue(device)
+    return queues[device]
+
+
+def free_scratch() -> None:
+    """Give back the device memory that this thread's calls keep for the next."""
+    while thread.queues:
+        thread.queues.popitem()[1].close()
+
+
+def _forget_after_fork() -> None:
+    """Contexts do not survive a fork. The child opens its own, which CUDA may refuse."""
+    global _lock
+    _lock = threading.Lock()
+    _contexts.clear()
+    while thread.queues:
+        thread.queues.popitem()[1].close.detach()
+
+
+os.register_at_fork(after_in_child=_forget_after_fork)
+
+
+class Info(NamedTuple):
+    backend: str
+    device: str
+    target: str
+    cache_dir: str
+    memory_hits: int
+    disk_hits: int
+    compiles: int
+    compile_seconds: float
+
+
+def _info_of(handle: int) -> _abi.ContextInfo:
+    found = _abi.ContextInfo(ctypes.sizeof(_abi.ContextInfo))
+    _abi.check(_abi.context_get_info(handle, ctypes.byref(found)))
+    return found
+
+
+def info(device: int | None = None) -> Info:
+    """Where calls on that GPU's arrays run, or calls on host arrays, and how the cache has done."""
+    found = _info_of(context(HOST if device is None else device))
+    return Info(
+        *map(os.fsdecode, (found.backend_name, found.device_name, found.target, found.cache_dir)),
+        *(found.memory_hits, found.disk_hits, found.compiles, found.compile_seconds),
+    )

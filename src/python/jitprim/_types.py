@@ -1,0 +1,162 @@
+"""Item types: dtypes as the C library knows them."""
+
+import functools
+import hashlib
+import struct
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import _abi
+
+
+@dataclass(frozen=True, eq=False)
+class ItemType:
+    name: str  # the dtype's, or a struct's
+    spelling: str  # in code
+    address: int  # of its jp_type
+    size: int
+    alignment: int
+    dtype: np.dtype[Any] | None  # NumPy has no bfloat16 of its own
+    kind: str  # as dtype.kind
+
+
+def _builtin(name: str, short: str, spelling: str) -> ItemType:
+    dtype = None if name == "bfloat16" else np.dtype(name)
+    like = np.dtype("float16") if dtype is None else dtype
+    address = _abi.builtin_type(short.encode())
+    return ItemType(name, spelling, address, like.itemsize, like.alignment, dtype, like.kind)
+
+
+_BITS = (8, 16, 32, 64)
+BUILTINS = {
+    row[0]: _builtin(*row)
+    for row in (
+        ("bool", "bool", "bool"),
+        *((f"int{bits}", f"i{bits}", f"int{bits}_t") for bits in _BITS),
+        *((f"uint{bits}", f"u{bits}", f"uint{bits}_t") for bits in _BITS),
+        ("float16", "f16", "jp_f16"),
+        ("bfloat16", "bf16", "jp_bf16"),
+        ("float32", "f32", "float"),
+        ("float64", "f64", "double"),
+        ("complex64", "c64", "jp_c64"),
+        ("complex128", "c128", "jp_c128"),
+    )
+}
+BOOL, I64, U64 = BUILTINS["bool"], BUILTINS["int64"], BUILTINS["uint64"]
+F32, F64, C128 = BUILTINS["float32"], BUILTINS["float64"], BUILTINS["complex128"]
+
+_BY_DTYPE = {each.dtype: each for each in BUILTINS.values() if each.dtype is not None}
+_pins = _abi.Pins()  # of the structs, which are described once and for good
+
+
+def struct_dtype(name: str, /, **fields: Any) -> np.dtype[Any]:
+    """A structured dtype, laid out as in C, that code knows by `name`."""
+    return np.dtype(list(fields.items()), align=True, metadata={"name": name})
+
+
+def of_dtype(dtype: Any, name: str) -> ItemType:
+    """The type of a dtype of NumPy or PyTorch, or of anything that NumPy takes for one."""
+    if not isinstance(dtype, np.dtype):
+        if known := BUILTINS.get(str(dtype).removeprefix("torch.")):
+            return known
+        try:
+            dtype = np.dtype(dtype)
+        except TypeError:
+            raise TypeError(f"{name}: dtype {dtype!r} is not supported") from None
+    if known := _BY_DTYPE.get(dtype):
+        return known
+    if dtype.names:
+        return _of_structured(dtype, name)
+    if dtype.name == "bfloat16":
+        return BUILTINS["bfloat16"]
+    order = "" if dtype.isnative else ", since its byte order is not the machine's"
+    raise TypeError(f"{name}: dtype {dtype} is not supported{order}")
+
+
+def _of_structured(dtype: np.dtype[Any], name: str) -> ItemType:
+    fields = dtype.fields or {}
+    members = tuple(
+        (label, of_dtype(fields[label][0].base, f"{name}, field {label}"), *fields[label][:2])
+        for label in dtype.names or ()
+    )
+    return _describe(dtype, (dtype.metadata or {}).get("name"), members)
+
+
+Member = tuple[str, ItemType, np.dtype[Any], int]  # name, item type, whole dtype, offset
+
+
+def _padding(size: int) -> str:
+    """Unnamed bit-fields, which an initialiser list passes over."""
+    return "uint8_t : 8; " * size
+
+
+def _body(dtype: np.dtype[Any], members: tuple[Member, ...], packed: bool) -> tuple[str, int]:
+    """The members in C, and the struct's alignment."""
+    body, end, alignment = "", 0, 1
+    for label, item, whole, offset in sorted(members, key=lambda member: member[3]):
+        if not (label.isascii() and label.isidentifier()) or offset < end:
+            raise TypeError(f"dtype {dtype}: field {label!r} overlaps, or is not an identifier")
+        own = 1 if packed else item.alignment
+        body += _padding(0 if offset - end < own else offset - end)
+        body += f"{item.spelling} {label}{''.join(f'[{size}]' for size in whole.shape)}; "
+        end, alignment = offset + whole.itemsize, max(alignment, own)
+    tail = dtype.itemsize - end
+    return body + _padding(0 if tail < alignment else tail), alignment
+
+
+@functools.cache
+def _describe(dtype: np.dtype[Any], name: str | None, members: tuple[Member, ...]) -> ItemType:
+    packed = any((offset | dtype.itemsize) % item.alignment for _, item, _, offset in members)
+    body, alignment = _body(dtype, members, packed)
+    name = name or "Struct_" + hashlib.sha256(f"{packed}{body}".encode()).hexdigest()[:8]
+    source = f"struct {name} {{ {body}}};"
+    if packed:
+        source = f"#pragma pack(push, 1)\n{source}\n#pragma pack(pop)\n"
+    uses = [item.address for _, item, _, _ in members if item.kind == "V"]
+    described = _abi.TYPE.pack(
+        _pins.text(name, "a struct's name"),
+        _pins.text(source, "a struct's source"),
+        dtype.itemsize,
+        alignment,
+        _pins.address(struct.pack(f"{len(uses)}P", *uses)),
+        len(uses),
+    )
+    return ItemType(name, name, _pins.address(described), dtype.itemsize, alignment, dtype, "V")
+
+
+def of_scalar(value: Any, near: ItemType | None, name: str) -> tuple[ItemType, bytes]:
+    """A host value in its own type. As in NumPy, a Python float next to narrower ones is float32."""
+    if isinstance(value, np.generic):
+        return of_dtype(value.dtype, name), value.tobytes()
+    if isinstance(value, bool):
+        return BOOL, bytes([value])
+    if isinstance(value, int):
+        return as_type(value, U64 if value >= 2**63 else I64, name)
+    if isinstance(value, float):
+        return as_type(value, near if near and near.kind == "f" else F64, name)
+    return as_type(value, C128, name)
+
+
+def as_type(value: Any, wanted: ItemType, name: str) -> tuple[ItemType, bytes]:
+    """A host value as `wanted`, or as float32 in place of a 16-bit float. Integers must fit."""
+    if wanted.kind == "f" and wanted.size == 2:
+        wanted = F32
+    try:
+        if isinstance(value, str | bytes):
+            raise TypeError("it is text")
+        item = np.array(value, wanted.dtype)
+        if item.ndim or (wanted.kind in "biu" and item.item() != value):
+            raise ValueError("it would change")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name}: {value!r} is not a value of {wanted.name}: {error}") from None
+    return wanted, item.tobytes()
+
+
+def promote(a: ItemType, b: ItemType) -> ItemType:
+    """The type of a * b, as in NumPy; of b, if either is a struct."""
+    if a is b or "V" in (a.kind, b.kind):
+        return b
+    dtypes = (np.float32 if each.dtype is None else each.dtype for each in (a, b))
+    return of_dtype(np.result_type(*dtypes), "the result")
