@@ -4,4 +4,10 @@ if get_option('b_sanitize') == 'none'
        suite: 'install', timeout: 600,
        env: {'BUILD_DIR': meson.project_build_root(), 'PREFIX': get_option('prefix'),
              'LIBDIR': get_option('libdir'), 'NVCC': cuda_root / 'bin/nvcc'})
+
+  from_source = environment({'TOOLKIT': cuda_root})
+  from_source.prepend('PYTHONPATH', meson.project_source_root() / '.deps/python')
+  from_source.prepend('PATH', meson.project_source_root() / '.deps/python/bin')
+  test('from_source', python, args: ['-B', files('test_from_source.py'), '-v'], env: from_source,
+       suite: 'install', timeout: 600)
 endif

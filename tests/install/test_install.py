@@ -60,6 +60,13 @@ class Installed(unittest.TestCase):
         self.assertEqual(self.run_program(program), RESULTS + "cached\n")
         self.assertEqual(self.run_program(self.build_program(CXX20)), RESULTS + "cached\n")
 
+    def test_cmake_finds_the_package(self):
+        build, found = self.folder / "cmake", f"-DCMAKE_PREFIX_PATH={self.prefix}"
+        run("cmake", "-G", "Ninja", "-S", PROGRAM.parent, "-B", build, found)
+        run("cmake", "--build", build)
+        printed = run(build / "program", JITPRIM_CACHE_DIR=str(build / "cache"))
+        self.assertEqual(printed, RESULTS + "compiled\n")
+
     def test_each_header_compiles_alone_with_no_padding(self):
         headers = sorted((self.prefix / "include/jitprim").glob("*.h"))
         self.assertIn("jitprim.h", [header.name for header in headers])

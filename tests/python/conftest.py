@@ -5,11 +5,10 @@ import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
+import jitprim
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
-
-import jitprim
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 settings.register_profile(

@@ -1,9 +1,8 @@
 """PyTorch, CuPy, JAX and the exchange protocols, on a GPU."""
 
+import jitprim
 import numpy as np
 import pytest
-
-import jitprim
 
 
 @pytest.mark.parametrize("dtype", ["int64", "float32", "bfloat16"])
@@ -13,7 +12,9 @@ def test_agrees_with_torch(torch, dtype):
     assert torch.equal(jitprim.sort(x), values)
     assert torch.equal(jitprim.argsort(x), indices)
     assert torch.equal(jitprim.top_k(x, 100)[0], torch.topk(x, 100).values)
-    assert torch.equal(jitprim.scan(x, dtype=torch.float64), torch.cumsum(x, 0, dtype=torch.float64))
+    assert torch.equal(
+        jitprim.scan(x, dtype=torch.float64), torch.cumsum(x, 0, dtype=torch.float64)
+    )
     assert torch.equal(jitprim.unique(values), torch.unique_consecutive(values))
     assert torch.equal(jitprim.select(x.cpu(), "x > 0"), x[x > 0].cpu())
 

@@ -6,10 +6,9 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import jitprim
 import numpy as np
 import pytest
-
-import jitprim
 from conftest import ON_GPU
 
 X = np.array([3, 1, 4, 1, 5], np.int32)
@@ -30,7 +29,9 @@ def test_code_with_helpers_and_a_table(kind):
     gcd = jitprim.Code("gcd(a, b)", preamble="T gcd(T a, T b) { return b ? gcd(b, a % b) : a; }")
     kind.assert_equal(jitprim.reduce(kind.put(X * 6), gcd), 6)
     rank = kind.put([0, 9, 0, 5, 1, 7])
-    kind.assert_equal(jitprim.sort(kind.put(X), less="rank[a] < rank[b]", rank=rank), [4, 3, 5, 1, 1])
+    kind.assert_equal(
+        jitprim.sort(kind.put(X), less="rank[a] < rank[b]", rank=rank), [4, 3, 5, 1, 1]
+    )
 
 
 def test_a_count_stays_on_the_device(kind):
@@ -68,7 +69,12 @@ LAYOUTS = {
     "packed": np.dtype([("tag", "i1"), ("m", "f8"), ("c", "f4")]),
     "aligned": jitprim.struct_dtype("Step", tag="i1", m="f8", c="f4"),
     "gaps": np.dtype(
-        {"names": ["tag", "m", "c"], "formats": ["i1", "f8", "f4"], "offsets": [2, 16, 28], "itemsize": 40}
+        {
+            "names": ["tag", "m", "c"],
+            "formats": ["i1", "f8", "f4"],
+            "offsets": [2, 16, 28],
+            "itemsize": 40,
+        }
     ),
 }
 
@@ -153,7 +159,9 @@ def test_a_refusal_names_its_cause(error, cause, call):
 def test_other_threads_run_during_a_compile():
     done, ticks = threading.Event(), 0
     with ThreadPoolExecutor() as pool:
-        future = pool.submit(jitprim.reduce, X, f"a + b /* {os.urandom(8).hex()} */ + 0 * {os.getpid()}")
+        future = pool.submit(
+            jitprim.reduce, X, f"a + b /* {os.urandom(8).hex()} */ + 0 * {os.getpid()}"
+        )
         future.add_done_callback(lambda _: done.set())
         while not done.wait(0.001):
             ticks += 1

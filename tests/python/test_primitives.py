@@ -3,13 +3,12 @@
 import itertools
 from collections import Counter
 
+import jitprim
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-
-import jitprim
 
 lengths = st.integers(0, 300)
 integers = arrays(np.int32, lengths)

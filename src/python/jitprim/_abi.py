@@ -127,7 +127,8 @@ _LAYOUTS = {
     "run_length_encode": f"keys keys_out starts lengths {_COUNT} equal:P count repeats_only:I "
     "reserved:I",
     "run_length_decode": f"keys keys_out lengths {_COUNT} capacity:q indices count total",
-    "spmv": f"values indices {_COUNT} segments:P x columns:q out alpha beta y op:P multiply:P acc:P",
+    "spmv": f"values indices {_COUNT} segments:P x columns:q out alpha beta y op:P "
+    "multiply:P acc:P",
     "histogram": f"in_ out {_COUNT} bins:q lower upper edges channels:P channel_count:I closed:I "
     "width:q pitch:q",
     "search": f"keys queries indices {_COUNT} query_count:q query_count_device less:P "

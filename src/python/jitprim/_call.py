@@ -123,9 +123,7 @@ class Call:
             raise ValueError(f"{name} has shape {tuple(memory.shape)}; it must hold one item")
         return Items((memory.item.address, memory.address, 0, 0, _abi.ARRAY), memory.item, 1, array)
 
-    def output(
-        self, out: Any, name: str, shape: Shape, item: ItemType, dtype: Any = None
-    ) -> Items:
+    def output(self, out: Any, name: str, shape: Shape, item: ItemType, dtype: Any = None) -> Items:
         """`out` if it is given, else a new array of `dtype`, or failing that of `item`."""
         if dtype is not None:
             item = _types.of_dtype(dtype, "dtype")
@@ -305,9 +303,11 @@ class Call:
         return self.place.read_count(Memory(counter.view[1], counter.item, (), None))
 
     def trimmed(self, count: Any, counter: Items, *outputs: Items) -> list[Any]:
-        """Outputs cut to the counter's length; whole, and with no wait, if the caller gave `count`."""
+        """Outputs cut to the counter's length; whole, with no wait, if the caller gave `count`."""
         length = self.read(counter) if count is None else None
         return [
-            each.array if isinstance(each.array, Computed) else self.place.result(each.array, length)
+            each.array
+            if isinstance(each.array, Computed)
+            else self.place.result(each.array, length)
             for each in outputs
         ]

@@ -104,7 +104,13 @@ def partition(
 
 
 def _on_runs(
-    call: Call, name: str, keys: Items, equal: Any, count: Array, outputs: dict[str, Items], **more: Any
+    call: Call,
+    name: str,
+    keys: Items,
+    equal: Any,
+    count: Array,
+    outputs: dict[str, Items],
+    **more: Any,
 ) -> list[Array]:
     counter = call.counter(count)
     call.run(

@@ -33,7 +33,10 @@ def transform(
         if expression is not None:
             code = computed(expression, None, x=items).code
             address = call.code(code, items.item, items.n)
-            items.view, items.item = (result.item.address, 0, 0, address, _abi.COMPUTED), result.item
+            items.view, items.item = (
+                (result.item.address, 0, 0, address, _abi.COMPUTED),
+                result.item,
+            )
         call.run(
             "transform",
             in_=items.view,
@@ -46,7 +49,9 @@ def transform(
 
 
 def _extent(sizes: int | Sequence[int], name: str, rank: int, filler: int) -> tuple[int, ...]:
-    given = [whole_number(size, name) for size in (sizes if isinstance(sizes, Sequence) else [sizes])]
+    given = [
+        whole_number(size, name) for size in (sizes if isinstance(sizes, Sequence) else [sizes])
+    ]
     if not 1 <= len(given) <= rank:
         raise ValueError(f"{name} has {len(given)} dimensions; it must have from 1 to {rank}")
     return (*given, *[filler] * (rank - len(given)))
@@ -69,7 +74,7 @@ def adjacent_difference(
     out: Array = None,
     **bindings: Any,
 ) -> Array:
-    """op(x[i], x[i - 1]), or with `right` op(x[i], x[i + 1]); by default a - b. The end is copied."""
+    """op(x[i], x[i - 1]), or with `right` op(x[i], x[i + 1]). The end item is copied."""
     with Call(bindings, x, out) as call:
         items = call.input(x, "x")
         result = call.output(out, "out", (items.n,), items.item, dtype)
@@ -153,8 +158,8 @@ def launch(
 ) -> None:
     """Run the `extern "C" __global__` function `entry` of `source`.
 
-    An array is passed as a pointer, a Python int as int and a float as float; give a NumPy scalar for
-    any other type. Other keywords define names at compile time, as dtypes or as integers.
+    An array is passed as a pointer, a Python int as int and a float as float; give a NumPy scalar
+    for any other type. Other keywords define names at compile time, as dtypes or as integers.
     """
     blocks, threads = _extent(grid, "grid", 3, 1), _extent(block, "block", 3, 1)
     with Call({}, *arguments) as call:

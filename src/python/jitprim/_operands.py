@@ -66,7 +66,7 @@ def computed(text: Source, dtype: DType, /, n: int | None = None, **bindings: An
 
 
 def head(items: Input, count: Array) -> Head:
-    """The first `count` items, where `count` is an array of one integer that stays on the device."""
+    """The first `count` items, where `count` is an array of one integer on the device."""
     return Head(items, count)
 
 

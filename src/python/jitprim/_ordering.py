@@ -16,7 +16,7 @@ Fields = str | Sequence[str] | None
 
 
 def _fields(call: Call, item: ItemType, order: Fields) -> int:
-    known = {} if item.dtype is None else item.dtype.fields or {}
+    known: Any = {} if item.dtype is None else item.dtype.fields or {}
     names = [order] if isinstance(order, str) else list(order or known)
     packed = b""
     for name in names:
@@ -113,7 +113,10 @@ def sort_by_key(
     with Call(bindings, keys, values, *out) as call:
         by = call.input(keys, "keys")
         items = call.input(values, "values", by.n)
-        first, second = call.output_like(out[0], "out[0]", by), call.output_like(out[1], "out[1]", items)
+        first, second = (
+            call.output_like(out[0], "out[0]", by),
+            call.output_like(out[1], "out[1]", items),
+        )
         how = _order(call, by, descending, less, order)
         views = {"keys_out": first.view, "values": items.view, "values_out": second.view}
         _sort(call, by, segments, bits, **views, **how)

@@ -123,7 +123,9 @@ class HostPlace(Place):
         if not isinstance(array, Memory):
             return super().result(array, length)
         item, shape = array.item, array.shape if length is None else length
-        host = self._download(array.address, shape, f"i{item.size}" if item.dtype is None else item.dtype)
+        host = self._download(
+            array.address, shape, f"i{item.size}" if item.dtype is None else item.dtype
+        )
         return self.library.from_numpy(self.like, host, item)
 
     def release(self) -> None:

@@ -12,8 +12,8 @@ Result = TypeVar("Result")
 class Plan(Generic[Result]):
     """Plan(jitprim.sort, x, descending=True) compiles that call, and launches nothing.
 
-    Call it with arrays like the examples, of the same or any smaller length, and it compiles nothing
-    more. Arguments that are left out at the end, and keywords, stay as they were given here.
+    Call it with arrays like the examples, of the same or any smaller length, and it compiles
+    nothing more. Keywords, and arguments left out at the end, stay as they were given here.
     """
 
     scratch_bytes: int

@@ -30,7 +30,9 @@ def _open(device: int) -> int:
     may_fall_back = device == HOST and not os.environ.get("JITPRIM_BACKEND")
     if may_fall_back and _abi.name_of(status) in ("NO_DRIVER", "NO_DEVICE"):
         reason = _abi.last_error().decode(errors="replace")
-        ours = sum(os.path.dirname(__file__) in frame.filename for frame in traceback.extract_stack())
+        ours = sum(
+            os.path.dirname(__file__) in frame.filename for frame in traceback.extract_stack()
+        )
         warnings.warn(
             f"jitprim found no usable GPU, so it runs on the slow cpu back end ({reason})",
             RuntimeWarning,
@@ -130,7 +132,6 @@ def _info_of(handle: int) -> _abi.ContextInfo:
 def info(device: int | None = None) -> Info:
     """Where calls on that GPU's arrays run, or calls on host arrays, and how the cache has done."""
     found = _info_of(context(HOST if device is None else device))
-    return Info(
-        *map(os.fsdecode, (found.backend_name, found.device_name, found.target, found.cache_dir)),
-        *(found.memory_hits, found.disk_hits, found.compiles, found.compile_seconds),
-    )
+    texts = (found.backend_name, found.device_name, found.target, found.cache_dir)
+    counts = (found.memory_hits, found.disk_hits, found.compiles, found.compile_seconds)
+    return Info._make([*map(os.fsdecode, texts), *counts])

@@ -76,12 +76,12 @@ def of_dtype(dtype: Any, name: str) -> ItemType:
 
 
 def _of_structured(dtype: np.dtype[Any], name: str) -> ItemType:
-    fields = dtype.fields or {}
+    fields: Any = dtype.fields
     members = tuple(
         (label, of_dtype(fields[label][0].base, f"{name}, field {label}"), *fields[label][:2])
         for label in dtype.names or ()
     )
-    return _describe(dtype, (dtype.metadata or {}).get("name"), members)
+    return _describe(dtype, dtype.metadata.get("name") if dtype.metadata else None, members)
 
 
 Member = tuple[str, ItemType, np.dtype[Any], int]  # name, item type, whole dtype, offset
@@ -127,7 +127,7 @@ def _describe(dtype: np.dtype[Any], name: str | None, members: tuple[Member, ...
 
 
 def of_scalar(value: Any, near: ItemType | None, name: str) -> tuple[ItemType, bytes]:
-    """A host value in its own type. As in NumPy, a Python float next to narrower ones is float32."""
+    """A host value in its own type. As in NumPy, a Python float beside narrow ones is float32."""
     if isinstance(value, np.generic):
         return of_dtype(value.dtype, name), value.tobytes()
     if isinstance(value, bool):

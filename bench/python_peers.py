@@ -1,0 +1,125 @@
+#!/usr/bin/env python3
+"""Time the Python package on a GPU beside PyTorch, CuPy and, if installed, cuda.compute."""
+
+import argparse
+import importlib.util
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from typing import Any
+
+import cupy
+import jitprim
+import torch
+
+Work = Callable[[], Any]
+
+FIRST_CALL = """
+import time, cupy, numpy, {module}
+x, out = cupy.ones(1 << 20, "int32"), cupy.zeros(1, "int32")
+cupy.cuda.Device().synchronize()
+start = time.perf_counter()
+{call}
+assert out.item() == 1 << 20
+print(time.perf_counter() - start)
+"""
+FIRST_CALLS = {
+    "jitprim": "jitprim.reduce(x, 'b + a', out=out)",
+    "cuda.compute": "cuda.compute.reduce_into(d_in=x, d_out=out, op=cuda.compute.OpKind.PLUS, "
+    "num_items=len(x), h_init=numpy.zeros(1, 'int32'))",
+}
+
+
+def device_microseconds(work: Work, flush: Any) -> float:
+    """The median of 10 runs, each after a flush of the L2 cache."""
+    work()
+    pairs = [[torch.cuda.Event(enable_timing=True) for _ in range(2)] for _ in range(10)]
+    for start, stop in pairs:
+        flush.zero_()
+        start.record()
+        work()
+        stop.record()
+    torch.cuda.synchronize()
+    return float(statistics.median(1000 * start.elapsed_time(stop) for start, stop in pairs))
+
+
+def host_microseconds(work: Work) -> float:
+    """One call in a batch of 200, at the median of 20 batches."""
+    batches = []
+    for _ in range(20):
+        torch.cuda.synchronize()
+        start = time.perf_counter()
+        for _ in range(200):
+            work()
+        batches.append((time.perf_counter() - start) / 200 * 1e6)
+    return statistics.median(batches)
+
+
+def compare_throughput(log2_n: int) -> None:
+    x = torch.rand(1 << log2_n, device="cuda")
+    y, flush = cupy.asarray(x), torch.empty(1 << 27, dtype=torch.uint8, device="cuda")
+    rows: dict[str, tuple[Work, Work, Work]] = {
+        "sort": (lambda: jitprim.sort(x), lambda: torch.sort(x), lambda: cupy.sort(y)),
+        "cumsum": (lambda: jitprim.scan(x), lambda: torch.cumsum(x, 0), lambda: cupy.cumsum(y)),
+        "top 100": (
+            lambda: jitprim.top_k(x, 100),
+            lambda: torch.topk(x, 100),
+            lambda: cupy.argsort(y)[-100:],
+        ),
+        "histogram": (
+            lambda: jitprim.histogram(x, 256, (0, 1)),
+            lambda: torch.histc(x, 256, 0, 1),
+            lambda: cupy.histogram(y, 256, (0, 1)),
+        ),
+    }
+    print(f"2^{log2_n} float32, device time in us: jitprim, PyTorch, CuPy")
+    for name, works in rows.items():
+        print(f"  {name:10}", *(f"{device_microseconds(work, flush):9.0f}" for work in works))
+
+
+def compare_warm_calls() -> None:
+    x = torch.rand(1000, device="cuda")
+    y, out = cupy.asarray(x), torch.empty_like(x)
+    rows: dict[str, Work] = {
+        "torch.cumsum(x, out=out), one launch": lambda: torch.cumsum(x, 0, out=out),
+        "reduce(x)": lambda: jitprim.reduce(x),
+        "scan(x)": lambda: jitprim.scan(x),
+        "scan(x, out=out)": lambda: jitprim.scan(x, out=out),
+        "scan(x) of a CuPy array": lambda: jitprim.scan(y),
+        "scan(x, 'a + b * k', k=1.0)": lambda: jitprim.scan(x, "a + b * k", k=1.0),
+        "sort(x)": lambda: jitprim.sort(x),
+    }
+    print("warm call of one launch, host time in us, the launch included")
+    for name, work in rows.items():
+        print(f"  {name:38} {host_microseconds(work):6.1f}")
+
+
+def compare_first_calls() -> None:
+    print("first reduce of a process, in s: with an empty cache, and again")
+    for module, call in FIRST_CALLS.items():
+        if not importlib.util.find_spec(module):
+            print(f"  {module:14} skipped: not installed")
+            continue
+        command = [sys.executable, "-c", FIRST_CALL.format(module=module, call=call)]
+        with tempfile.TemporaryDirectory() as cache:
+            settings = {**os.environ, "JITPRIM_CACHE_DIR": cache, "CUDA_CACHE_PATH": cache}
+            times = [float(subprocess.check_output(command, env=settings)) for _ in range(2)]
+        print(f"  {module:14} {times[0]:7.3f} {times[1]:7.3f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--log2-n", type=int, default=26)
+    log2_n = parser.parse_args().log2_n
+    print(torch.cuda.get_device_name())
+    compare_warm_calls()
+    compare_throughput(log2_n)
+    compare_first_calls()
+
+
+if __name__ == "__main__":
+    main()

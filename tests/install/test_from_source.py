@@ -1,0 +1,76 @@
+"""The ways to build jitprim from its source: pip, and a Meson subproject.
+
+Each works on a copy of the tree. Nothing is fetched, and the C is not optimised, for speed.
+"""
+
+import os
+import shutil
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from test_install import PROGRAM, RESULTS, run
+
+ROOT = Path(__file__).parents[2]
+SOURCES = "README.md include kernels_src meson.build meson_options.txt pyproject.toml src"
+QUICK = ["-Doptimization=0", "-Ddebug=false", f"-Dtoolkit={os.environ['TOOLKIT']}"]
+USE = "import jitprim; print(jitprim.reduce([3, 9, 4], 'a > b ? a : b'), jitprim.__file__)"
+PARENT = """project('program', 'c')
+executable('program', 'program.c', dependencies: dependency('jitprim'))
+"""
+
+
+class FromSource(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        scratch = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(scratch.cleanup)
+        cls.folder = Path(scratch.name)
+        cls.tree = cls.folder / "subprojects/jitprim"
+        for name in (*SOURCES.split(), "tools/embed_kernels.py"):
+            (cls.tree / name).parent.mkdir(parents=True, exist_ok=True)
+            (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(
+                ROOT / name, cls.tree / name
+            )
+        git = ["git", "-C", cls.tree, "-c", "user.name=test", "-c", "user.email=test@invalid"]
+        run(*git, "init")
+        run(*git, "add", ".")
+        run(*git, "commit", "--no-gpg-sign", "-m", "All")
+        cls.settings = [f"--config-setting=setup-args={option}" for option in QUICK]
+        offline = ["--no-isolation", "--skip-dependency-check", *cls.settings]
+        run(sys.executable, "-m", "build", "--sdist", "--wheel", *offline, cls.tree)
+
+    def install_and_use(self, requirement, name):
+        target = self.folder / name
+        offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
+        options = [*offline, *self.settings, "--target", target]
+        run(sys.executable, "-m", "pip", "install", *options, requirement)
+        self.assertEqual({path.name.split("-")[0] for path in target.iterdir()}, {"jitprim"})
+        self.assertTrue((target / "jitprim/py.typed").exists())
+        path = os.pathsep.join([str(target), os.environ["PYTHONPATH"]])
+        printed = run(sys.executable, "-c", USE, PYTHONPATH=path, JITPRIM_CACHE_DIR=str(target))
+        self.assertEqual(printed, f"9 {target}/jitprim/__init__.py\n")
+
+    def test_pip_installs_the_wheel(self):
+        self.install_and_use(next(self.tree.glob("dist/*.whl")), "wheel")
+
+    def test_pip_installs_the_sdist(self):
+        self.install_and_use(next(self.tree.glob("dist/*.tar.gz")), "sdist")
+
+    def test_pip_installs_from_git(self):
+        self.install_and_use(f"git+{self.tree.as_uri()}", "git")
+
+    def test_a_meson_subproject(self):
+        (self.folder / "meson.build").write_text(PARENT)
+        shutil.copy(PROGRAM, self.folder)
+        build = self.folder / "build"
+        options = [option.replace("-Dtoolkit", "-Djitprim:toolkit") for option in QUICK]
+        run("meson", "setup", "--force-fallback-for=jitprim", *options, build, self.folder)
+        run("ninja", "-C", build)
+        printed = run(build / "program", JITPRIM_CACHE_DIR=str(build / "cache"))
+        self.assertEqual(printed, RESULTS + "compiled\n")
+
+
+if __name__ == "__main__":
+    unittest.main()
