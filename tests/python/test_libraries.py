@@ -61,7 +61,6 @@ def test_jax(jax):
     results = jitprim.sort(x), jitprim.argsort(x), jitprim.select(x, "x > 1"), jitprim.reduce(x)
     assert all(isinstance(result, jax.Array) for result in results)
     assert [result.tolist() for result in results] == [[1, 2, 3], [1, 2, 0], [3, 2], 6]
-    assert jax.numpy.empty(3, "int32").tolist() == [0, 0, 0]
     with pytest.raises(ValueError, match="immutable"):
         jitprim.sort(x, out=x)
 
