@@ -28,6 +28,16 @@ static jp_status check_allocation(CUresult result, uint64_t bytes) {
     return jpi_cuda_failure(result, action);
 }
 
+/* A pool's first allocation takes milliseconds, which would otherwise fall on the first call. */
+static void warm_up(jpi_cuda *cuda) {
+    CUdeviceptr address;
+    if (jpi_cu.StreamCreate(&cuda->side_stream, CU_STREAM_NON_BLOCKING) != CUDA_SUCCESS ||
+        jpi_cu.MemAllocFromPoolAsync(&address, 1, cuda->pool, cuda->side_stream) != CUDA_SUCCESS)
+        return;
+    jpi_cu.MemsetD8Async(address, 0, 1, cuda->side_stream);
+    jpi_cu.MemFreeAsync(address, cuda->side_stream);
+}
+
 jp_status jpi_cuda_create_pool(jpi_cuda *cuda) {
     int supported = 0;
     jpi_cu.DeviceGetAttribute(&supported, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, cuda->gpu);
@@ -41,9 +51,11 @@ jp_status jpi_cuda_create_pool(jpi_cuda *cuda) {
     cuda->pool = pool;
     /* By default a pool gives everything back at each wait, and must then map it again. */
     cuuint64_t kept_bytes = 256 << 20;
-    return jpi_cuda_check(
+    JPI_TRY(jpi_cuda_check(
         jpi_cu.MemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept_bytes),
-        "set up the memory pool");
+        "set up the memory pool"));
+    warm_up(cuda);
+    return JP_OK;
 }
 
 jp_status jpi_cuda_allocate(jpi_device *device, void *stream, uint64_t bytes, void **memory) {
