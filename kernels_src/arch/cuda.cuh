@@ -24,8 +24,8 @@ JP_DEVICE const T &untraced(const T &object) {
     return *address;
 }
 
-// Before CUDA 13.4, ptxas can get a clamp to [0, x] wrong once it has fused it into a VIMNMX.RELU. It
-// cannot see the zero in this form.
+// Before CUDA 13.4, ptxas can get a clamp to [0, x] wrong once it has fused it into a VIMNMX.RELU.
+// It cannot see the zero in this form.
 JP_DEVICE int unfused_max(int a, int b) {
     uint32_t biased;
     asm("max.u32 %0, %1, %2;" : "=r"(biased) : "r"(a ^ 0x80000000u), "r"(b ^ 0x80000000u));
@@ -66,6 +66,10 @@ JP_DEVICE void store_relaxed(uint32_t *to, uint32_t word) {
 
 JP_DEVICE void store_relaxed(uint64_t *to, uint64_t word) {
     asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" : : "l"(to), "l"(word) : "memory");
+}
+
+JP_DEVICE void prefetch_to_l2(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
 }
 
 // In a kernel that may start early: returns once all that the launch before it wrote can be seen.

@@ -50,6 +50,8 @@ JP_DEVICE void store_relaxed(uint64_t *to, uint64_t word) {
     host::replace(to, word);
 }
 
+JP_DEVICE void prefetch_to_l2(const void *) {}
+
 // Launches never overlap on the host.
 JP_DEVICE void wait_for_previous_grid() {}
 JP_DEVICE void let_next_grid_start() {}

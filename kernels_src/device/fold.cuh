@@ -16,6 +16,12 @@
 
 namespace jp::detail {
 
+// What merges results. A Fold that is a built-in operator overloads this, for the warp to know it.
+template <class Fold>
+JP_DEVICE const Fold &merger(const Fold &fold) {
+    return fold;
+}
+
 template <class Fold, int N, int Loads, int Threads>
 class FoldEngine {
     using Partial = typename Fold::Partial;
@@ -47,11 +53,12 @@ class FoldEngine {
             for_packs<N, Loads, Threads>(
                 in, first, end, [&](const auto &pack, int64_t i) { running.add(fold, pack, i); });
         Maybe<Partial> mine = running.result(fold);
-        if (N > 1 && end * N < n && threadIdx.x == end % Threads &&
-            blockIdx.x == end / (Threads * Loads) % gridDim.x)
+        // The rest belongs to the thread that the next whole pack would have gone to.
+        int64_t past = end - (first > end ? first - step : first);
+        if (N > 1 && end * N < n && past >= 0 && past < Threads * Loads && past % Threads == 0)
             add_rest(mine, fold, in, n);
         int valid = int(lesser<int64_t>(Threads, divide_up<int64_t>(n, N) - start));
-        return block_reduce(storage, mine.value, fold, valid);
+        return block_reduce(storage, mine.value, merger(fold), valid);
     }
 
     // In order, a warp takes a stretch of `rounds` rounds, in each of which a lane takes a stretch.
@@ -103,7 +110,7 @@ class FoldEngine {
         JP_NO_UNROLL
         for (int block = first; block < lesser(busy, first + each); block++)
             mine.append(slots.await(block), fold);
-        return block_reduce(storage, mine.value, fold, divide_up(busy, each));
+        return block_reduce(storage, mine.value, merger(fold), divide_up(busy, each));
     }
 
   public:
@@ -113,9 +120,11 @@ class FoldEngine {
                               const Finish &finish) {
         __shared__ Storage storage;
         __shared__ Ticket ticket;
-        Ticket taken = {0, 0}; // asked for now, so that it is there when the items have been read
-        if (gridDim.x > 1 && threadIdx.x == Threads - 1)
-            taken = take_ticket(state);
+        uint64_t asked = 0; // now, so that the ticket is there when the items have been read
+        if (gridDim.x > 1 && threadIdx.x == Threads - 1) {
+            asked = ask_for_ticket(state);
+            Slots<Partial>(state, {}).prefetch(blockIdx.x);
+        }
 
         int busy = busy_blocks(n);
         Maybe<Partial> result;
@@ -128,7 +137,7 @@ class FoldEngine {
 
         if (gridDim.x > 1) {
             if (threadIdx.x == Threads - 1)
-                ticket = taken;
+                ticket = collect_ticket(state, asked);
             __syncthreads();
             Slots<Partial> slots(state, ticket);
             if (threadIdx.x == 0 && result.present)

@@ -20,35 +20,52 @@ class LookBack {
     JP_DEVICE static int64_t total_slot(uint32_t group) { return gridDim.x + 2 * int64_t(group); }
     JP_DEVICE static int64_t prefix_slot(uint32_t group) { return total_slot(group) + 1; }
 
-    // Lane k watches the group k + 1 back, until one has a prefix and all nearer ones have totals.
-    template <class Op>
-    JP_DEVICE T fold_groups_before(uint32_t group, const Op &op) const {
-        uint32_t back = lane_index();
+    // What lane k knows of the group k + 1 back: its prefix, or failing that its total.
+    struct Watch {
         Words<T> seen = {};
-        unsigned prefixes, totals;
-        do {
-            bool has_prefix = false, has_total = false;
-            if (back < group) {
-                Words<T> total;
-                has_prefix = slots.poll(prefix_slot(group - 1 - back), seen);
-                has_total = slots.poll(total_slot(group - 1 - back), total);
-                if (!has_prefix)
-                    seen = total;
-            }
-            prefixes = __ballot_sync(all_lanes, has_prefix);
-            totals = __ballot_sync(all_lanes, has_total);
-        } while (!prefixes || (~prefixes & (prefixes - 1) & ~totals));
+        bool has_prefix = false, has_total = false;
+    };
 
+    JP_DEVICE void look(Watch &watch, uint32_t group) const {
+        if (uint32_t back = lane_index(); back < group) {
+            Words<T> total;
+            watch.has_prefix = slots.poll(prefix_slot(group - 1 - back), watch.seen);
+            watch.has_total = slots.poll(total_slot(group - 1 - back), total);
+            if (!watch.has_prefix)
+                watch.seen = total;
+        }
+    }
+
+    // Waits until a group has a prefix and all nearer ones have totals. Every waiting tile watches
+    // the same few lines of the cache, which would choke if lanes that have their answer asked
+    // again.
+    template <class Op>
+    JP_DEVICE T fold_groups_before(Watch &watch, uint32_t group, const Op &op) const {
+        unsigned prefixes;
+        for (;;) {
+            prefixes = __ballot_sync(all_lanes, watch.has_prefix);
+            unsigned lacking = __ballot_sync(all_lanes, !watch.has_total || !prefixes);
+            lacking &= ~prefixes & (prefixes - 1);
+            if (!lacking)
+                break;
+            if (lacking >> lane_index() & 1)
+                look(watch, group);
+        }
         int nearest = __ffs(int(prefixes)) - 1;
-        T prefix = shuffle(seen, nearest).item();
+        T prefix = shuffle(watch.seen, nearest).item();
         while (nearest-- > 0)
-            prefix = op(prefix, shuffle(seen, nearest).item());
+            prefix = op(prefix, shuffle(watch.seen, nearest).item());
         return prefix;
     }
 
   public:
-    JP_DEVICE LookBack(uint64_t *state, Ticket ticket)
-        : slots(state, ticket), tile(ticket.number) {}
+    JP_DEVICE LookBack(uint64_t *state, Ticket ticket) : slots(state, ticket), tile(ticket.number) {
+        if (gridDim.x > 1 && threadIdx.x == 0) {
+            slots.prefetch(tile);
+            if (tile % 32 == 31)
+                slots.prefetch(total_slot(tile / 32));
+        }
+    }
 
     // All lanes of one warp call this with the tile's aggregate, and get the fold of all before it.
     template <class Op>
@@ -60,6 +77,8 @@ class LookBack {
         if (lane == rank)
             slots.publish(tile, aggregate);
         __syncwarp();
+        Watch watch;
+        look(watch, group);
         if (lane < rank)
             aggregate = slots.await(tile - rank + lane);
         T scanned = warp_inclusive_scan(aggregate, op, rank + 1);
@@ -70,7 +89,7 @@ class LookBack {
         if (group == 0)
             return in_group;
 
-        Maybe<T> before = fold_groups_before(group, op);
+        Maybe<T> before = fold_groups_before(watch, group, op);
         if (closes_group)
             slots.publish(prefix_slot(group), op(before.value, scanned));
         before.append(in_group, op);

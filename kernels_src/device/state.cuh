@@ -19,13 +19,23 @@ struct Ticket {
     uint32_t tag;
 };
 
-// One thread of every block calls this, once. The last to do so readies the next launch.
-JP_DEVICE Ticket take_ticket(uint64_t *state) {
-    uint64_t word = atomicAdd(reinterpret_cast<unsigned long long *>(state), 1ULL);
-    Ticket ticket = {uint32_t(word), uint32_t(word >> 32) + 1};
+// One thread of every block calls these two, once. It waits for the memory only in the second.
+JP_DEVICE uint64_t ask_for_ticket(uint64_t *state) {
+    // threadIdx.y is 0. At an address that all lanes are known to share, ptxas would wait right
+    // here.
+    return atomicAdd(reinterpret_cast<unsigned long long *>(state + threadIdx.y), 1ULL);
+}
+
+// The block with the last ticket readies the next launch.
+JP_DEVICE Ticket collect_ticket(uint64_t *state, uint64_t asked) {
+    Ticket ticket = {uint32_t(asked), uint32_t(asked >> 32) + 1};
     if (ticket.number == gridDim.x - 1)
         store_relaxed(state, uint64_t(ticket.tag) << 32);
     return ticket;
+}
+
+JP_DEVICE Ticket take_ticket(uint64_t *state) {
+    return collect_ticket(state, ask_for_ticket(state));
 }
 
 // All threads call this, once. A lone block meets no other, and its `state` may be null.
@@ -52,6 +62,9 @@ struct Slots {
 
     JP_DEVICE Slots(uint64_t *state, Ticket ticket, int64_t words_before = 0)
         : first(state + (state ? state_header_words + words_before : 0)), tag(ticket.tag) {}
+
+    // Between launches the state may leave the cache, and a reader would wait for it to come back.
+    JP_DEVICE void prefetch(int64_t slot) const { prefetch_to_l2(first + slot * words); }
 
     JP_DEVICE void publish(int64_t slot, const T &value) const {
         Words<T> payload = Words<T>::of(value);
