@@ -31,8 +31,9 @@ JP_DEVICE T reduce_warp_totals(BlockReduceStorage<T, Threads> &storage, T total,
         __syncthreads();
         if (int(threadIdx.x) < valid_warps)
             total = storage.warp_totals[threadIdx.x];
-        if (threadIdx.x < lanes_for_warps<Threads>)
-            total = warp_reduce<lanes_for_warps<Threads>>(total, op, valid_warps);
+        constexpr int width = Threads > 128 ? 32 : lanes_for_warps<Threads>;
+        if (threadIdx.x < width)
+            total = warp_reduce<width>(total, op, lesser(valid_warps, Threads / 32));
     }
     return total;
 }

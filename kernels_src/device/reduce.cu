@@ -24,6 +24,15 @@ struct Reduction {
     };
 };
 
+template <class Functor, class T>
+JP_DEVICE Functor merger(const Builtin<Functor, T> &) {
+    return {};
+}
+
+JP_DEVICE auto merger(const Reduction &fold) {
+    return merger(fold.op);
+}
+
 extern "C" __global__ void __launch_bounds__(threads)
     jitprim_reduce(const __grid_constant__ Args args, int64_t bound, uint64_t *state) {
     int64_t n = item_count(args.n_device, bound);

@@ -14,9 +14,14 @@ jp_status jpi_accumulator(jpi_call *call, const jp_view *in, const char *out_nam
  * kernel `pack` and `loads`. `pack` may be 0 for the widest that suits the views. */
 jpi_shape jpi_elementwise_shape(jpi_call *call, int64_t n, int pack);
 
-/* Launches a kernel made from device/fold.cuh, whose partial results have `partial_bytes`. */
-jp_status jpi_launch_fold(jpi_call *call, const char *kernel, int64_t n, uint64_t partial_bytes,
-                          bool portable);
+typedef struct jpi_fold {
+    enum { JPI_FOLD_IN_ANY_ORDER, JPI_FOLD_IN_ORDER, JPI_FOLD_EXTREMA } kind;
+    uint64_t partial_bytes; /* of the result for some items */
+    bool portable;
+} jpi_fold;
+
+/* Launches reduce or extrema, which are made from device/fold.cuh. */
+jp_status jpi_launch_fold(jpi_call *call, jpi_fold fold, int64_t n);
 
 enum { JPI_MAX_STAGED_ITEM_BYTES = JPI_MAX_SMALL_ITEM_BYTES };
 

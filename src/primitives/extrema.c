@@ -35,7 +35,7 @@ static jp_status extrema(jpi_call *call, jp_extrema_args *args) {
     int64_t end_bytes = (jpi_divide_up((int64_t)item->size, alignment) + 1) * alignment;
     uint64_t partial_bytes = (uint64_t)(ends * end_bytes);
     if (!args->segments)
-        return jpi_launch_fold(call, "extrema", args->n, partial_bytes, false);
+        return jpi_launch_fold(call, (jpi_fold){JPI_FOLD_EXTREMA, partial_bytes}, args->n);
     jpi_walk walk = jpi_walk_of(segments, args->n, &args->in, item, partial_bytes);
     return jpi_fold_segments(call, "segmented_extrema", &walk);
 }

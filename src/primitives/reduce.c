@@ -14,8 +14,10 @@ static jp_status reduce(jpi_call *call, jp_reduce_args *args) {
     JPI_TRY(jpi_input(call, "init", &args->init, 1, JPI_OPTIONAL | JPI_IN_PLACE));
     JPI_TRY(jpi_accumulator(call, &args->in, "out", &args->out, &args->init, args->op, &args->acc));
     JPI_TRY(jpi_check_overlaps(call));
+    jpi_fold fold = {args->op->flags & JP_COMMUTATIVE ? JPI_FOLD_IN_ANY_ORDER : JPI_FOLD_IN_ORDER,
+                     args->acc->size, args->portable};
     if (!args->segments)
-        return jpi_launch_fold(call, "reduce", args->n, args->acc->size, args->portable);
+        return jpi_launch_fold(call, fold, args->n);
     jpi_walk walk = jpi_walk_of(segments, args->n, &args->in, args->in.type, args->acc->size);
     walk.portable = args->portable;
     return jpi_fold_segments(call, "segmented_reduce", &walk);

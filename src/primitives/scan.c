@@ -10,7 +10,7 @@ static jp_status launch(jpi_call *call, const jp_type *acc, int64_t n) {
     int widest, pack = jpi_pack_items(call, acc, &widest);
     int threads = 64, packs = 1;
     if (acc->size <= JPI_MAX_STAGED_ITEM_BYTES) {
-        int vectors = jpi_tune(call, "scan.vectors", n <= SMALL_SCAN ? 3 : 9);
+        int vectors = jpi_tune(call, "scan.vectors", n <= SMALL_SCAN ? 3 : 13);
         threads = jpi_tune(call, "scan.threads", 256);
         packs = (int)jpi_max(0, vectors * 16 / (pack * widest) - 1) | 1;
     }
