@@ -144,9 +144,7 @@ _LAYOUTS = {
     "argument_count:Q grid:3q block:3q shared_bytes:Q",
 }
 PRIMITIVES = {
-    name: Primitive(name, kind, fields)
-    for kind, (name, fields) in enumerate(_LAYOUTS.items(), 1)
-    if hasattr(library, "jp_" + name)
+    name: Primitive(name, kind, fields) for kind, (name, fields) in enumerate(_LAYOUTS.items(), 1)
 }
 
 
