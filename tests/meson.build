@@ -90,7 +90,7 @@ test('huge', test_all, args: '--huge', env: test_env, suite: 'huge', timeout: 90
 # The sanitize suite repeats other tests, so it runs only when named: meson test --suite sanitize.
 add_test_setup('default', exclude_suites: 'sanitize', is_default: true)
 
-foreach folder : ['cache', 'embedding', 'install', 'demo', 'python']
+foreach folder : ['cache', 'embedding', 'install', 'demo', 'python', 'docs']
   if fs.is_file(folder / 'meson.build')
     subdir(folder)
   endif
