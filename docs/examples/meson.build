@@ -7,3 +7,4 @@ mpi = dependency('mpi', language: 'c', required: false, include_type: 'system')
 if mpi.found()
   mpi_sort = executable('mpi_sort', 'mpi_sort.c', dependencies: [jitprim_dep, mpi])
 endif
+word_frequencies = executable('word_frequencies', 'word_frequencies.c', dependencies: jitprim_dep)

@@ -183,6 +183,9 @@ TEST(merge_and_sets_take_items_of_any_size, SMALL_TILES) {
                           {JP_SET_DIFFERENCE, JP_TYPE(Bytes32), JP_TYPE(Bytes384), SHIFTED}};
     FOR_EACH_ROUND (k, LENGTH(cases))
         check_each_path(cases[k], RANKS_DENSE);
+}
+
+TEST(sets_take_the_largest_keys, SMALL_TILES) {
     check((Case){JP_SET_UNION, JP_TYPE(Bytes4096), JP_TYPE(Bytes3)}, 300, 200, RANKS_DENSE);
 }
 

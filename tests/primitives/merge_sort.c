@@ -114,6 +114,9 @@ TEST(merge_sort_fetches_big_values_by_position, SANITIZE | SMALL_TILES) {
 TEST(merge_sort_compares_big_keys_by_position, SMALL_TILES) {
     check_each_path((Case){JP_TYPE(Aligned128), JP_U8, IN_PLACE | INDICES | COUNTED});
     check_each_path((Case){JP_TYPE(Aligned128), JP_U8, INDICES | COUNTED});
+}
+
+TEST(merge_sort_takes_the_largest_keys, SMALL_TILES) {
     FOR_EACH_ROUND (k, 4)
         check((Case){JP_TYPE(Bytes4096), NULL, k % 2 * IN_PLACE}, k < 2 ? 100 : 700, RANKS_DENSE);
 }
