@@ -90,8 +90,11 @@ test('huge', test_all, args: '--huge', env: test_env, suite: 'huge', timeout: 90
 # The sanitize suite repeats other tests, so it runs only when named: meson test --suite sanitize.
 add_test_setup('default', exclude_suites: 'sanitize', is_default: true)
 
+if get_option('b_sanitize') == 'none'
+  test('abi', python, args: [files('interface/test_abi.py'), '-v'], depends: libjitprim,
+       env: {'LIBRARY': libjitprim.full_path()}, suite: 'interface', timeout: 120)
+endif
+
 foreach folder : ['cache', 'embedding', 'install', 'demo', 'python', 'docs']
-  if fs.is_file(folder / 'meson.build')
-    subdir(folder)
-  endif
+  subdir(folder)
 endforeach

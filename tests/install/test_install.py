@@ -96,12 +96,8 @@ class Installed(unittest.TestCase):
         if done.returncode != NO_GPU:
             self.assertEqual((done.returncode, done.stdout), (0, "1 3 5050 5050\n"))
 
-    def test_the_library_exports_only_jp_functions_and_links_no_cuda(self):
-        library = self.libdir / "libjitprim.so"
-        symbols = run("nm", "--dynamic", "--defined-only", library).splitlines()
-        self.assertTrue(any(symbol.endswith(" T jp_reduce") for symbol in symbols))
-        self.assertEqual([symbol for symbol in symbols if " T jp_" not in symbol], [])
-        dynamic = run("readelf", "--dynamic", library)
+    def test_the_library_is_versioned_and_links_no_cuda(self):
+        dynamic = run("readelf", "--dynamic", self.libdir / "libjitprim.so")
         self.assertIn("[libjitprim.so.0]", dynamic)
         self.assertNotRegex(dynamic, "libcuda|libnvrtc")
 
