@@ -2,8 +2,8 @@
  *
  * - Zero means the default in every field, so name only the fields that you need.
  * - Args, option and result structs begin with their own size, and grow only at the end. A struct
- *   longer than this release knows is accepted if the excess is zero. `reserved` words must be
- * zero.
+ *   longer than this release knows is accepted if the excess is zero.
+ * - `reserved` words must be zero.
  * - The library keeps no pointer from a call's arguments, leaves the current CUDA context as it
  *   was, and never prints, exits or aborts.
  * - The macros only fill plain structs, which any language can fill by hand. In C their values live

@@ -35,10 +35,8 @@ typedef struct jp_binding {
     uint32_t reserved[3];
 } jp_binding;
 
-enum {
-    JP_COMMUTATIVE =
-        1 /* op(a, b) equals op(b, a), so a reduction may take items in any fixed order */
-};
+/* op(a, b) equals op(b, a), so a reduction may take items in any fixed order. */
+enum { JP_COMMUTATIVE = 1 };
 
 typedef struct jp_code {
     const char *text;

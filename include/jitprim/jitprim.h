@@ -17,8 +17,8 @@
  * Accumulator    It has the type `acc`. By default that is the common type of input and output as
  *                in C (their type when they are the same), f32 in place of a 16-bit float, and the
  *                output's type when either is a struct.
- * Items          Any trivially copyable type up to JP_MAX_ITEM_BYTES, at any address aligned for
- * it. In place       Where a primitive allows it, an output may have its input's address, item size
+ * Items          Any trivially copyable type up to JP_MAX_ITEM_BYTES, at any aligned address.
+ * In place       Where a primitive allows it, an output may have its input's address, item size
  *                and stride. Any other overlap is an error, refused where it can be proved.
  * Empty input    Counts and initial values are still written. With no initial value a built-in
  *                operator gives its identity, and yours leaves the output as it was.
@@ -35,9 +35,9 @@
 #include "types.h"
 #include "views.h"
 
-#include "launch.h"
 #include "copy.h"
 #include "histogram.h"
+#include "launch.h"
 #include "merge.h"
 #include "reduce.h"
 #include "runs.h"
@@ -45,8 +45,8 @@
 #include "search.h"
 #include "select.h"
 #include "sort.h"
-#include "top_k.h"
 #include "spmv.h"
+#include "top_k.h"
 #include "transform.h"
 
 #endif

@@ -9,9 +9,9 @@
  *
  *     counting   JP_COMPUTED(JP_I64, JP_CODE("i"))
  *     zip        JP_COMPUTED(JP_F32, JP_CODE("x * y", JP_COLUMN("x", ...), JP_COLUMN("y", ...)))
- *     gather     JP_COMPUTED(JP_F32, JP_CODE("from[k]", JP_TABLE("from", ...), JP_COLUMN("k",
- * ...))) scatter    JP_COMPUTED(JP_F32, JP_CODE("to[k] = v", JP_TABLE("to", ...), JP_COLUMN("k",
- * ...))) reversed   JP_STRIDED(JP_F32, d_x + n - 1, -4)
+ *     gather     JP_COMPUTED(JP_F32, JP_CODE("x[k]", JP_TABLE("x", ...), JP_COLUMN("k", ...)))
+ *     scatter    JP_COMPUTED(JP_F32, JP_CODE("y[k] = v", JP_TABLE("y", ...), JP_COLUMN("k", ...)))
+ *     reversed   JP_STRIDED(JP_F32, d_x + n - 1, -4)
  */
 #ifndef JITPRIM_VIEWS_H
 #define JITPRIM_VIEWS_H

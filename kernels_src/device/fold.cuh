@@ -5,9 +5,8 @@
 //
 //     Partial, operator()   the result for some items, and how two results merge
 //     commutative           whether results may merge out of order
-//     Running<N>            takes a thread's packs of N, at rising positions, with add(fold, pack,
-//     i);
-//                           gives a Maybe<Partial> with result(fold)
+//     Running<N>            add(fold, pack, i) takes a thread's packs of N, at rising positions;
+//                           result(fold) gives a Maybe<Partial>
 #pragma once
 
 #include <jitprim/block/reduce.cuh>

@@ -21,8 +21,7 @@ struct Ticket {
 
 // One thread of every block calls these two, once. It waits for the memory only in the second.
 JP_DEVICE uint64_t ask_for_ticket(uint64_t *state) {
-    // threadIdx.y is 0. At an address that all lanes are known to share, ptxas would wait right
-    // here.
+    // threadIdx.y is 0. At an address that all lanes are known to share, ptxas would wait here.
     return atomicAdd(reinterpret_cast<unsigned long long *>(state + threadIdx.y), 1ULL);
 }
 

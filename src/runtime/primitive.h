@@ -68,8 +68,7 @@ typedef struct jpi_shape {
 
 jp_status jpi_launch_kernel(jpi_call *call, const char *kernel, jpi_shape shape, void **parameters);
 
-/* The last step of that: fetches the kernel of call->spec, and launches it unless the run is dry.
- */
+/* Its last step: fetches the kernel of call->spec, and launches it unless the run is dry. */
 jp_status jpi_fetch_and_launch(jpi_call *call, const jpi_launch *launch);
 
 static inline int64_t jpi_divide_up(int64_t a, int64_t b) {
