@@ -27,6 +27,15 @@ static void set_up_flags(bench_data *d) {
     bench_input(d, JP_U8, d->n, SOME_ODD " & 1");
 }
 
+/* The device holds a count of n / `parameter`, which the peer is told on the host. */
+static void set_up_counted(bench_data *d) {
+    d->count = d->n / d->parameter;
+    bench_input(d, JP_U32, d->n, "noise(i)");
+    bench_input(d, JP_I64, 1, "n / parameter");
+    bench_output(d, JP_U32, d->n);
+    bench_output(d, JP_I32, 1);
+}
+
 static void set_up_three(bench_data *d) {
     bench_input(d, JP_U32, d->n, "noise(i)");
     for (int part = 0; part < 3; part++)
@@ -37,6 +46,13 @@ static void set_up_three(bench_data *d) {
 static jp_status keep_odd(bench_target *target, const bench_data *d) {
     return BENCH_CALL(target, select, .in = JP_ARRAY(item_type(d), d->in[0]),
                       .out = JP_ARRAY(item_type(d), d->out[0]), .n = d->n, .keep = is_odd(d),
+                      .count = JP_ARRAY(JP_I32, d->out[1]));
+}
+
+static jp_status keep_odd_counted(bench_target *target, const bench_data *d) {
+    return BENCH_CALL(target, select, .in = JP_ARRAY(JP_U32, d->in[0]),
+                      .out = JP_ARRAY(JP_U32, d->out[0]), .n = d->n,
+                      .n_device = JP_ARRAY(JP_I64, d->in[1]), .keep = is_odd(d),
                       .count = JP_ARRAY(JP_I32, d->out[1]));
 }
 
@@ -67,6 +83,9 @@ static const bench_case cases[] = {
     {"select_u32_1pct", "u32", set_up, keep_odd, 28, .parameter = 1, .peer = "select_u32"},
     {"select_u32_99pct", "u32", set_up, keep_odd, 28, .parameter = 99, .peer = "select_u32"},
     {"select_u32_flagged", "u32", set_up_flags, keep_flagged, 28, .parameter = 50},
+    {"select_u32_counted", "u32", set_up_counted, keep_odd_counted, 28, .parameter = 1},
+    {"select_u32_counted_quarter", "u32", set_up_counted, keep_odd_counted, 28, .parameter = 4,
+     .peer = "select_u32_counted"},
     {"select_u8", "u8", set_up, keep_odd, 28, .parameter = 50},
     {"select_u16", "u16", set_up, keep_odd, 28, .parameter = 50},
     {"select_12_bytes", NULL, set_up, keep_odd, 26, .parameter = 50},

@@ -41,6 +41,9 @@ PEER(select_12_bytes) {
 PEER(select_u128) {
     return keep_odd<__uint128_t>(c);
 }
+PEER(select_u32_counted) {
+    return keep_odd<uint32_t>({c.data, c.scratch, c.bytes, c.stream, int(c.data.count)});
+}
 PEER(select_u32_flagged) {
     return cub::DeviceSelect::Flagged(c.scratch, c.bytes, c.in<uint32_t>(), c.in<uint8_t>(1),
                                       c.out<uint32_t>(), c.out<int>(1), c.n, c.stream);
