@@ -7,6 +7,7 @@
 JP_STRUCT(Affine, { uint32_t m, c; });
 
 enum { THREADS = 256, ITEMS = 8, TILE = THREADS * ITEMS, ROUNDS = 32 };
+enum { BY_WARPS, RAKING }; /* the parameter of a fold */
 
 static const char frame[] =
     "#include <jitprim/block/%s.cuh>\n"
@@ -31,6 +32,7 @@ static const char frame[] =
     "    for (int k = 0; k < ITEMS; k++)\n"
     "        items[k] = first + k * THREADS < n ? in[first + k * THREADS] : T{};\n"
     "    using Op = %s;\n"
+    "#define METHOD jp::Method::%s\n"
     "%s}\n";
 
 static jp_status launch(bench_target *target, const bench_data *d, const char *header,
@@ -38,7 +40,8 @@ static jp_status launch(bench_target *target, const bench_data *d, const char *h
     const jp_type *type = d->type ? d->type : JP_TYPE(Affine);
     const int32_t n = (int32_t)d->n, rounds = ROUNDS;
     char source[4096];
-    snprintf(source, sizeof source, frame, header, d->type ? "jp::Sum" : "Compose", body);
+    snprintf(source, sizeof source, frame, header, d->type ? "jp::Sum" : "Compose",
+             d->parameter == RAKING ? "raking" : "by_warps", body);
     return BENCH_CALL(target, launch, .entry = "run", .source = source,
                       JP_DEFINITIONS(JP_USING("T", type), JP_CONSTANT("THREADS", THREADS),
                                      JP_CONSTANT("ITEMS", ITEMS)),
@@ -50,7 +53,7 @@ static jp_status launch(bench_target *target, const bench_data *d, const char *h
 
 static jp_status reduce(bench_target *target, const bench_data *d) {
     return launch(target, d, "reduce",
-                  "__shared__ jp::BlockReduceStorage<T, THREADS> storage;\n"
+                  "__shared__ jp::BlockReduceStorage<T, THREADS, METHOD> storage;\n"
                   "#pragma unroll 1\n"
                   "for (int round = 0; round < rounds; round++) {\n"
                   "    for (T &item : items) item = stir(item, round);\n"
@@ -63,7 +66,7 @@ static jp_status reduce(bench_target *target, const bench_data *d) {
 
 static jp_status scan(bench_target *target, const bench_data *d) {
     return launch(target, d, "scan",
-                  "__shared__ jp::BlockScanStorage<T, THREADS> storage;\n"
+                  "__shared__ jp::BlockScanStorage<T, THREADS, METHOD> storage;\n"
                   "#pragma unroll 1\n"
                   "for (int round = 0; round < rounds; round++) {\n"
                   "    for (T &item : items) item = stir(item, round);\n"
@@ -113,12 +116,18 @@ static void set_up_pairs(bench_data *d) {
 }
 
 static const bench_case cases[] = {
-    {"block_reduce_u32", "u32", bench_n_to_n, reduce, 26, 1.00},
-    {"block_reduce_f32", "f32", set_up_floats, reduce, 26, 1.00},
-    {"block_reduce_affine", NULL, set_up_affine, reduce, 26, 1.00},
-    {"block_scan_u32", "u32", bench_n_to_n, scan, 26, 1.00, .first_call_seconds = 0.3},
-    {"block_scan_f32", "f32", set_up_floats, scan, 26, 1.00},
-    {"block_scan_affine", NULL, set_up_affine, scan, 26, 1.00},
+    {"block_reduce_u32", "u32", bench_n_to_n, reduce, 26, 1.00, BY_WARPS},
+    {"block_reduce_f32", "f32", set_up_floats, reduce, 26, 1.00, BY_WARPS},
+    {"block_reduce_affine", NULL, set_up_affine, reduce, 26, 1.00, BY_WARPS},
+    {"block_scan_u32", "u32", bench_n_to_n, scan, 26, 1.00, BY_WARPS, .first_call_seconds = 0.3},
+    {"block_scan_f32", "f32", set_up_floats, scan, 26, 1.00, BY_WARPS},
+    {"block_scan_affine", NULL, set_up_affine, scan, 26, 1.00, BY_WARPS},
+    {"block_reduce_u32_raking", "u32", bench_n_to_n, reduce, 26, 1.00, RAKING},
+    {"block_reduce_f32_raking", "f32", set_up_floats, reduce, 26, 1.00, RAKING},
+    {"block_reduce_affine_raking", NULL, set_up_affine, reduce, 26, 1.00, RAKING},
+    {"block_scan_u32_raking", "u32", bench_n_to_n, scan, 26, 1.00, RAKING},
+    {"block_scan_f32_raking", "f32", set_up_floats, scan, 26, 1.00, RAKING},
+    {"block_scan_affine_raking", NULL, set_up_affine, scan, 26, 1.00, RAKING},
     {"block_merge_sort_u32", "u32", bench_n_to_n, merge_sort, 26, 1.00},
     {"block_radix_sort_u32", "u32", bench_n_to_n, radix_sort, 26, 1.00},
     {"block_radix_sort_pairs", "u32", set_up_pairs, radix_sort_pairs, 26, 1.00},

@@ -1,4 +1,4 @@
-// The kernels of block.c around CUB's block primitives, each with its fastest algorithm.
+// The kernels of block.c around CUB's block primitives. Each method of a fold meets its like.
 #include "peer.cuh"
 
 #include <cub/block/block_merge_sort.cuh>
@@ -116,24 +116,22 @@ __device__ void radix_sort_pairs(Tile<uint32_t> &tile) {
 
 } // namespace
 
-PEER(block_reduce_u32) {
-    return launch<uint32_t, reduce<uint32_t, Plus, cub::BLOCK_REDUCE_WARP_REDUCTIONS>>(c);
-}
-PEER(block_reduce_f32) {
-    return launch<float, reduce<float, Plus, cub::BLOCK_REDUCE_WARP_REDUCTIONS>>(c);
-}
-PEER(block_reduce_affine) {
-    return launch<Affine, reduce<Affine, Compose, cub::BLOCK_REDUCE_WARP_REDUCTIONS>>(c);
-}
-PEER(block_scan_u32) {
-    return launch<uint32_t, scan<uint32_t, Plus, cub::BLOCK_SCAN_WARP_SCANS>>(c);
-}
-PEER(block_scan_f32) {
-    return launch<float, scan<float, Plus, cub::BLOCK_SCAN_WARP_SCANS>>(c);
-}
-PEER(block_scan_affine) {
-    return launch<Affine, scan<Affine, Compose, cub::BLOCK_SCAN_WARP_SCANS>>(c);
-}
+#define FOLD_PEERS(fold, suffix, algorithm)                                                        \
+    PEER(block_##fold##_u32##suffix) {                                                             \
+        return launch<uint32_t, fold<uint32_t, Plus, algorithm>>(c);                               \
+    }                                                                                              \
+    PEER(block_##fold##_f32##suffix) {                                                             \
+        return launch<float, fold<float, Plus, algorithm>>(c);                                     \
+    }                                                                                              \
+    PEER(block_##fold##_affine##suffix) {                                                          \
+        return launch<Affine, fold<Affine, Compose, algorithm>>(c);                                \
+    }
+
+FOLD_PEERS(reduce, , cub::BLOCK_REDUCE_WARP_REDUCTIONS)
+FOLD_PEERS(reduce, _raking, cub::BLOCK_REDUCE_RAKING)
+FOLD_PEERS(scan, , cub::BLOCK_SCAN_WARP_SCANS)
+FOLD_PEERS(scan, _raking, cub::BLOCK_SCAN_RAKING_MEMOIZE)
+
 PEER(block_merge_sort_u32) {
     return launch<uint32_t, merge_sort>(c);
 }
