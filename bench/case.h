@@ -35,6 +35,7 @@ typedef struct bench_case {
     const char *like; /* a case that moves the same bytes; this one should be within 10% of it */
     double first_call_seconds; /* a target; adds the rows first_call_cold_ and first_call_cached_ */
     bool one_launch;           /* adds the row warm_call_, beside one bare launch */
+    const char *library;       /* the peer's name, if it is not CUB */
 } bench_case;
 
 void bench_register(const bench_case *cases, size_t count);

@@ -111,8 +111,11 @@ void measure_peers(bench_row *row, const bench_data *data, int runs) {
 
         const int version = ((int (*)(void))dlsym(library, "cub_version"))();
         char name[sizeof row->peer];
-        snprintf(name, sizeof name, "CUB %d.%d.%d", version / 100000, version / 100 % 1000,
-                 version % 100);
+        if (row->of->library)
+            snprintf(name, sizeof name, "%s", row->of->library);
+        else
+            snprintf(name, sizeof name, "CUB %d.%d.%d", version / 100000, version / 100 % 1000,
+                     version % 100);
         double microseconds;
         if (!check_and_time(&s, runs, &microseconds))
             bench_fail("the peers disagree; from %s, %s", name, row->error);

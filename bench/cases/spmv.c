@@ -3,14 +3,17 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+/* Sums of their products are exact, and never a zero whose sign depends on the order. */
+#define NONZERO "noise(i) % 8 - 3.5"
+
 /* A square matrix. `column` gives the column of entry i, and can name the number of `rows`. */
 static void set_up_matrix(bench_data *d, const char *column) {
-    bench_input(d, d->type, d->n, "whole(i)");
+    bench_input(d, d->type, d->n, NONZERO);
     add_offsets(d);
     char code[256];
     snprintf(code, sizeof code, "{ int64_t rows = %" PRId64 "; return %s; }", d->count, column);
     bench_input(d, JP_I32, d->n, code);
-    bench_input(d, d->type, d->count, "whole(i)");
+    bench_input(d, d->type, d->count, NONZERO);
     bench_output(d, d->type, d->count);
 }
 
@@ -29,10 +32,13 @@ static jp_status spmv(bench_target *target, const bench_data *d) {
                       .out = JP_ARRAY(d->type, d->out[0]));
 }
 
+#define SPMV(name, type, set_up, length)                                                           \
+    { "spmv_" name, type, set_up, spmv, 26, 1.00, length, "spmv_" type, .library = "cuSPARSE" }
+
 static const bench_case cases[] = {
-    {"spmv_banded_len4", "f32", set_up_banded, spmv, 26, 1.00, 4, "spmv_f32"},
-    {"spmv_banded_len1to64", "f32", set_up_banded, spmv, 26, 1.00, UP_TO_64, "spmv_f32"},
-    {"spmv_banded_f64", "f64", set_up_banded, spmv, 26, 1.00, UP_TO_64, "spmv_f64"},
-    {"spmv_scattered_power_law", "f32", set_up_scattered, spmv, 26, 1.00, POWER_LAW, "spmv_f32"},
+    SPMV("banded_len4", "f32", set_up_banded, 4),
+    SPMV("banded_len1to64", "f32", set_up_banded, UP_TO_64),
+    SPMV("banded_f64", "f64", set_up_banded, UP_TO_64),
+    SPMV("scattered_power_law", "f32", set_up_scattered, POWER_LAW),
 };
 BENCH_REGISTER(cases)
