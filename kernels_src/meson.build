@@ -83,7 +83,6 @@ kernel_files = files(
   'device/scan.cu',
   'device/segmented_sort.cuh',
   'device/segmented_sort_digits.cuh',
-  'device/segmented_sort_merge.cu',
   'device/segmented_sort_radix.cu',
   'device/segmented_sort_short.cu',
   'device/segmented_sort_tiles.cu',

@@ -2,7 +2,7 @@
 //
 //     short      a few threads of a warp sort it                  segmented_sort_short.cu
 //     medium     one or more warps of a block sort it             segmented_sort_tiles.cu
-//     long       its tiles are sorted, and then merged in passes  the same, segmented_sort_merge.cu
+//     long       its tiles are sorted, and then merged in passes  the same
 //     very long  a radix sort, if the order allows one            segmented_sort_radix.cu
 //
 // The first kernel also lists the other segments. Those that follow draw their work from the lists,
@@ -79,7 +79,7 @@ struct ListedTile {
 // It starts at zero. A count may pass its list's capacity, but only if segments overlap.
 struct Tally {
     unsigned long long medium[max_medium_classes], merged_tiles, radix_tiles, radix_segments;
-    unsigned long long most_passes, sorting_tickets, merging_tickets, radix_tickets;
+    unsigned long long most_passes, tickets, radix_tickets;
 };
 
 template <class T>
@@ -168,6 +168,14 @@ struct SorterOf {
 
     JP_DEVICE Items space(int which) const { return space_or(which, None{}, None{}); }
 
+    // The keys of a space or of the inputs; null if those are no array.
+    JP_DEVICE const Held *keys_in(int which) const {
+        if constexpr (same<decltype(A::keys), Array<Held>>)
+            return which == the_views ? args.keys.data : space(which).keys;
+        else
+            return which == the_views ? nullptr : space(which).keys;
+    }
+
     // Calls use(read), where read(i) gives an item from that space or from the inputs.
     template <class Use>
     JP_DEVICE void read_from(int which, const Segment &segment, const Use &use) const {
@@ -238,47 +246,15 @@ struct SorterOf {
 
 using Sorter = SorterOf<Args>;
 
-// A thread moves the items at `slot` + k * Step, for each k below `Count` that leaves that below
-// `count`. get(offset) is the item k * Step after its first. All are read before any is stored, so
-// that the loads are in flight together.
-template <int Count, int Step, class Get>
-JP_DEVICE void load_to_shared(const Items &shared, int slot, int count, const Get &get) {
-    Item items[Count];
-    JP_UNROLL
-    for (int k = 0; k < Count; k++)
-        items[k] = k * Step < count - slot ? get(k * Step) : Item{};
-    JP_UNROLL
-    for (int k = 0; k < Count; k++)
-        set_item(shared, slot + k * Step, items[k]);
-}
-
-// The other way, to a space or to the outputs, where slot 0 is at `first`.
-template <int Count, int Step>
-JP_DEVICE void store_from_shared(const Items &shared, int slot, int count, const Sorter &sorter,
-                                 int to, const Segment &segment, int64_t first) {
-    Item items[Count];
-    JP_UNROLL
-    for (int k = 0; k < Count; k++)
-        items[k] = item_at(shared, slot + k * Step);
-    sorter.write_to(to, segment, [&](const auto &write) {
-        JP_UNROLL
-        for (int k = 0; k < Count; k++)
-            if (k * Step < count - slot)
-                write(items[k], first + slot + k * Step);
-    });
-}
-
-// Sorts the `length` items at `shared` where they are, as number `thread` of those that share them.
-// All `Count` slots of each thread hold something, if only zeros.
-// Teams that have other items may be among the callers: all give the same `most_threads`, which no
-// team exceeds. meet(span) is a barrier for at least each aligned group of `span` of a team.
-template <int Count, class Meet>
-JP_DEVICE void sort_in_shared(const Items &shared, int thread, int length, int most_threads,
-                              const Sorter &less, const Meet &meet) {
+// Sorts each thread's `Count` of the `length` items at `shared`. This is number `thread` of those
+// that share them. All its slots hold something, if only zeros.
+template <int Count>
+JP_DEVICE void sort_own_slots(const Items &shared, int thread, int length, const Sorter &less) {
     Held keys[Count];
     Payload payloads[Count];
     int first = thread * Count;
-    bool changed = first < length;
+    if (first >= length)
+        return;
     JP_UNROLL
     for (int k = 0; k < Count; k++) {
         Item item = item_at(shared, first + k);
@@ -286,32 +262,27 @@ JP_DEVICE void sort_in_shared(const Items &shared, int thread, int length, int m
         payloads[k] = item.payload;
     }
     thread_sort(keys, payloads, less, length - first);
-    JP_NO_UNROLL
-    for (int span = 1;; span *= 2) {
-        if (changed)
-            shared.put(first, keys, payloads);
-        if (span >= most_threads)
-            break;
-        meet(2 * span);
-        int begin = (thread & -(2 * span)) * Count, middle = begin + span * Count;
-        changed = first < length && middle < length;
-        if (changed) {
-            TwoRuns runs = {begin, middle, middle, lesser(middle + span * Count, length)};
-            runs = skip_merged<Count>(shared.keys, runs, first - begin, span, less);
-            take_merged(shared, runs, keys, payloads, less);
-        }
-        meet(2 * span);
-    }
+    shared.put(first, keys, payloads);
 }
 
-// The next number from `counter`, for all threads of the block. It is also a barrier.
-JP_DEVICE int64_t draw_ticket(unsigned long long *counter) {
-    __shared__ unsigned long long ticket;
-    __syncthreads();
-    if (threadIdx.x == 0)
-        ticket = atomicAdd(counter, 1ULL);
-    __syncthreads();
-    return int64_t(ticket);
+// Each aligned group of 2 * `span` threads merges the two runs in its slots, of which the first has
+// `run` items. meet() is a barrier for at least that group; other teams may be among its callers.
+template <int Count, class Meet>
+JP_DEVICE void merge_in_shared(const Items &shared, int thread, int length, int span, int run,
+                               const Sorter &less, const Meet &meet) {
+    Held keys[Count];
+    Payload payloads[Count];
+    int first = thread * Count, begin = (thread & -(2 * span)) * Count, middle = begin + run;
+    bool takes_part = first < length && middle < length;
+    meet();
+    if (takes_part) {
+        TwoRuns runs = {begin, middle, middle, lesser(begin + 2 * span * Count, length)};
+        runs = skip_merged<Count>(shared.keys, runs, first - begin, span, less);
+        take_merged(shared, runs, keys, payloads, less);
+    }
+    meet();
+    if (takes_part)
+        shared.put(first, keys, payloads);
 }
 
 // A listed tile of `Size` items. A segment's tiles go through rounds together.
@@ -340,7 +311,7 @@ struct TileOf {
         return int(lesser<Position>(segment.length() - Position(number) * Size, Size));
     }
 
-    // All threads call these two. The first waits until the segment is through `rounds` rounds,
+    // All threads call this. It waits until the segment is through `rounds` rounds,
     // which blocks with lower tickets are making, and gives its varying bytes.
     JP_DEVICE uint32_t await_rounds(int rounds) const {
         __shared__ Progress seen;
@@ -353,14 +324,15 @@ struct TileOf {
         __syncthreads();
         return rounds > 0 ? seen.varying : 0;
     }
-
-    JP_DEVICE void end_round() const {
-        __syncthreads();
-        if (threadIdx.x == 32 % threads) {
-            __threadfence();
-            atomicAdd(&progress->finished, 1u);
-        }
-    }
 };
+
+// All threads call this when a tile is through a round.
+JP_DEVICE void end_round(Progress *progress) {
+    __syncthreads();
+    if (threadIdx.x == 32 % threads) {
+        __threadfence();
+        atomicAdd(&progress->finished, 1u);
+    }
+}
 
 } // namespace jp::detail

@@ -21,22 +21,8 @@ struct DigitStorage {
 
 using RadixTile = TileOf<radix_tile_items>;
 
-// Calls use(k, fetch(k)) for each of a thread's items, fetching a few before it waits for any.
-template <class Fetch, class Use>
-JP_DEVICE void in_batches(const Fetch &fetch, const Use &use) {
-    constexpr int batch = 4;
-    JP_UNROLL
-    for (int first = 0; first < radix_thread_items; first += batch) {
-        decltype(fetch(0)) fetched[batch];
-        JP_UNROLL
-        for (int k = first; k < lesser(first + batch, radix_thread_items); k++)
-            fetched[k - first] = fetch(k);
-        JP_UNROLL
-        for (int k = first; k < lesser(first + batch, radix_thread_items); k++)
-            use(k, fetched[k - first]);
-        __syncwarp();
-    }
-}
+// Memory is read or claimed this many times before any result is used, to wait only once.
+constexpr int batch = lesser(radix_thread_items, radix_batch);
 
 // All threads call each public function.
 class DigitSorter {
@@ -57,6 +43,26 @@ class DigitSorter {
         set_item(storage.sorted.pairs(), rank, item);
         if (shows_ties)
             storage.origins[rank] = uint16_t(position_in_rows<radix_thread_items>(row));
+    }
+
+    // The same key, though the compiler cannot tell. Else it would keep each key's digit in a
+    // register of its own from the count until here.
+    JP_DEVICE Held afresh(const Held &key) const {
+        auto zero = uint32_t(uint64_t(sorter.work.bound) >> 63);
+        return move_words(key, [=](uint32_t word) { return word ^ zero; });
+    }
+
+    JP_DEVICE void place_full_rows(Item (&items)[radix_thread_items]) const {
+        JP_UNROLL
+        for (int row = 0; row < radix_thread_items; row += batch) {
+            uint32_t ranks[batch];
+            JP_UNROLL
+            for (int k = row; k < lesser(row + batch, radix_thread_items); k++)
+                ranks[k - row] = counters.claim(digit(items[k].key = afresh(items[k].key)));
+            JP_UNROLL
+            for (int k = row; k < lesser(row + batch, radix_thread_items); k++)
+                put(items[k], k, ranks[k - row]);
+        }
     }
 
     // The way for any rows. It reads the items again, so that it need not be unrolled. They can
@@ -112,10 +118,8 @@ class DigitSorter {
         __syncthreads();
         counts_to_ranks(storage.rank, [&](int, uint32_t total) { on_total(total); });
         __syncthreads();
-        place = int(settled(uint32_t(place))); // or each digit would be kept in a register too
         if (is_plain)
-            in_batches([&](int k) { return counters.claim(digit(items[k].key)); },
-                       [&](int k, uint32_t rank) { put(items[k], k, rank); });
+            place_full_rows(items);
         else
             place_rows([&](uint32_t digit) { return counters.claim_by_runs(digit); });
         __syncthreads();
@@ -143,7 +147,7 @@ class DigitSorter {
             return false;
         bool found = false;
         auto before = sorted_by(first);
-        JP_UNROLL_BY(8)
+        JP_UNROLL_BY(4)
         for (int slot = first + 1; slot < end; slot++) {
             auto mine = sorted_by(slot);
             if (!shows_ties)
@@ -168,24 +172,23 @@ class DigitSorter {
 
     // Only overlapping segments can send an item past the end.
     JP_DEVICE void scatter(int to) const {
-        struct Parcel {
-            Item item;
-            Position to;
-        };
         sorter.write_to(to, tile.segment, [&](const auto &write) {
-            int thread = int(settled(threadIdx.x));
             Position last = tile.segment.end - 1;
-            in_batches(
-                [&](int k) {
-                    int slot = lesser(k * threads + thread, count - 1);
-                    Item item = item_at(storage.sorted.pairs(), slot);
-                    return Parcel{item,
-                                  lesser<Position>(storage.shifts[digit(item.key)] + slot, last)};
-                },
-                [&](int k, const Parcel &parcel) {
-                    if (k * threads < count - thread)
-                        write(parcel.item, parcel.to);
-                });
+            JP_NO_UNROLL
+            for (int first = int(threadIdx.x); first < count; first += batch * threads) {
+                Item items[batch];
+                Position places[batch];
+                JP_UNROLL
+                for (int k = 0; k < batch; k++) {
+                    int slot = lesser(first + k * threads, count - 1);
+                    items[k] = item_at(storage.sorted.pairs(), slot);
+                    places[k] = lesser<Position>(storage.shifts[digit(items[k].key)] + slot, last);
+                }
+                JP_UNROLL
+                for (int k = 0; k < batch; k++)
+                    if (first + k * threads < count)
+                        write(items[k], places[k]);
+            }
         });
     }
 };

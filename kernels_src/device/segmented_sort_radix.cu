@@ -23,6 +23,7 @@ struct Passes {
 
     JP_DEVICE int place(int pass) const {
         uint32_t left = places;
+        JP_NO_UNROLL
         while (pass-- > 0 && (left & (left - 1)))
             left &= left - 1;
         return __ffs(int(left)) - 1;
@@ -83,27 +84,31 @@ JP_DEVICE void count_digits(const Sorter &sorter, const RadixTile &tile) {
     auto bits_at = [&](Position i) {
         return KeyOrder{sorter.args}.bits(sorter.args.keys.at(i, tile.segment.number));
     };
-    KeyOrder::Bits bits[radix_thread_items], of_first = bits_at(tile.segment.begin), differing = 0;
-    Position first = Position(tile.first()), last = first + (tile.count() - 1);
-    JP_UNROLL
-    for (int k = 0; k < radix_thread_items; k++)
-        bits[k] = bits_at(lesser<Position>(first + threadIdx.x + k * threads, last));
+    KeyOrder::Bits of_first = bits_at(tile.segment.begin), differing = 0;
+    JP_NO_UNROLL
     for (int c = 4 * int(threadIdx.x); c < counter_count * copies; c += 4 * threads)
         store_pack<true>(counters + c, Pack<uint32_t, 4>{});
     __syncthreads();
 
-    auto add = [&, my_copy = counters + lane_index() % copies](KeyOrder::Bits key, uint32_t times) {
+    constexpr int loads = lesser(radix_thread_items, count_loads);
+    uint32_t *my_copy = counters + lane_index() % copies;
+    Position start = Position(tile.first());
+    JP_NO_UNROLL
+    for (int first = int(threadIdx.x), count = tile.count(); first < count;
+         first += loads * threads) {
+        KeyOrder::Bits bits[loads];
         JP_UNROLL
-        for (int place = 0; place < radix_places; place++)
-            atomicAdd(my_copy + (place * radix_bins + digit_of(key, place)) * copies, times);
-    };
-    JP_UNROLL
-    for (int k = 0; k < radix_thread_items; k++) {
-        differing |= bits[k] ^ of_first;
-        add(bits[k], 1);
+        for (int k = 0; k < loads; k++)
+            bits[k] = bits_at(start + lesser(first + k * threads, count - 1));
+        JP_UNROLL
+        for (int k = 0; k < loads; k++) {
+            differing |= bits[k] ^ of_first;
+            JP_UNROLL
+            for (int place = 0; place < radix_places; place++)
+                atomicAdd(my_copy + (place * radix_bins + digit_of(bits[k], place)) * copies,
+                          uint32_t(first + k * threads < count));
+        }
     }
-    if (threadIdx.x == threads - 1) // it takes back the copies of the last key that fill the tile
-        add(bits[radix_thread_items - 1], uint32_t(tile.count() - radix_tile_items));
     uint32_t varying = 0;
     for (int place = 0; place < radix_places; place++)
         varying |= uint32_t(digit_of(differing, place) != 0) << place;
@@ -113,6 +118,7 @@ JP_DEVICE void count_digits(const Sorter &sorter, const RadixTile &tile) {
     __syncthreads();
 
     using Atomic = Choose<sizeof(Count) == 4, unsigned, unsigned long long>;
+    JP_NO_UNROLL
     for (int c = int(threadIdx.x); c < counter_count; c += threads) {
         uint32_t total = 0;
         JP_UNROLL
@@ -145,14 +151,13 @@ struct Job {
         tile = RadixTile(work.radix, ticket - round * tiles);
     }
 
-    // Asks for its keys, if they are in a space.
-    JP_DEVICE void prefetch(const Work &work) const {
-        if (!has_bulk_copy || !prefetches || round < 2)
+    // Asks for its keys, if they are in memory.
+    JP_DEVICE void prefetch(const Sorter &sorter) const {
+        Passes passes(load_relaxed(&tile.progress->varying), sorter.work.in_place);
+        const Held *keys = sorter.keys_in(passes.source(round - 1));
+        if (!has_bulk_copy || !prefetches || !keys || round > passes.count)
             return;
-        Passes passes(load_relaxed(&tile.progress->varying), work.in_place);
-        if (round > passes.count)
-            return;
-        const Held *keys = work.spaces[passes.source(round - 1)].keys + tile.first();
+        keys += tile.first();
         uintptr_t begin = (uintptr_t(keys) + 15) & -16, end = uintptr_t(keys + tile.count()) & -16;
         if (begin < end)
             bulk_prefetch(reinterpret_cast<const void *>(begin), uint32_t(end - begin));
@@ -197,7 +202,7 @@ JP_DEVICE void pass_tile(const Sorter &sorter, const RadixTile &tile, const Pass
     if (__syncthreads_or(is_wrong))
         digits.sort_again();
     if (draws())
-        next.prefetch(work);
+        next.prefetch(sorter);
 
     digits.scatter(to);
 }
@@ -221,12 +226,14 @@ extern "C" __global__ void __launch_bounds__(threads, radix_blocks)
         if (tile.is_whole && round > 0 && round <= passes.count) {
             pass_tile({args, work}, tile, passes, round - 1, jobs[turn ^ 1]);
         } else {
-            if (draws())
+            if (draws()) {
                 jobs[turn ^ 1].draw(work);
+                jobs[turn ^ 1].prefetch({args, work});
+            }
             if (tile.is_whole && round == 0)
                 count_digits({args, work}, tile);
         }
-        tile.end_round();
+        end_round(tile.progress);
     }
 }
 

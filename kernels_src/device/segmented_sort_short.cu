@@ -100,13 +100,35 @@ JP_DEVICE void sort_seated(const Sorter &sorter, WarpStorage &storage, int threa
         set_item(shared, 32 * k + lane_index(), items[k]);
     __syncwarp();
     int most_threads = warp_all_reduce(divide_up(length, short_items), Max{});
-    sort_in_shared<short_items>(items_from(shared, (lane_index() - thread) * short_items), thread,
-                                length, most_threads, sorter, [](int) { __syncwarp(); });
+    Items of_team = items_from(shared, (lane_index() - thread) * short_items);
+    sort_own_slots<short_items>(of_team, thread, length, sorter);
+    JP_NO_UNROLL
+    for (int span = 1; span < most_threads; span *= 2)
+        merge_in_shared<short_items>(of_team, thread, length, span, span * short_items, sorter,
+                                     [] { __syncwarp(); });
     __syncwarp();
     for_slots(storage.seats, [&](int, int slot, const Seat &seat, Position i) {
         sorter.finish(item_at(shared, slot), i, seat.segment);
     });
     __syncwarp();
+}
+
+// A thread sorts a tiny segment alone, straight from the inputs to the outputs.
+JP_DEVICE void sort_tiny(const Sorter &sorter, const Segment &segment, int length) {
+    Held keys[max_tiny] = {};
+    Payload payloads[max_tiny] = {};
+    JP_UNROLL
+    for (int k = 0; k < max_tiny; k++)
+        if (k < length) {
+            Item item = sorter.fetch(int64_t(segment.begin) + k, segment.number);
+            keys[k] = item.key;
+            payloads[k] = item.payload;
+        }
+    thread_sort(keys, payloads, sorter, length);
+    JP_UNROLL
+    for (int k = 0; k < max_tiny; k++)
+        if (k < length)
+            sorter.finish({keys[k], payloads[k]}, int64_t(segment.begin) + k, segment);
 }
 
 extern "C" __global__ void __launch_bounds__(threads)
@@ -126,6 +148,8 @@ extern "C" __global__ void __launch_bounds__(threads)
         list_others(work, mine);
 
     int my_length = mine.length() > max_short ? 0 : int(mine.length());
+    if (__all_sync(all_lanes, my_length <= max_tiny))
+        return sort_tiny({args, work}, mine, my_length);
     int through = warp_inclusive_scan(divide_up(my_length, short_items), Sum{});
     for (int seated = 0, seats = shuffle(through, 31); seated < seats;) {
         int owner = lane_past(through, seated + lane);

@@ -1,77 +1,201 @@
-// Sorts the medium segments, and the tiles of those that will be merged; see segmented_sort.cuh.
+// Sorts the medium and the long segments; see segmented_sort.cuh. Tickets go to the tiles of long
+// segments to sort them, then to medium segments, and then to the tiles again for each merging pass.
 #include <jitprim/device/segmented_sort.cuh>
 
 namespace jp::detail {
 
-constexpr int warp_items = 32 * tile_thread_items;
+using MergedTile = TileOf<tile_items>;
 
-// What a team of warps sorts: `count` items of a segment, from `first` on.
-struct Share {
-    Segment segment;
-    int64_t first;
-    int count;
-    int space; // where they go
+// Two neighbouring runs, each cut to the items that are wanted.
+struct RunPair {
+    Position a, a_count, b, b_count;
 };
 
-JP_DEVICE Share tile_share(const Work &work, int64_t entry) {
-    TileOf<tile_items> tile(work.merged, entry);
-    return {tile.segment, tile.first(), tile.is_whole ? tile.count() : 0,
-            (passes_for(tile.tiles) - 1) % 2};
+// How many of the first `taken` items of the merge come from `a`. A warp tries 32 places at once.
+JP_DEVICE Position split_at(const Held *keys, const RunPair &runs, Position taken,
+                            const Sorter &less) {
+    Position fewest = taken - lesser(taken, runs.b_count), most = lesser(taken, runs.a_count);
+    while (fewest < most) {
+        Position step = divide_up<Position>(most - fewest, 32);
+        Position tried = fewest + step * (lane_index() + 1) - 1;
+        bool is_taken =
+            tried < most && !less(keys[runs.b + taken - 1 - tried], keys[runs.a + tried]);
+        fewest += step * __popc(__ballot_sync(all_lanes, is_taken));
+        most = lesser(most, fewest + step - 1);
+    }
+    return fewest;
 }
 
-JP_DEVICE Share medium_share(const Args &args, const Work &work, int64_t number, int team_threads) {
+// The parts of the runs that make `count` items of their merge after the first `taken`. They lie
+// within the runs even if the order is inconsistent.
+JP_DEVICE RunPair parts_for(const Held *keys, const RunPair &runs, Position taken, int count,
+                            const Sorter &less) {
+    __shared__ Position splits[2];
+    for (int end = warp_index(); end < 2; end += threads / 32) {
+        Position split = split_at(keys, runs, taken + end * count, less);
+        if (lane_index() == 0)
+            splits[end] = split;
+    }
+    __syncthreads();
+    Position a = splits[0], a_count = lesser<Position>(greater(splits[1], a) - a, count);
+    return {runs.a + a, a_count, runs.b + taken - a, count - a_count};
+}
+
+// What a team of warps does for a ticket: it sorts or merges items of a segment.
+struct Share {
+    int team_threads = threads;
+    Segment segment = {};
+    RunPair parts = {}; // one that sorts has no `b`
+    Position first = 0; // where the result starts
+    int from = the_views, to = the_views;
+    Progress *progress = nullptr; // of a long segment
+
+    JP_DEVICE bool merges() const { return from != the_views; }
+    JP_DEVICE int count() const { return int(parts.a_count + parts.b_count); }
+};
+
+// Round 0 sorts a tile, and each later one merges runs that are twice as long as before.
+JP_DEVICE Share tile_share(const Sorter &sorter, const MergedTile &tile, int round) {
+    int rounds_after = passes_for(tile.tiles) - round;
+    if (!tile.is_whole || rounds_after < 0)
+        return {};
+    Position first = Position(tile.first());
+    Share share = {threads, tile.segment, {first, Position(tile.count()), 0, 0}, first};
+    share.to = rounds_after ? 1 - rounds_after % 2 : the_views;
+    share.progress = tile.progress;
+    if (round == 0)
+        return share;
+
+    tile.await_rounds(round);
+    share.from = rounds_after % 2;
+    share.parts = {};
+    Position run = Position(tile_items) << (round - 1), wanted = sorter.wanted();
+    Position taken = Position(tile.number & ((1u << round) - 1)) * tile_items;
+    Position a = first - taken, b = a + lesser(run, tile.segment.end - a);
+    RunPair runs = {a, lesser(b - a, wanted), b, lesser(lesser(run, tile.segment.end - b), wanted)};
+    if (taken < wanted)
+        share.parts = parts_for(sorter.space(share.from).keys, runs, taken,
+                                int(lesser<Position>(tile.count(), wanted - taken)), sorter);
+    return share;
+}
+
+// A ticket is for as many medium segments of a class as a block has room for.
+JP_DEVICE int64_t medium_tickets(const Work &work, int size_class) {
+    int shift = medium_classes - 1 - size_class;
+    return (work.medium[size_class].size(work.tally->medium[size_class]) + (1 << shift) - 1) >>
+           shift;
+}
+
+JP_DEVICE Share medium_share(const Args &args, const Work &work, int size_class, int64_t ticket) {
+    const List<int64_t> &list = work.medium[size_class];
+    int64_t entry = (ticket << (medium_classes - 1 - size_class)) + (warp_index() >> size_class);
+    Share share = {32 << size_class};
+    if (entry >= list.size(work.tally->medium[size_class]))
+        return share;
+    int64_t number = list.entries[entry];
     Range range = Segments(args, item_count(args.n_device, work.bound))[number];
-    return {{number, Position(range.begin), Position(range.end)},
-            range.begin,
-            int(lesser<int64_t>(range.length(), team_threads * tile_thread_items)),
-            the_views};
+    share.segment = {number, Position(range.begin), Position(range.end)};
+    share.first = share.parts.a = share.segment.begin;
+    share.parts.a_count =
+        lesser<Position>(share.segment.length(), share.team_threads * tile_thread_items);
+    return share;
 }
 
-// Tickets go to the tiles first, and then to medium segments from the longest class down, as many
-// to a ticket as a block has room for. Gives the threads of a team, or 0 if no work is left.
-JP_DEVICE int find_share(const Args &args, const Work &work, int64_t ticket, Share &share) {
+// Says whether any work was left for the ticket. The longest class of medium segments goes first.
+JP_DEVICE bool find_share(const Sorter &sorter, int64_t ticket, Share &share) {
+    const Work &work = sorter.work;
     int64_t tiles = work.merged.size(work.tally->merged_tiles);
-    if (ticket < tiles) {
-        share = tile_share(work, ticket);
-        return threads;
-    }
-    ticket -= tiles;
-    for (int size_class = passes_for(threads / 32), shift = 0; size_class >= 0;
-         size_class--, shift++) {
-        const List<int64_t> &list = work.medium[size_class];
-        int64_t size = list.size(work.tally->medium[size_class]);
-        if (ticket << shift < size) {
-            int64_t entry = (ticket << shift) + (warp_index() >> size_class);
-            share = entry < size ? medium_share(args, work, list.entries[entry], threads >> shift)
-                                 : Share{};
-            return threads >> shift;
+    int round = 0;
+    if (ticket >= tiles) {
+        ticket -= tiles;
+        JP_NO_UNROLL
+        for (int size_class = medium_classes - 1; size_class >= 0; size_class--) {
+            int64_t tickets = medium_tickets(work, size_class);
+            if (ticket < tickets) {
+                share = medium_share(sorter.args, work, size_class, ticket);
+                return true;
+            }
+            ticket -= tickets;
         }
-        ticket -= (size + (1 << shift) - 1) >> shift;
+        JP_NO_UNROLL
+        for (round = 1; ticket >= tiles; round++, ticket -= tiles)
+            if (round >= int(work.tally->most_passes))
+                return false;
     }
-    return 0;
+    share = tile_share(sorter, MergedTile(work.merged, ticket), round);
+    return true;
 }
 
-JP_DEVICE void sort_share(const Sorter &sorter, const Items &room, const Share &share,
-                          int team_threads) {
-    int thread = int(threadIdx.x) & (team_threads - 1);
-    int first_slot = thread / 32 * warp_items + lane_index();
-    Items shared = items_from(room, (int(threadIdx.x) - thread) * tile_thread_items);
-    load_to_shared<tile_thread_items, 32>(shared, first_slot, share.count, [&](int offset) {
-        return sorter.fetch(share.first + first_slot + offset, share.segment.number);
+// A warp moves the items that its threads will have, 32 at a time.
+JP_DEVICE int first_moved(int thread) {
+    return thread / 32 * 32 * tile_thread_items + lane_index();
+}
+
+// All are read before any is stored, so that the loads are in flight together.
+JP_DEVICE void load_share(const Sorter &sorter, const Share &share, const Items &shared, int slot) {
+    Item items[tile_thread_items];
+    int left = share.count() - slot, left_of_a = int(share.parts.a_count) - slot;
+    Position a = share.parts.a + slot, b = share.parts.b - left_of_a;
+    sorter.read_from(share.from, share.segment, [&](const auto &read) {
+        JP_UNROLL
+        for (int k = 0; k < tile_thread_items; k++)
+            items[k] =
+                32 * k < left ? read(Position((32 * k < left_of_a ? a : b) + 32 * k)) : Item{};
     });
+    JP_UNROLL
+    for (int k = 0; k < tile_thread_items; k++)
+        set_item(shared, slot + 32 * k, items[k]);
+}
+
+JP_DEVICE void store_share(const Sorter &sorter, const Share &share, const Items &shared,
+                           int slot) {
+    Item items[tile_thread_items];
+    JP_UNROLL
+    for (int k = 0; k < tile_thread_items; k++)
+        items[k] = item_at(shared, slot + 32 * k);
+    int left = int(settled(share.count() - slot)); // or the load's tests would be kept till here
+    int64_t first = int64_t(share.first) + slot;
+    sorter.write_to(share.to, share.segment, [&](const auto &write) {
+        JP_UNROLL
+        for (int k = 0; k < tile_thread_items; k++)
+            if (32 * k < left)
+                write(items[k], first + 32 * k);
+    });
+}
+
+JP_DEVICE void do_share(const Sorter &sorter, const Share &share, const Items &room) {
+    int thread = int(threadIdx.x) & (share.team_threads - 1), count = share.count();
+    Items shared = items_from(room, (int(threadIdx.x) - thread) * tile_thread_items);
+    load_share(sorter, share, shared, first_moved(thread));
     __syncwarp();
 
-    sort_in_shared<tile_thread_items>(shared, thread, share.count, team_threads, sorter,
-                                      [](int span) {
-                                          if (span <= 32)
-                                              __syncwarp();
-                                          else
-                                              __syncthreads();
-                                      });
+    int span = threads, run = int(share.parts.a_count), last_span = threads;
+    if (!share.merges()) {
+        sort_own_slots<tile_thread_items>(shared, thread, count, sorter);
+        span = 1;
+        run = tile_thread_items;
+        last_span = share.team_threads / 2;
+    }
+    JP_NO_UNROLL
+    for (; span <= last_span; span *= 2, run *= 2)
+        merge_in_shared<tile_thread_items>(shared, thread, count, span, run, sorter, [=] {
+            if (span < 32)
+                __syncwarp();
+            else
+                __syncthreads();
+        });
     __syncwarp();
+    store_share(sorter, share, shared, first_moved(thread));
+}
 
-    store_from_shared<tile_thread_items, 32>(shared, first_slot, share.count, sorter, share.space,
-                                             share.segment, share.first);
+// The next ticket, for all threads of the block. It is also a barrier.
+JP_DEVICE int64_t draw_ticket(const Work &work) {
+    __shared__ unsigned long long ticket;
+    __syncthreads();
+    if (threadIdx.x == 0)
+        ticket = atomicAdd(&work.tally->tickets, 1ULL);
+    __syncthreads();
+    return int64_t(ticket);
 }
 
 extern "C" __global__ void __launch_bounds__(threads, tile_blocks)
@@ -80,9 +204,12 @@ extern "C" __global__ void __launch_bounds__(threads, tile_blocks)
     __shared__ PairRoom<Held, Payload, tile_items> room;
     let_next_grid_start();
     wait_for_previous_grid();
-    Share share;
-    while (int team = find_share(args, work, draw_ticket(&work.tally->sorting_tickets), share))
-        sort_share({args, work}, room.pairs(), share, team);
+    Sorter sorter = {args, work};
+    for (Share share; find_share(sorter, draw_ticket(work), share);) {
+        do_share(sorter, share, room.pairs());
+        if (share.progress)
+            end_round(share.progress);
+    }
 }
 
 } // namespace jp::detail

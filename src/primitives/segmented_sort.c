@@ -70,18 +70,25 @@ static int item_bytes(const plan *p) {
     return (int)(p->held->size + (p->carries ? p->carried->size : 0));
 }
 
+/* What it takes in registers. */
+static int item_words(const plan *p) {
+    return (int)((p->held->size + 3) / 4 + (p->carries ? (p->carried->size + 3) / 4 : 0));
+}
+
 static void choose_tiles(jpi_call *call, plan *p) {
-    int bytes = item_bytes(p);
+    int bytes = 4 * item_words(p);
     p->short_threads = jpi_tune(call, "segmented_sort.short_threads", 128);
     p->short_items = jpi_tune(call, "segmented_sort.short_items", items_for(160, bytes, 9));
     p->tile_threads = jpi_tune(call, "segmented_sort.threads", 256);
-    p->tile_thread_items = jpi_tune(call, "segmented_sort.items", items_for(160, bytes, 17));
-    p->tile_blocks = jpi_tune(call, "segmented_sort.blocks", bytes <= 4 ? 4 : 3);
+    p->tile_thread_items = jpi_tune(call, "segmented_sort.items", items_for(120, bytes, 17));
+    p->tile_blocks = jpi_tune(call, "segmented_sort.blocks", bytes <= 4 ? 4 : bytes <= 16 ? 3 : 2);
     p->max_short = 32 * p->short_items;
     p->tile_items = p->tile_threads * p->tile_thread_items;
     jpi_constant(call, "short_items", p->short_items);
+    jpi_constant(call, "max_tiny", jpi_tune(call, "segmented_sort.tiny", 4));
     jpi_constant(call, "tile_threads", p->tile_threads);
     jpi_constant(call, "tile_thread_items", p->tile_thread_items);
+    jpi_constant(call, "medium_classes", __builtin_ctz((unsigned)p->tile_threads / 32) + 1);
     jpi_constant(call, "tile_blocks", p->tile_blocks);
 }
 
@@ -111,7 +118,7 @@ static void choose_radix(const jpi_call *call, plan *p, const jpi_order *order) 
         jpi_tune(call, "segmented_sort.radix_threads", shared_bytes > 128 << 10 ? 512 : 256);
     int room = shared_bytes / p->radix_blocks - counter_bytes(p->radix_threads) - 2048;
     int items = items_for(room / p->radix_threads, staged_bytes(p, order),
-                          (int)jpi_max(1, 136 / jpi_max(4, item_bytes(p)) - 2));
+                          (int)jpi_max(1, 34 / item_words(p) - 2));
     p->radix_tile_items = p->radix_threads * jpi_tune(call, "segmented_sort.radix_items", items);
     p->longest_merged = (int64_t)p->tile_items << jpi_tune(call, "segmented_sort.merge_passes",
                                                            (int)jpi_max(3, p->places - 1));
@@ -195,10 +202,11 @@ static jp_status launch_short(jpi_call *call, const plan *p, work *w) {
                       &batch);
 }
 
-static jp_status launch_tiles(jpi_call *call, const plan *p, const char *kernel, work *w) {
+static jp_status launch_tiles(jpi_call *call, const plan *p, work *w) {
     int64_t blocks = jpi_min(p->args->n / p->max_short + 1,
                              (int64_t)multiprocessors(call) * (p->tile_blocks + 2));
-    return JPI_LAUNCH(call, kernel, ((jpi_shape){blocks, p->tile_threads, .early = true}), w);
+    return JPI_LAUNCH(call, "segmented_sort_tiles",
+                      ((jpi_shape){blocks, p->tile_threads, .early = true}), w);
 }
 
 static jp_status launch_radix(jpi_call *call, const plan *p, const jpi_order *order, work *w) {
@@ -210,6 +218,8 @@ static jp_status launch_radix(jpi_call *call, const plan *p, const jpi_order *or
     jpi_constant(call, "radix_tile_items", p->radix_tile_items);
     jpi_constant(call, "radix_places", p->places);
     jpi_constant(call, "radix_blocks", p->radix_blocks);
+    jpi_constant(call, "radix_batch", jpi_tune(call, "segmented_sort.batch", 4));
+    jpi_constant(call, "count_loads", jpi_tune(call, "segmented_sort.count_loads", 8));
     jpi_constant(call, "copies", copies);
     jpi_constant(call, "storage_bytes", bytes);
     jpi_constant(call, "prefetches", jpi_tune(call, "segmented_sort.prefetches", 2) - 1);
@@ -244,9 +254,7 @@ jp_status jpi_segmented_sort(jpi_call *call, const jp_sort_args *args, const jpi
                                          : TALLY_BYTES));
     JPI_TRY(launch_short(call, &p, &w));
     if (p.longest > p.max_short)
-        JPI_TRY(launch_tiles(call, &p, "segmented_sort_tiles", &w));
-    if (p.longest > p.tile_items)
-        JPI_TRY(launch_tiles(call, &p, "segmented_sort_merge", &w));
+        JPI_TRY(launch_tiles(call, &p, &w));
     if (p.longest > p.longest_merged)
         JPI_TRY(launch_radix(call, &p, order, &w));
     return JP_OK;

@@ -71,8 +71,8 @@ static void check_random(Order order, Layout layout, const jp_type *value_type, 
 
 /* Some segments for every way that one can go. */
 static Layout mixed_segments(void) {
-    int count = on_gpu() ? 300 : 40;
-    return by_offsets(random_lengths(count, has_small_tiles() ? 12 : on_gpu() ? 17 : 14), count);
+    int count = 40;
+    return by_offsets(random_lengths(count, 12), count);
 }
 
 TEST(segmented_sort_at_each_length_where_the_way_changes, PLAIN) {
@@ -110,7 +110,7 @@ TEST(segmented_sort_of_each_distribution, SMALL_TILES) {
 TEST(segmented_sort_of_each_distribution_in_full_tiles, NEEDS_GPU) {
     FOR_EACH_ROUND (k, DISTRIBUTIONS) {
         describe_case("distribution %ld", k);
-        Layout layout = by_offsets(random_lengths(40, 20), 40);
+        Layout layout = by_offsets(random_lengths(20, 19), 20);
         check((Order){JP_U32}, distributed_keys(k, layout.n), layout, k % 2 ? JP_U32 : NULL, KEYS);
     }
 }

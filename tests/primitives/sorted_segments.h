@@ -27,6 +27,14 @@ static inline int compare_first_bytes(const jp_type *type, const void *a, const 
     return compare_numbers(JP_U8, a, b);
 }
 
+/* As compare_numbers, which would take most of the time of the large tests. */
+static inline int compare_keys(const jp_type *type, const void *a, const void *b) {
+    if (type->name[0] != 'u' || type->size != 4)
+        return compare_numbers(type, a, b);
+    uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+    return (x > y) - (x < y);
+}
+
 typedef struct Ranking {
     const Order *order;
     const void *keys;
@@ -36,9 +44,9 @@ static inline int compare_places(const void *a, const void *b, void *context) {
     const Ranking *ranking = context;
     const Order *order = ranking->order;
     int64_t i = *(const int64_t *)a, j = *(const int64_t *)b;
-    int sign = (order->compare ? order->compare : compare_numbers)(
-        order->type, item_at(order->type, ranking->keys, i),
-        item_at(order->type, ranking->keys, j));
+    int sign = (order->compare ? order->compare
+                               : compare_keys)(order->type, item_at(order->type, ranking->keys, i),
+                                               item_at(order->type, ranking->keys, j));
     return sign ? (order->descending ? -sign : sign) : (i > j) - (i < j);
 }
 
