@@ -1,204 +1,154 @@
 // Finds the first k of each segment, a block to each, down its tree of minima; see top_k.cuh. The
-// prelude also gives `unordered`. Shared memory holds max_candidates, and half as many positions.
-#include <jitprim/block/merge_sort.cuh>
+// prelude also gives thread_packs. Shared memory holds `capacity` candidates, which is at least
+// 2 k, and half as many positions.
 #include <jitprim/device/top_k_shortlist.cuh>
 
 namespace jp::detail {
 
-constexpr int max_k = max_candidates / 2;
+// The nodes of the level above under which the first k lie.
+JP_DEVICE Position *chosen(const Shortlist &list) {
+    return reinterpret_cast<Position *>(candidates() + list.capacity);
+}
 
 // The packs of a level that may hold any of the first k: those under the chosen nodes of the level
 // above, and those at the two ends, which lie under no node.
 struct Packs {
     const Position *chosen;
+    int fan_bits;
     Position under_chosen, before_nodes, count;
     Position first_before, first_after;
 
-    JP_DEVICE Packs(const Range &nodes, const Range &above, const Position *chosen,
+    JP_DEVICE Packs(const Range &nodes, const Range &above, int fan_bits, const Position *chosen,
                     int chosen_count)
-        : chosen(chosen), under_chosen(chosen_count * 32),
-          first_before(Position(divide_up<int64_t>(nodes.begin, pack))) {
-        Position end = greater(Position(nodes.end / pack), first_before);
-        first_after = above.length() ? Position(above.end * 32) : end;
-        before_nodes = (above.length() ? Position(above.begin * 32) : end) - first_before;
+        : chosen(chosen), fan_bits(fan_bits),
+          under_chosen((Position(chosen_count) << fan_bits) / pack),
+          first_before(Position((uint64_t(nodes.begin) + pack - 1) / pack)) {
+        Position end = greater(Position(nodes.end) / pack, first_before);
+        first_after = above.length() ? (Position(above.end) << fan_bits) / pack : end;
+        before_nodes =
+            (above.length() ? (Position(above.begin) << fan_bits) / pack : end) - first_before;
         count = under_chosen + before_nodes + (end - first_after);
     }
 
     // The first node of pack number j.
     JP_DEVICE Position operator[](Position j) const {
         if (j < under_chosen)
-            return (chosen[j / 32] * 32 + j % 32) * pack;
+            return (chosen[j * pack >> fan_bits] << fan_bits) + (j * pack & ((1 << fan_bits) - 1));
         j -= under_chosen;
         return (j < before_nodes ? first_before + j : first_after + (j - before_nodes)) * pack;
     }
 };
 
-// Calls use(k, least, first node) for this thread's packs among `loads * threads` from `first` on.
-template <class Level, class Use>
-JP_DEVICE void for_my_packs(const Ranks &ranks, const Level &level, const Packs &packs,
-                            Position first, const Use &use) {
-    Position mine = first + threadIdx.x, starts[loads];
-    if (mine >= packs.count)
-        return;
-    ranks.for_least_of_packs(
-        level,
-        [&](int k) {
-            return starts[k] = packs[mine + k * threads < packs.count ? mine + k * threads : mine];
-        },
-        [&](int k, const Rank &least) {
-            if (mine + k * threads < packs.count)
-                use(k, least, starts[k]);
-        });
-}
-
-// Lists the least of each of many interleaved groups of packs, as if it were its pack's last node.
-// Any k of those give a bound, and the first k a close one.
-template <class Level>
-JP_DEVICE void list_group_minima(Shortlist &list, const Level &level, const Packs &packs, int k) {
-    static_assert(loads == thread_candidates);
-    const Ranks &ranks = list.before.ranks;
-    Maybe<Candidate> minima[loads];
+// Adds those of a thread's nodes that are `open` and admitted, and gives those that found no room.
+// Its packs are `first` and those at multiples of `stride` after it.
+JP_DEVICE unsigned offer(const Shortlist &list, const Tree &tree, int level, const Packs &packs,
+                         Position first, Position stride, unsigned open) {
+    if (first >= packs.count)
+        return 0;
+    Position starts[thread_packs];
     JP_UNROLL
-    for (auto &minimum : minima)
-        minimum = {{}, false};
-    auto lower = [&](Maybe<Candidate> &minimum, const Candidate &candidate) {
-        if (!minimum.present || ranks(candidate.rank, minimum.value.rank))
-            minimum = candidate;
+    for (int j = 0; j < thread_packs; j++) {
+        bool exists = first + j * stride < packs.count;
+        starts[j] = packs[exists ? first + j * stride : first];
+        open &= exists ? ~0u : ~(((1u << pack) - 1) << j * pack);
+    }
+    Pack<Rank, pack> ranks[thread_packs];
+    list.before.ranks.load(ranks, tree, level, starts);
+    auto node = [&](int j) {
+        return Candidate{starts[j / pack] + j % pack, ranks[j / pack][j % pack]};
     };
-    for (Position first = 0; first < packs.count; first += loads * threads)
-        for_my_packs(ranks, level, packs, first, [&](int j, const Rank &least, Position start) {
-            lower(minima[j], {least, start + (pack - 1)});
-        });
+    unsigned admitted = 0;
     JP_UNROLL
-    for (int j = loads - 1; j >= 0; j--) {
-        if (!minima[j].present)
-            continue;
-        if (j > 0 && j * threads >= 4 * k)
-            lower(minima[0], minima[j].value);
-        else
-            list.add(minima[j].value);
+    for (int j = 0; j < thread_packs * pack; j++)
+        admitted |= list.admits(node(j)) ? 1u << j : 0;
+    return add_candidates<thread_packs * pack>(admitted & open, list.capacity, node);
+}
+
+// Each step takes rows of 32 packs from all over the level. Then the first steps give a close bound
+// even if the keys are sorted, and the list seldom fills again. It ends with a barrier.
+JP_DEVICE void offer_level(Shortlist &list, const Tree &tree, int level, const Packs &packs) {
+    Position steps = greater<Position>(divide_up<Position>(packs.count, threads * thread_packs), 1);
+    unsigned open = ~0u;
+    JP_NO_UNROLL
+    for (Position step = 0; step < steps;) {
+        Position first = (warp_index() * steps + step) * 32 + lane_index();
+        open = offer(list, tree, level, packs, first, threads * steps, open);
+        if (__syncthreads_or(open != 0)) {
+            list.prune(list.k + (list.capacity - list.k) / 16);
+        } else {
+            open = ~0u;
+            step++;
+        }
     }
 }
 
-// Offers the nodes of all packs whose least may be among the first k.
-JP_DEVICE void offer_packs(Shortlist &list, const Tree &tree, int level, const Packs &packs) {
-    const Ranks &ranks = list.before.ranks;
-    for (Position first = 0; first < packs.count; first += loads * threads) {
-        unsigned offered = 0;
-        ranks.read_level(tree, level, [&](const auto &nodes) {
-            for_my_packs(ranks, nodes, packs, first, [&](int j, const Rank &least, Position start) {
-                offered |= list.admits({least, start}) ? ((1u << pack) - 1) << (j * pack) : 0;
-            });
-        });
-        list.offer(offered, [&](int bit) {
-            Candidate candidate;
-            candidate.node = packs[first + bit / pack * threads + threadIdx.x] + bit % pack;
-            ranks.read_level(tree, level,
-                             [&](const auto &nodes) { candidate.rank = nodes.at(candidate.node); });
-            return candidate;
-        });
-    }
+// Moves the first k nodes of a level, or some more, from the list to `chosen`, and counts them.
+JP_DEVICE int choose_nodes(Shortlist &list) {
+    if (list.size() > lesser(list.k + list.k / 2, list.capacity / 2))
+        list.prune(lesser(list.k + list.k / 8, list.capacity / 2));
+    int count = list.size();
+    JP_NO_UNROLL
+    for (int j = int(threadIdx.x); j < count; j += threads)
+        chosen(list)[j] = candidates()[j].node;
+    return count;
 }
 
 // Adds the few keys at the ends of the segment that fill no pack, to an empty list.
-JP_DEVICE void add_loose_keys(Shortlist &list) {
+JP_DEVICE void add_loose_keys(const Shortlist &list) {
     const Ranks &ranks = list.before.ranks;
-    int64_t head_end = lesser(divide_up<int64_t>(ranks.keys.begin, pack) * pack, ranks.keys.end);
+    int64_t head_end = lesser((ranks.keys.begin + pack - 1) & -pack, ranks.keys.end);
     int64_t i = ranks.keys.begin + threadIdx.x;
     if (i >= head_end)
-        i += greater(ranks.keys.end / pack * pack, head_end) - head_end;
+        i += greater(ranks.keys.end & -pack, head_end) - head_end;
     if (i < ranks.keys.end)
-        if (Candidate key = {Ranks::Keys{ranks}.at(i), Position(i)}; list.admits(key))
-            list.add(key);
+        if (Candidate key = {Position(i), ranks.of_key(i)}; list.admits(key))
+            candidates()[atomicAdd(&candidate_count(), 1)] = key;
 }
 
 // Leaves in the list the first k keys of the segment, and perhaps more.
-JP_DEVICE void descend(Shortlist &list, const Tree &tree, Position *chosen, int k) {
-    const Ranks &ranks = list.before.ranks;
-    int level = 0;
-    Range nodes = ranks.keys;
-    for (Range above; (above = tree.climb(nodes)).length(); nodes = above)
+JP_DEVICE void descend(Shortlist &list, const Tree &tree) {
+    const Range &keys = list.before.ranks.keys;
+    int level = 0, chosen_count = 0, fan_bits = 0;
+    Range nodes = keys, above;
+    JP_NO_UNROLL
+    for (; (above = tree.climb(nodes, level)).length(); nodes = above)
         level++;
-    Packs packs(nodes, {0, 0}, chosen, 0);
-    list.clear();
-    if (packs.count > Position(2 * k)) {
-        ranks.read_level(tree, level,
-                         [&](const auto &top) { list_group_minima(list, top, packs, k); });
-        __syncthreads();
-        list.prune(k + k / 2);
-        list.clear();
-    }
     while (true) {
-        if (level == 0 && pack > 1)
+        set_candidate_count(0);
+        if (level == 0 && pack > 1) {
             add_loose_keys(list);
-        offer_packs(list, tree, level, packs);
-        __syncthreads();
+            __syncthreads();
+        }
+        offer_level(list, tree, level, {nodes, above, fan_bits, chosen(list), chosen_count});
         if (level-- == 0)
             return;
-        list.prune(lesser(k + k / 2, max_k));
-        int count = list.size();
-        for (int j = int(threadIdx.x); j < count; j += threads)
-            chosen[j] = list.candidates[j].node;
-        list.clear();
-        if (list.bound.present)
-            list.bound.value.node = list.bound.value.node * fan + (fan - 1);
-        Range above = nodes;
-        nodes = tree.nodes_of(ranks.keys, level);
-        packs = Packs(nodes, above, chosen, count);
+        chosen_count = choose_nodes(list);
+        fan_bits = tree.fan_bits[level];
+        Position last = lesser(list.bound.value.node, Position(nodes.end - 1));
+        list.bound.value.node = ((last + 1) << fan_bits) - 1;
+        above = nodes;
+        nodes = tree.nodes_of(keys, level);
     }
 }
 
-// Few candidates find their places by counting those before them.
-JP_DEVICE void sort_by_counting(Shortlist &list, int count) {
-    Candidate mine = {};
-    int place = 0;
-    if (int(threadIdx.x) < count) {
-        mine = list.candidates[threadIdx.x];
-        JP_UNROLL_BY(4)
-        for (int j = 0; j < count; j++)
-            place += list.before(list.candidates[j], mine);
-    }
-    __syncthreads();
-    if (int(threadIdx.x) < count)
-        list.candidates[lesser(place, count - 1)] = mine;
-    __syncthreads();
-}
-
-JP_DEVICE void sort_by_merging(Shortlist &list, int count) {
-    constexpr int items = max_k / threads + 1;
-    Pairs<Candidate, NoValue> shared = {list.candidates, nullptr};
-    Candidate mine[items] = {};
-    NoValue none[items];
-    int first = int(threadIdx.x) * items;
-    JP_UNROLL
-    for (int j = 0; j < items; j++)
-        if (first < count)
-            mine[j] = list.candidates[lesser(first + j, count - 1)];
-    sort_as_block<threads>(shared, mine, none, list.before, count);
-    __syncthreads();
-    if (first < count)
-        shared.put(first, mine, none);
-    __syncthreads();
-}
-
-// Brings the first k to the front of the list, and gives how many there are.
-JP_DEVICE int settle(Shortlist &list, int k) {
-    constexpr int most_counted = lesser(threads, 128);
-    list.prune(k < most_counted ? most_counted : k);
-    int count = list.size();
-    if (count <= most_counted && (count > k || !unordered))
-        sort_by_counting(list, count);
-    else if constexpr (!unordered)
-        sort_by_merging(list, count);
-    return lesser(count, k);
+// Brings the first k to the front of the list, and gives how many there are. A few too many are
+// sooner sorted than selected from.
+JP_DEVICE int settle(Shortlist &list, bool ordered) {
+    list.prune(greater(list.k, lesser(2 * list.k + 8, few_candidates)));
+    int count = list.size(), found = lesser(count, list.k);
+    if (ordered || count > found)
+        sort_candidates(list.before, count, found);
+    return found;
 }
 
 template <class A>
-JP_DEVICE void write_results(const A &args, const Shortlist &list, int found, int k) {
+JP_DEVICE void write_results(const A &args, const Shortlist &list, int found) {
     const Ranks &ranks = list.before.ranks;
+    int k = list.k;
+    JP_NO_UNROLL
     for (int j = int(threadIdx.x); j < k; j += threads) {
         int64_t to = ranks.segment * k + j;
-        int64_t from = j < found ? int64_t(list.candidates[j].node) : ranks.keys.begin - 1;
+        int64_t from = j < found ? int64_t(candidates()[j].node) : ranks.keys.begin - 1;
         if constexpr (given<decltype(A::keys_out)>)
             if (j < found)
                 args.keys_out.put(to, args.keys.at(from, ranks.segment));
@@ -212,18 +162,14 @@ JP_DEVICE void write_results(const A &args, const Shortlist &list, int found, in
 }
 
 extern "C" __global__ void __launch_bounds__(threads)
-    jitprim_top_k(const __grid_constant__ Args args, const __grid_constant__ Tree tree) {
-    __shared__ Shortlist::Storage storage;
-    Candidate *candidates = reinterpret_cast<Candidate *>(dynamic_shared());
-    Position *chosen = reinterpret_cast<Position *>(candidates + max_candidates);
+    jitprim_top_k(const __grid_constant__ Args args, const __grid_constant__ Tree tree,
+                  int capacity, int ordered) {
     wait_for_previous_grid();
     Segments segments(args, item_count(args.n_device, tree.bound));
-    int k = int(args.first_k.at(0));
     for (int64_t s = blockIdx.x; s < segments.count; s += gridDim.x) {
-        Ranks ranks = {args, s, segments[s]};
-        Shortlist list(storage, candidates, ranks, k);
-        descend(list, tree, chosen, k);
-        write_results(args, list, settle(list, k), k);
+        Shortlist list = {{{args, s, segments[s]}}, int(args.first_k.at(0)), capacity};
+        descend(list, tree);
+        write_results(args, list, settle(list, ordered));
     }
 }
 

@@ -1,7 +1,7 @@
 // What the kernels of jp_top_k share: a tree of minima over each long segment.
 //
-// Level 0 is the keys, and node j of the next level is the least of the `fan` nodes from j * fan
-// on. If k nodes of a level come no later than some bound, then so do k keys, and all keys that do
+// Level 0 is the keys, and each node of the next level is the least of a few consecutive ones, its
+// fan. If k nodes of a level come no later than some bound, then so do k keys, and all keys that do
 // lie under those nodes. So one pass over the keys builds the tree, and one block finds a segment's
 // first k by looking under about k nodes of each level, whatever the keys are.
 //
@@ -11,12 +11,11 @@
 
 #include <jitprim/device/order.cuh>
 #include <jitprim/device/segments.cuh>
-#include <jitprim/warp/reduce.cuh>
 
 namespace jp::detail {
 
 // A warp builds nodes from a stretch of the level below, if all of that lies in one segment.
-constexpr int fan = 32 * pack, stretch = fan * loads;
+constexpr int stretch = 32 * pack * loads;
 constexpr int max_levels = 12; // also in top_k.c
 
 // What stands for a key. For a big one that is its position.
@@ -28,19 +27,24 @@ struct Tree {
     int64_t fewest_nodes; // a segment has no level with fewer
     int64_t direct;       // nor one above a level with at most so many
     int64_t *owners;      // the segment in which each stretch of keys lies, or anything if in none
-    Rank *above[max_levels]; // above[0] is level 1
+    Rank *above[max_levels];      // above[0] is level 1
+    int32_t levels;               // above the keys
+    uint8_t fan_bits[max_levels]; // a fan is from 1 to 32 packs
 
-    // The nodes that a segment has on the next level, given those on one; empty at its top.
-    JP_DEVICE Range climb(const Range &nodes) const {
-        Range next = {divide_up<int64_t>(nodes.begin, stretch) * loads,
-                      nodes.end / stretch * loads};
-        return nodes.length() > direct && next.length() >= fewest_nodes ? next : Range{0, 0};
+    // The nodes that a segment has on the next level, given those on this one; none at its top.
+    JP_DEVICE Range climb(const Range &nodes, int level) const {
+        if (level >= levels || nodes.length() <= direct)
+            return {0, 0};
+        Range next = {((nodes.begin + stretch - 1) & -stretch) >> fan_bits[level],
+                      (nodes.end & -stretch) >> fan_bits[level]};
+        return next.length() >= fewest_nodes ? next : Range{0, 0};
     }
 
-    JP_DEVICE Range nodes_of(Range keys, int level) const {
-        while (level-- > 0)
-            keys = climb(keys);
-        return keys;
+    JP_DEVICE Range nodes_of(Range nodes, int level) const {
+        JP_NO_UNROLL
+        for (int below = 0; below < level; below++)
+            nodes = climb(nodes, below);
+        return nodes;
     }
 };
 
@@ -65,69 +69,56 @@ struct RanksOf {
 
     JP_DEVICE R least(const R &a, const R &b) const { return (*this)(b, a) ? b : a; }
 
-    // Calls use(nodes) with Keys or Nodes.
-    template <class Use>
-    JP_DEVICE void read_level(const Tree &tree, int level, const Use &use) const {
-        if (level == 0)
-            use(Keys{*this});
+    JP_DEVICE R of_key(int64_t i) const {
+        if constexpr (is_radix || holds_keys)
+            return rank_of(args.keys.at(i, segment));
         else
-            use(Nodes{{tree.above[level - 1]}});
+            return R(i);
     }
 
-    // Both kinds of level have at(i), and load(i) of a pack whose items rank() turns into ranks.
-    struct Keys {
-        const RanksOf &ranks;
-
-        JP_DEVICE auto load(int64_t i) const {
-            if constexpr (is_radix || holds_keys)
-                return ranks.args.keys.template load<pack>(i, ranks.segment);
-            else
-                return Pack<R, 1>{{R(i)}};
-        }
-
-        template <class T>
-        JP_DEVICE R rank(const T &loaded) const {
-            if constexpr (is_radix)
-                return OrderOf<Key, A>{ranks.args}.bits(loaded);
-            else
-                return loaded;
-        }
-
-        JP_DEVICE R at(int64_t i) const {
-            if constexpr (is_radix || holds_keys)
-                return rank(ranks.args.keys.at(i, ranks.segment));
-            else
-                return R(i);
-        }
-    };
-
-    struct Nodes {
-        Array<R, true> nodes;
-
-        JP_DEVICE auto load(int64_t i) const { return nodes.template load<pack>(i); }
-        JP_DEVICE const R &rank(const R &loaded) const { return loaded; }
-        JP_DEVICE R at(int64_t i) const { return nodes.at(i); }
-    };
-
-    // Calls use(k, least) with the least of the pack at start_of(k), for each k below `loads`.
-    template <class Level, class StartOf, class Use>
-    JP_DEVICE void for_least_of_packs(const Level &level, const StartOf &start_of,
-                                      const Use &use) const {
-        decltype(level.load(0)) packs[loads];
+    // Reads the packs of a level that begin at `starts`.
+    template <int Count>
+    JP_DEVICE void load(Pack<R, pack> (&packs)[Count], const Tree &tree, int level,
+                        const Position (&starts)[Count]) const {
+        if (level == 0)
+            return load_keys(packs, starts);
         JP_UNROLL
-        for (int k = 0; k < loads; k++)
-            packs[k] = level.load(start_of(k));
+        for (int k = 0; k < Count; k++)
+            packs[k] = load_pack<pack, true>(tree.above[level - 1] + starts[k]);
+    }
+
+    JP_DEVICE R least(const Pack<R, pack> &ranks) const {
+        R rank = ranks[0];
         JP_UNROLL
-        for (int k = 0; k < loads; k++) {
-            R rank = level.rank(packs[k][0]);
-            JP_UNROLL
-            for (int j = 1; j < pack; j++)
-                rank = least(rank, level.rank(packs[k][j]));
-            use(k, rank);
-        }
+        for (int j = 1; j < pack; j++)
+            rank = least(rank, ranks[j]);
+        return rank;
     }
 
   private:
+    template <class K>
+    JP_DEVICE R rank_of(const K &key) const {
+        if constexpr (is_radix)
+            return OrderOf<Key, A>{args}.bits(key);
+        else
+            return key;
+    }
+
+    template <int Count>
+    JP_DEVICE void load_keys(Pack<R, pack> (&packs)[Count], const Position (&starts)[Count]) const {
+        JP_UNROLL
+        for (int k = 0; k < Count; k++) {
+            if constexpr (pack == 1) {
+                packs[k].set(0, of_key(starts[k]));
+            } else {
+                auto loaded = args.keys.template load<pack>(starts[k], segment);
+                JP_UNROLL
+                for (int j = 0; j < pack; j++)
+                    packs[k].set(j, rank_of(loaded[j]));
+            }
+        }
+    }
+
     // Only overlapping segments can bring a position from outside.
     JP_DEVICE Key key_at(const R &position) const {
         return args.keys.at(greater(keys.begin, lesser(int64_t(position), keys.end - 1)), segment);

@@ -1,5 +1,6 @@
 // Builds the level above `level` of the trees of minima; see top_k.cuh. A warp takes a stretch.
 #include <jitprim/device/top_k.cuh>
+#include <jitprim/warp/shuffle.cuh>
 
 namespace jp::detail {
 
@@ -13,11 +14,31 @@ JP_DEVICE uint64_t likely_owner(const A &args, const Tree &tree, int64_t of_keys
         return tree.owners[of_keys];
 }
 
-JP_DEVICE Rank least_in_warp(const Ranks &ranks, const Rank &rank) {
-    if constexpr (Ranks::is_radix)
-        return warp_reduce(rank, Choose<Ranks::is_radix, Min, None>{});
-    else
-        return warp_reduce(rank, [&](const Rank &a, const Rank &b) { return ranks.least(a, b); });
+// The stretch that begins at `first`. A node is made by the lanes that read its fan.
+JP_DEVICE void build_nodes(const Ranks &ranks, const Tree &tree, int level, Position first) {
+    Position starts[loads];
+    JP_UNROLL
+    for (int k = 0; k < loads; k++)
+        starts[k] = first + (32 * k + lane_index()) * pack;
+    Pack<Rank, pack> packs[loads];
+    ranks.load(packs, tree, level, starts);
+    Rank least[loads];
+    JP_UNROLL
+    for (int k = 0; k < loads; k++)
+        least[k] = ranks.least(packs[k]);
+
+    int fan_bits = tree.fan_bits[level], lanes = (1 << fan_bits) / pack;
+    JP_NO_UNROLL
+    for (int distance = 1; distance < lanes; distance *= 2) {
+        JP_UNROLL
+        for (int k = 0; k < loads; k++)
+            least[k] = ranks.least(least[k], shuffle_down(least[k], distance));
+    }
+    if (lane_index() & (lanes - 1))
+        return;
+    JP_UNROLL
+    for (int k = 0; k < loads; k++)
+        tree.above[level][starts[k] >> fan_bits] = least[k];
 }
 
 extern "C" __global__ void __launch_bounds__(threads)
@@ -34,19 +55,9 @@ extern "C" __global__ void __launch_bounds__(threads)
         return;
     Ranks ranks = {args, int64_t(owner), segments[owner]};
     Range made = tree.nodes_of(ranks.keys, level + 1);
-    if (number * loads < made.begin || number * loads >= made.end)
-        return;
-
-    Rank *nodes = tree.above[level] + number * loads;
-    ranks.read_level(tree, level, [&](const auto &below) {
-        ranks.for_least_of_packs(
-            below, [&](int k) { return number * stretch + k * fan + lane_index() * pack; },
-            [&](int k, const Rank &of_pack) {
-                Rank least = least_in_warp(ranks, of_pack);
-                if (lane_index() == 0)
-                    nodes[k] = least;
-            });
-    });
+    int64_t first_made = number * stretch >> tree.fan_bits[level];
+    if (first_made >= made.begin && first_made < made.end)
+        build_nodes(ranks, tree, level, Position(number * stretch));
 }
 
 } // namespace jp::detail

@@ -1,5 +1,6 @@
 // Notes which long segment each stretch of keys lies in; see top_k.cuh. A thread takes a segment.
 #include <jitprim/device/top_k.cuh>
+#include <jitprim/warp/shuffle.cuh>
 
 namespace jp::detail {
 
@@ -8,12 +9,14 @@ extern "C" __global__ void __launch_bounds__(threads)
     let_next_grid_start();
     Segments segments(args, item_count(args.n_device, tree.bound));
     int64_t mine = int64_t(blockIdx.x) * threads + threadIdx.x;
-    Range my_nodes = mine < segments.count ? tree.climb(segments[mine]) : Range{0, 0};
+    Range my_nodes = mine < segments.count ? tree.climb(segments[mine], 0) : Range{0, 0};
     for (unsigned lanes = __ballot_sync(all_lanes, my_nodes.length() > 0); lanes;
          lanes &= lanes - 1) {
         int lane = __ffs(int(lanes)) - 1;
         Range nodes = shuffle(my_nodes, lane);
-        for (int64_t s = nodes.begin / loads + lane_index(); s < nodes.end / loads; s += 32)
+        int64_t end = (nodes.end << tree.fan_bits[0]) / stretch;
+        for (int64_t s = (nodes.begin << tree.fan_bits[0]) / stretch + lane_index(); s < end;
+             s += 32)
             tree.owners[s] = mine - lane_index() + lane;
     }
 }

@@ -1,164 +1,239 @@
 // The candidates that a block of `threads` keeps while it looks for the first k of a level of a
-// tree of minima; see top_k.cuh. All threads call each function.
+// tree of minima; see top_k.cuh. They lie at the start of its dynamic shared memory. All threads
+// call each function, unless it says otherwise.
 #pragma once
 
 #include <jitprim/device/top_k.cuh>
+#include <jitprim/warp/reduce.cuh>
+#include <jitprim/warp/scan.cuh>
 
 namespace jp::detail {
 
-// No two candidates tie: the earlier node goes first.
 struct alignas(Rank) alignas(8) Candidate {
-    Rank rank;
     Position node;
+    Rank rank;
 };
 
+// Whether a candidate's place in the order can be told from one number.
+constexpr bool has_numbers = Ranks::is_radix && sizeof(Candidate) <= 16;
+using Number = Unsigned<sizeof(Candidate) == 8 ? 8 : 16>;
+constexpr int node_bits = 8 * sizeof(Position);
+
+template <class C>
+JP_DEVICE Number number_of(const C &candidate) {
+    return Number(candidate.rank) << node_bits | candidate.node;
+}
+
+// No two candidates tie: the earlier node goes first.
 struct CandidateOrder {
-    const Ranks &ranks;
+    Ranks ranks;
 
     template <class C>
     JP_DEVICE bool operator()(const C &a, const C &b) const {
-        if constexpr (Ranks::is_radix && sizeof(C) == 8)
-            return (uint64_t(a.rank) << 32 | a.node) < (uint64_t(b.rank) << 32 | b.node);
+        if constexpr (has_numbers)
+            return number_of(a) < number_of(b);
         else
             return a.node < b.node ? !ranks(b.rank, a.rank) : ranks(a.rank, b.rank);
     }
 };
 
-constexpr int thread_candidates = 8, max_candidates = threads * thread_candidates;
+JP_DEVICE Candidate *candidates() {
+    return reinterpret_cast<Candidate *>(dynamic_shared());
+}
 
-class Shortlist {
-    // What a round of pruning gathers from all threads.
-    struct Vote {
-        unsigned earlier;               // how many candidates go before the pivot
-        unsigned early_pick, late_pick; // a random one of those still open on each side
-    };
+// It passes the list's capacity when some could not be added.
+JP_DEVICE int &candidate_count() {
+    __shared__ int count;
+    return count;
+}
 
-  public:
-    struct Storage {
-        Vote votes[2][threads / 32];
-        int count; // it passes max_candidates when some could not be added
-    };
+JP_DEVICE void set_candidate_count(int count) {
+    __syncthreads();
+    if (threadIdx.x == 0)
+        candidate_count() = count;
+    __syncthreads();
+}
 
-    Candidate *const candidates; // in shared memory, in no order
-    const CandidateOrder before;
-    Maybe<Candidate> bound = {{}, false}; // nothing that goes after it is among the first k
+// Any thread may call this alone. It adds get(j) for each set bit j of `wanted`, and gives the bits
+// for which there was no room.
+template <int Count, class Get>
+JP_DEVICE unsigned add_candidates(unsigned wanted, int capacity, const Get &get) {
+    if (!wanted)
+        return 0;
+    int place = atomicAdd(&candidate_count(), __popc(wanted));
+    unsigned left = 0;
+    JP_NO_UNROLL
+    for (int excess = place + __popc(wanted) - capacity; excess > 0 && wanted; excess--) {
+        left |= wanted & -wanted;
+        wanted &= wanted - 1;
+    }
+    JP_UNROLL
+    for (int j = 0; j < Count; j++)
+        if (wanted >> j & 1)
+            candidates()[place++] = get(j);
+    return left;
+}
 
-    JP_DEVICE Shortlist(Storage &storage, Candidate *candidates, const Ranks &ranks, int k)
-        : candidates(candidates), before{ranks}, storage(storage), k(k) {}
+// How many low bits hold all in which the candidates' numbers differ. It is also a barrier.
+template <class C>
+JP_DEVICE int differing_width(const C *list, int count) {
+    __shared__ int of_warps[threads / 32];
+    Number first = number_of(list[0]), differing = 0;
+    JP_UNROLL_BY(4)
+    for (int j = int(threadIdx.x); j < count; j += threads)
+        differing |= number_of(list[j]) ^ first;
+    auto high = uint64_t(differing >> 32 >> 32);
+    int width = high ? 128 - __clzll(high) : 64 - __clzll(uint64_t(differing));
+    width = warp_all_reduce(width, Max{});
+    if (lane_index() == 0)
+        of_warps[warp_index()] = width;
+    __syncthreads();
+    return threads == 32 ? width : warp_all_reduce(of_warps[lane_index() % (threads / 32)], Max{});
+}
 
-    // It is valid from a barrier after the last `add` to the next call that changes the list.
-    JP_DEVICE int size() const { return lesser(storage.count, max_candidates); }
+// The first of `Width` lanes at which a running count, from `before` on, reaches `wanted`.
+struct Crossing {
+    int lane, before, through;
+};
 
-    JP_DEVICE void clear() {
+template <int Width>
+JP_DEVICE Crossing find_crossing(int count, int before, int wanted) {
+    int through = before + warp_inclusive_scan<Width>(count, Sum{});
+    int lane = __ffs(int(__ballot_sync(all_lanes, through >= wanted))) - 1;
+    return {lane, shuffle(through - count, lane), shuffle(through, lane)};
+}
+
+// A number that from `fewest` to `most` of the candidates do not pass. Each round counts those that
+// are still in question by their next byte.
+template <class C>
+JP_DEVICE Number find_limit(const C *list, int count, int fewest, int most) {
+    alignas(16) __shared__ int counters[256];
+    int width = differing_width(list, count), before = 0;
+    Number span = Number(-1) >> (8 * sizeof(Number) - width), low = number_of(list[0]) & ~span;
+    while (true) {
+        for (int j = int(threadIdx.x); j < 64; j += threads)
+            store_pack<true>(counters + 4 * j, Pack<int, 4>{});
         __syncthreads();
-        if (threadIdx.x == 0)
-            storage.count = 0;
+        width = greater(width - 8, 0);
+        JP_UNROLL_BY(4)
+        for (int j = int(threadIdx.x); j < count; j += threads)
+            if (Number above = number_of(list[j]) - low; above <= span)
+                atomicAdd(counters + unsigned(above >> width), 1);
+        __syncthreads();
+
+        auto eight = load_pack<8, true>(counters + 8 * lane_index());
+        int sum = 0;
+        JP_UNROLL
+        for (int j = 0; j < 8; j++)
+            sum += eight[j];
+        Crossing coarse = find_crossing<32>(sum, before, fewest);
+        Crossing fine =
+            find_crossing<8>(counters[8 * coarse.lane + lane_index() % 8], coarse.before, fewest);
+        low += Number(8 * coarse.lane + fine.lane) << width;
+        span = (Number(1) << width) - 1;
+        if (fine.through <= most)
+            return low + span;
+        before = fine.before;
         __syncthreads();
     }
+}
 
+// Keeps from `fewest` to `most` of the first candidates, and gives a bound that they do not pass.
+template <class C>
+JP_OUTLINED C select_candidates(int count, int fewest, int most) {
+    constexpr int batch = 4;
+    const C *list = candidates();
+    Number limit = find_limit(list, count, fewest, most);
+    if (threadIdx.x == 0)
+        candidate_count() = 0;
+    JP_NO_UNROLL
+    for (int first = 0; first < count; first += batch * threads) {
+        C mine[batch];
+        unsigned kept = 0;
+        JP_UNROLL
+        for (int j = 0; j < batch; j++) {
+            int place = first + j * threads + int(threadIdx.x);
+            mine[j] = list[lesser(place, count - 1)];
+            kept |= place < count && number_of(mine[j]) <= limit ? 1u << j : 0;
+        }
+        __syncthreads();
+        add_candidates<batch>(kept, count, [&](int j) { return mine[j]; });
+    }
+    __syncthreads();
+    return {Position(limit), decltype(C::rank)(limit >> node_bits)};
+}
+
+constexpr int few_candidates = lesser(threads, 96);
+
+// Each candidate counts those before it, which needs an order that is sure to be consistent.
+JP_DEVICE void sort_few_candidates(const CandidateOrder &before, int count) {
+    Candidate mine = {};
+    int place = 0;
+    if (int(threadIdx.x) < count) {
+        mine = candidates()[threadIdx.x];
+        JP_UNROLL_BY(4)
+        for (int j = 0; j < count; j++)
+            place += before(candidates()[j], mine);
+    }
+    __syncthreads();
+    if (int(threadIdx.x) < count)
+        candidates()[place] = mine;
+}
+
+// A bitonic network in which every exchange puts the lesser first, so that `count` can be anything.
+JP_DEVICE void sort_many_candidates(const CandidateOrder &before, int count) {
+    for (int run = 1; run < count; run *= 2)
+        for (int stride = run, flip = 2 * run - 1; stride > 0; flip = stride /= 2) {
+            __syncthreads();
+            JP_NO_UNROLL
+            for (int pair = int(threadIdx.x), low; (low = pair + (pair & -stride)) < count;
+                 pair += threads) {
+                int high = low ^ flip;
+                if (high >= count)
+                    continue;
+                Candidate a = candidates()[low], b = candidates()[high];
+                if (before(b, a)) {
+                    candidates()[low] = b;
+                    candidates()[high] = a;
+                }
+            }
+        }
+}
+
+// Sorts the candidates and keeps the first `kept`.
+JP_OUTLINED void sort_candidates(CandidateOrder before, int count, int kept) {
+    if (Ranks::is_radix && count <= few_candidates)
+        sort_few_candidates(before, count);
+    else
+        sort_many_candidates(before, count);
+    set_candidate_count(kept);
+}
+
+struct Shortlist {
+    const CandidateOrder before;
+    const int k, capacity;
+    Maybe<Candidate> bound = {{}, false}; // nothing that goes after it is among the first k
+
+    // It is valid from a barrier after the last addition to the next call that changes the list.
+    JP_DEVICE int size() const { return lesser(candidate_count(), capacity); }
+
+    // Any thread may call this alone.
     JP_DEVICE bool admits(const Candidate &candidate) const {
         return !bound.present || !before(bound.value, candidate);
     }
 
-    // Any thread may call this alone. It fails if the list is full.
-    JP_DEVICE bool add(const Candidate &candidate) {
-        int place = atomicAdd(&storage.count, 1);
-        if (place < max_candidates)
-            candidates[place] = candidate;
-        return place < max_candidates;
-    }
-
-    // Adds each get(bit) that is admitted, for the set bits of `offered`, and ends with a barrier.
-    template <class Get>
-    JP_DEVICE void offer(unsigned offered, const Get &get) {
-        while (true) {
-            for (; offered; offered &= offered - 1) {
-                Candidate candidate = get(__ffs(int(offered)) - 1);
-                if (admits(candidate) && !add(candidate))
-                    break;
-            }
-            if (!__syncthreads_or(offered != 0))
-                return;
-            prune(k + (max_candidates - k) / 8);
-        }
-    }
-
-    // If there are more than `most`, keeps from k to `most` of the first, and lowers the bound to
-    // the last of those. It is a quickselect in which no candidate moves until the end.
+    // If there are more than `most`, keeps from k to `most` of the first and lowers the bound.
+    template <class C = Candidate>
     JP_DEVICE void prune(int most) {
         int count = size();
         if (count <= most)
             return;
-        Candidate mine[thread_candidates] = {};
-        unsigned open = 0, kept = 0;
-        for_mine(count, [&](int j, int place) {
-            mine[j] = candidates[place];
-            open |= 1u << j;
-        });
-        for (int round = 0, pivot = count / 2, through = 0; through < k || through > most;
-             round++) {
-            bound = candidates[pivot];
-            unsigned is_pivot = pivot % threads == int(threadIdx.x) ? 1u << (pivot / threads) : 0;
-            unsigned early = 0;
-            open &= ~is_pivot;
-            for_mine(count, [&](int j, int) {
-                if (open >> j & 1)
-                    early |= unsigned(before(mine[j], bound.value)) << j;
-            });
-            Vote vote = gather(
-                {unsigned(__popc(kept | early)), pick(early, round), pick(open & ~early, round)},
-                round);
-            through = int(vote.earlier) + 1;
-            bool too_many = through > most;
-            kept |= too_many ? 0 : early | is_pivot;
-            open = too_many ? early : open & ~early;
-            pivot = int((too_many ? vote.early_pick : vote.late_pick) & 0xFFFF);
+        if constexpr (has_numbers) {
+            bound = select_candidates<C>(count, k, most);
+        } else {
+            sort_candidates(before, count, k);
+            bound = candidates()[k - 1];
         }
-        clear();
-        int place = kept ? atomicAdd(&storage.count, __popc(kept)) : 0;
-        for_mine(count, [&](int j, int) {
-            if (kept >> j & 1)
-                candidates[place++] = mine[j];
-        });
-        __syncthreads();
-    }
-
-  private:
-    Storage &storage;
-    const int k;
-
-    template <class Use>
-    JP_DEVICE static void for_mine(int count, const Use &use) {
-        JP_UNROLL
-        for (int j = 0; j < thread_candidates; j++)
-            if (int place = j * threads + int(threadIdx.x); place < count)
-                use(j, place);
-    }
-
-    // The place of one of this thread's candidates in `among`, under a random priority; 0 if none.
-    JP_DEVICE static unsigned pick(unsigned among, int round) {
-        unsigned noise = (threadIdx.x + 1 + 1024 * round) * 0x9E3779B1u;
-        noise = (noise ^ noise >> 15) * 0x85EBCA6Bu;
-        unsigned later = among >> (noise >> 8) % thread_candidates
-                                      << (noise >> 8) % thread_candidates;
-        int j = __ffs(int(later ? later : among)) - 1;
-        return among ? (noise | 0x10000) >> 16 << 16 | (j * threads + threadIdx.x) : 0;
-    }
-
-    JP_DEVICE static Vote across_warp(const Vote &vote) {
-        return {warp_all_reduce(vote.earlier, Sum{}), warp_all_reduce(vote.early_pick, Max{}),
-                warp_all_reduce(vote.late_pick, Max{})};
-    }
-
-    JP_DEVICE Vote gather(Vote vote, int round) {
-        vote = across_warp(vote);
-        if constexpr (threads == 32)
-            return vote;
-        Vote *votes = storage.votes[round % 2];
-        if (lane_index() == 0)
-            votes[warp_index()] = vote;
-        __syncthreads();
-        return across_warp(lane_index() < threads / 32 ? votes[lane_index()] : Vote{});
     }
 };
 

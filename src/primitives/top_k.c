@@ -5,17 +5,20 @@
 #include <inttypes.h>
 #include <jitprim/top_k.h>
 
-enum { MAX_LEVELS = 12, LOADS = 8, THREAD_CANDIDATES = 8, STATIC_SHARED_BYTES = 1024 };
+enum { MAX_LEVELS = 12, LOADS = 8, STATIC_SHARED_BYTES = 2048 };
 
 /* Up to this many segments each get a large block, since they cannot fill the device anyway. */
 #define FEW_SEGMENTS 512
-#define TINY_SEGMENT 128
-#define SHORT_SEGMENT 4096
+
+/* Level 1 has no more nodes than this, unless its fan is as wide as can be. */
+#define NODE_BUDGET (INT64_C(1) << 19)
 
 /* The twin of Tree in the kernels. */
 typedef struct tree {
     int64_t bound, fewest_nodes, direct;
     void *owners, *above[MAX_LEVELS];
+    int32_t levels;
+    uint8_t fan_bits[MAX_LEVELS];
 } tree;
 
 typedef struct plan {
@@ -23,7 +26,8 @@ typedef struct plan {
     jpi_order order;
     jpi_segments segments;
     const jp_type *position, *rank;
-    int pack, levels;
+    int64_t k;
+    int pack, threads, thread_packs, capacity;
 } plan;
 
 static void choose_ranks(plan *p) {
@@ -38,61 +42,78 @@ static void choose_ranks(plan *p) {
     }
 }
 
-/* Room for the candidates, each a rank and a position, and for half as many positions. */
-static int shared_bytes(const plan *p, int threads) {
-    int64_t alignment = jpi_max((int64_t)p->rank->alignment, 8);
-    int64_t position = (int64_t)p->position->size;
-    int64_t unpadded = (jpi_divide_up((int64_t)p->rank->size, position) + 1) * position;
-    int64_t candidate = jpi_divide_up(unpadded, alignment) * alignment;
-    return threads * THREAD_CANDIDATES * (int)(candidate + position / 2);
+/* Room for the candidates, each a position and a rank, and for half as many positions. */
+static int shared_bytes(const plan *p) {
+    int64_t position = (int64_t)p->position->size, alignment = (int64_t)p->rank->alignment;
+    int64_t unpadded = jpi_max(position, alignment) + (int64_t)p->rank->size;
+    alignment = jpi_max(alignment, 8);
+    return p->capacity * (int)(jpi_divide_up(unpadded, alignment) * alignment + position / 2);
 }
 
-static bool fits(const jpi_call *call, const plan *p, int threads) {
-    return threads <= (p->rank->size <= 8 ? 1024 : 256) &&
-           (uint32_t)shared_bytes(p, threads) + STATIC_SHARED_BYTES <=
-               call->context->device->max_shared_bytes;
+/* The block that finds a segment's first k. Says whether that is better than to sort. */
+static bool choose_block(const jpi_call *call, plan *p) {
+    bool are_few = p->segments.count <= FEW_SEGMENTS;
+    int64_t usual_length = p->segments.form == JPI_FIXED
+                               ? p->segments.length
+                               : p->args->n / jpi_max(p->segments.count, 1);
+    if (p->k == 0 || p->k > jpi_tune(call, "top_k.most", 1 << 16) ||
+        (!are_few && usual_length <= jpi_tune(call, "top_k.tiny", 64)))
+        return false;
+    uint64_t key_bytes = p->order.type->size;
+    p->pack = jpi_tune(call, "top_k.pack", key_bytes <= 4 ? 4 : key_bytes <= 8 ? 2 : 1);
+    p->threads = are_few || p->k > 256 ? 512 : usual_length > 2048 || p->k > 64 ? 128 : 32;
+    p->threads = jpi_tune(call, "top_k.threads", p->threads);
+    p->thread_packs = jpi_tune(call, "top_k.thread_packs", p->threads == 32 ? 2 : 4);
+
+    p->capacity = p->threads * jpi_tune(call, "top_k.thread_candidates", 8);
+    while (p->capacity < 4 * p->k)
+        p->capacity *= 2;
+    while (shared_bytes(p) + STATIC_SHARED_BYTES > (int)call->context->device->max_shared_bytes)
+        p->capacity /= 2;
+    return p->capacity >= 2 * p->k;
 }
 
-static bool all_are_within(const plan *p, int64_t length) {
-    return p->args->segments && p->segments.form == JPI_FIXED && p->segments.length <= length;
+static int floor_log2(int64_t number) {
+    return 63 - __builtin_clzll((uint64_t)number | 1);
 }
 
-/* The threads of a block that finds a segment's first k, or 0 if it is better to sort. */
-static int choose_threads(const jpi_call *call, const plan *p, int64_t k) {
-    if (k == 0 || all_are_within(p, TINY_SEGMENT))
-        return 0;
-    int threads = all_are_within(p, SHORT_SEGMENT)    ? 32
-                  : p->segments.count <= FEW_SEGMENTS ? 512
-                                                      : 128;
-    threads = jpi_tune(call, "top_k.threads", threads);
-    while (!fits(call, p, threads))
-        threads /= 2;
-    for (; fits(call, p, threads); threads *= threads < 512 ? 4 : 2)
-        if (k <= jpi_min(threads * THREAD_CANDIDATES / 2, jpi_tune(call, "top_k.most", 1 << 20)))
-            return threads;
-    return 0;
+/* A wide fan makes a level cheap to build, but the block then reads k times as many nodes. A top of
+ * 4 k nodes gives a bound that few more than k keys are within. */
+static void choose_fans(const jpi_call *call, const plan *p, tree *t) {
+    int64_t widest = floor_log2(32 * (int64_t)p->pack);
+    int64_t usual = jpi_max(floor_log2(jpi_tune(call, "top_k.reads", 32768) / p->k), 3);
+    int64_t narrowest = jpi_min(floor_log2((p->args->n - 1) / NODE_BUDGET) + 1, widest);
+    for (int64_t nodes = jpi_longest_segment(&p->segments, p->args->n);
+         nodes > t->direct && t->levels < MAX_LEVELS; narrowest = 0) {
+        int64_t bits = jpi_min(jpi_min(usual, widest), floor_log2(nodes / (4 * p->k)));
+        bits = jpi_max(bits, jpi_max(narrowest, 2));
+        nodes >>= bits;
+        if (nodes < t->fewest_nodes)
+            break;
+        t->fan_bits[t->levels++] = (uint8_t)bits;
+    }
 }
 
-static tree lay_out(jpi_layout *layout, const jpi_call *call, plan *p, int64_t k) {
-    int64_t n = p->args->n, fan = 32 * (int64_t)p->pack;
-    tree t = {n, 2 * k, jpi_tune(call, "top_k.direct", 16384)};
-    p->levels = 0;
-    for (int64_t nodes = jpi_longest_segment(&p->segments, n);
-         nodes > t.direct && nodes / fan >= t.fewest_nodes; nodes /= fan)
-        t.above[p->levels++] = jpi_lay_out(layout, n /= fan, p->rank->size);
-    if (p->levels && p->segments.form != JPI_FIXED)
-        t.owners = jpi_lay_out(layout, p->args->n / (fan * LOADS), sizeof(int64_t));
-    return t;
+/* There is room for any fans, so that the scratch never grows as n or k shrinks. */
+static void lay_out(jpi_layout *layout, const plan *p, tree *t) {
+    int64_t n = p->args->n, widest = 32 * (int64_t)p->pack;
+    if (jpi_longest_segment(&p->segments, n) <= t->direct)
+        return;
+    int64_t nodes = jpi_max(jpi_min(n / 4, NODE_BUDGET), n / widest);
+    for (int level = 0; level < MAX_LEVELS; level++, nodes /= 4)
+        t->above[level] = jpi_lay_out(layout, nodes, p->rank->size);
+    if (p->segments.form != JPI_FIXED)
+        t->owners = jpi_lay_out(layout, n / (widest * LOADS), sizeof(int64_t));
 }
 
 static jp_status build_tree(jpi_call *call, const plan *p, tree *t) {
     int threads = jpi_tune(call, "top_k.minima_threads", 256);
-    bool has_owners = p->levels && p->segments.form != JPI_FIXED;
+    bool has_owners = t->levels && p->segments.form != JPI_FIXED;
     jpi_shape owners = {has_owners ? jpi_divide_up(p->segments.count, threads) : 0, threads};
     JPI_TRY(JPI_LAUNCH(call, "top_k_owners", owners, t));
-    int64_t keys_under_node = 1, fan = 32 * (int64_t)p->pack;
-    for (int level = 0; level < p->levels; level++, keys_under_node *= fan) {
-        int64_t stretches = jpi_divide_up(p->args->n / keys_under_node, fan * LOADS);
+    int64_t keys_under_node = 1, stretch = 32 * (int64_t)p->pack * LOADS;
+    for (int level = 0; level < t->levels; keys_under_node <<= t->fan_bits[level++]) {
+        int64_t stretches = jpi_divide_up(p->args->n / keys_under_node, stretch);
         jpi_shape shape = {jpi_divide_up(stretches, threads / 32), threads,
                            .early = has_owners || level > 0};
         JPI_TRY(JPI_LAUNCH(call, "top_k_minima", shape, t, &level, &keys_under_node));
@@ -100,26 +121,27 @@ static jp_status build_tree(jpi_call *call, const plan *p, tree *t) {
     return JP_OK;
 }
 
-static jp_status search_trees(jpi_call *call, plan *p, int64_t k, int threads) {
-    uint64_t key_bytes = p->order.type->size;
-    p->pack = jpi_tune(call, "top_k.pack", key_bytes <= 4 ? 4 : key_bytes <= 8 ? 2 : 1);
-    p->pack = key_bytes <= JPI_MAX_HELD_KEY_BYTES ? p->pack : 1;
-    JPI_TRY(jpi_input(call, "first_k", &JP_VALUE(JP_I64, &k), 1, 0));
+static jp_status search_trees(jpi_call *call, plan *p) {
+    JPI_TRY(jpi_input(call, "first_k", &JP_VALUE(JP_I64, &p->k), 1, 0));
     jpi_type(call, "Position", p->position);
-    jpi_constant(call, "holds_keys", key_bytes <= JPI_MAX_HELD_KEY_BYTES);
+    jpi_constant(call, "holds_keys", p->order.type->size <= JPI_MAX_HELD_KEY_BYTES);
     jpi_constant(call, "pack", p->pack);
     jpi_constant(call, "loads", LOADS);
-    jpi_constant(call, "threads", threads);
+    jpi_constant(call, "threads", p->threads); /* in one place, whichever kernel is first */
 
+    tree t = {p->args->n, 2 * p->k, jpi_tune(call, "top_k.direct", 8192)};
+    choose_fans(call, p, &t);
     jpi_layout size = {0}, layout = {0};
-    lay_out(&size, call, p, k);
+    lay_out(&size, p, &t);
     JPI_TRY(jpi_scratch(call, size.bytes, (void **)&layout.base));
-    tree t = lay_out(&layout, call, p, k);
+    lay_out(&layout, p, &t);
     JPI_TRY(build_tree(call, p, &t));
-    jpi_constant(call, "unordered", p->args->unordered != 0);
-    jpi_shape shape = {jpi_min(p->segments.count, 1 << 30), threads, shared_bytes(p, threads),
-                       .early = p->levels > 0};
-    return JPI_LAUNCH(call, "top_k", shape, &t);
+
+    jpi_constant(call, "thread_packs", p->thread_packs);
+    int ordered = !p->args->unordered;
+    int64_t blocks = jpi_min(p->segments.count, jpi_tune(call, "top_k.blocks", 16384));
+    jpi_shape shape = {blocks, p->threads, shared_bytes(p), .early = t.levels > 0};
+    return JPI_LAUNCH(call, "top_k", shape, &t, &p->capacity, &ordered);
 }
 
 static jp_status sort_and_cut(jpi_call *call, const plan *p, int64_t k) {
@@ -142,20 +164,21 @@ static jp_status sort_and_cut(jpi_call *call, const plan *p, int64_t k) {
 }
 
 static jp_status find_first(jpi_call *call, plan *p, int64_t k) {
-    int threads = choose_threads(call, p, k);
-    return threads ? search_trees(call, p, k, threads) : sort_and_cut(call, p, k);
+    p->k = k;
+    return choose_block(call, p) ? search_trees(call, p) : sort_and_cut(call, p, k);
 }
 
-/* jp_prepare also covers each smaller k, and few segments of as many items. A k takes another way
+/* jp_prepare also covers each smaller k, and fewer segments of as many items. A k takes another way
  * than the one before only just past a power of two. */
 static jp_status prepare(jpi_call *call, plan *p) {
     jpi_mark mark = jpi_set_mark(call);
-    for (int few = 0; few < 2; few++) {
+    const int64_t counts[] = {p->segments.count, FEW_SEGMENTS + 1, FEW_SEGMENTS};
+    for (size_t c = 0; c < sizeof counts / sizeof *counts; c++) {
+        p->segments.count = jpi_min(p->segments.count, counts[c]);
         for (int64_t k = 0; k <= p->args->k; k += jpi_max(1, k - 1)) {
             JPI_TRY(find_first(call, p, k));
             jpi_rewind(call, mark);
         }
-        p->segments.count = jpi_min(p->segments.count, FEW_SEGMENTS);
     }
     return JP_OK;
 }

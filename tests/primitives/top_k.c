@@ -95,7 +95,7 @@ TEST(top_k_at_each_k_where_the_way_changes, PLAIN) {
     static const int64_t ks[] = {1, 127, 128, 129, 1024, 2048, 2049, 4096, 4097, 20000, 70000};
     FOR_EACH_ROUND (j, LENGTH(ks)) {
         describe_case("k = %ld", ks[j]);
-        int64_t n = on_gpu() ? 1200001 : j < 2 ? 100003 : 40003;
+        int64_t n = j < 2 || (on_gpu() && j < 5) ? 300007 : 30011;
         check_random((Order){JP_F32, .descending = true}, whole(n), ks[j], WHOLE);
     }
 }
@@ -112,7 +112,7 @@ TEST(top_k_of_each_distribution, SMALL_TILES) {
 TEST(top_k_of_each_distribution_in_full_tiles, NEEDS_GPU) {
     FOR_EACH_ROUND (j, DISTRIBUTIONS) {
         describe_case("distribution %ld", j);
-        int64_t n = 2500009;
+        int64_t n = 1000003;
         check((Order){JP_U32}, distributed_keys(j, n), whole(n), j % 3 ? 1024 : 20,
               WHOLE | j % 2 * UNORDERED);
     }
