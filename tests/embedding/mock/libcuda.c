@@ -130,7 +130,7 @@ SUCCEEDS(ModuleGetFunction, (CUfunction *function, CUmodule module, const char *
          *function = (CUfunction)module)
 SUCCEEDS(ModuleUnload, (CUmodule module), unsafe_in_capture(); release(&mock.modules))
 SUCCEEDS(FuncGetAttribute, (int *value, CUfunction_attribute which, CUfunction function),
-         *value = 0)
+         *value = which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024 : 0)
 SUCCEEDS(FuncSetAttribute, (CUfunction function, CUfunction_attribute which, int value),
          in_context(); mock.opt_ins++)
 SUCCEEDS(LaunchKernelEx,
