@@ -78,8 +78,9 @@ jpi_class jpi_class_of(const jp_type *type) {
 }
 
 const char *jpi_spelling(const jp_type *type) {
+    const char *name = type->name;
     const builtin *known = (const builtin *)jpi_as_builtin(type);
-    return known ? known->spelling : type->name;
+    return known ? known->spelling : name;
 }
 
 static jp_status check_copy_of_builtin(const char *field, const jp_type *type) {

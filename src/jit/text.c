@@ -100,8 +100,9 @@ static jp_status fail_at(const reader *in, const char *at, const char *message) 
     return jpi_fail(JP_ERROR_COMPILE, "%s", report);
 }
 
-static void unify_line_ends(char *to, const char *from) {
-    for (; *from; from++)
+static void unify_line_ends(char *text) {
+    char *to = text;
+    for (const char *from = text; *from; from++)
         if (*from != '\r')
             *to++ = *from;
         else if (from[1] != '\n')
@@ -271,11 +272,10 @@ static void rewrite_compound_literals(char *text) {
 }
 
 jp_status jpi_clean_text(const jpi_origin *origin, const jpi_directives *directives, char **clean) {
-    const char *text = skip_mark(origin->text);
-    *clean = malloc(strlen(text) + 1);
+    *clean = strdup(skip_mark(origin->text));
     if (!*clean)
         return jpi_no_memory();
-    unify_line_ends(*clean, text);
+    unify_line_ends(*clean);
     reader in = {origin, *clean};
     JPI_TRY(blank_comments(&in));
     JPI_TRY(read_structure(&in, directives));

@@ -7,9 +7,8 @@ import subprocess
 import warnings
 from pathlib import Path
 
-import pytest
-
 import jitprim
+import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
