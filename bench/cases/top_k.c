@@ -67,7 +67,10 @@ static const bench_case cases[] = {
     WHOLE("1024_few", FEW, 10, 1.00),
     WHOLE("1024_skewed", SKEWED, 10, 1.00),
     WHOLE("16", RANDOM, 4, 0),
+    WHOLE("4096", RANDOM, 12, 0),
     WHOLE("65536", RANDOM, 16, 0),
+    WHOLE("65536_equal", EQUAL, 16, 0),
+    WHOLE("4m", RANDOM, 22, 0),
     {"top_k_bf16_50_of_128000", "bf16", set_up_logits, logits, 23, 1.00, .first_call_seconds = 0.3},
     {"top_k_f32_8_of_256", "f32", set_up_experts, experts, 24, 1.00},
 };
