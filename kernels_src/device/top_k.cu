@@ -1,6 +1,7 @@
 // Finds the first k of each segment, a block to each, down its tree of minima; see top_k.cuh. The
 // prelude also gives thread_packs. Shared memory holds `capacity` candidates, which is at least
 // 2 k, and half as many positions.
+#include <jitprim/device/top_k_results.cuh>
 #include <jitprim/device/top_k_shortlist.cuh>
 
 namespace jp::detail {
@@ -141,24 +142,16 @@ JP_DEVICE int settle(Shortlist &list, bool ordered) {
     return found;
 }
 
-template <class A>
-JP_DEVICE void write_results(const A &args, const Shortlist &list, int found) {
-    const Ranks &ranks = list.before.ranks;
-    int k = list.k;
+JP_DEVICE void write_results(const Args &args, const Shortlist &list, int found) {
+    int64_t segment = list.before.ranks.segment, begin = list.before.ranks.keys.begin;
     JP_NO_UNROLL
-    for (int j = int(threadIdx.x); j < k; j += threads) {
-        int64_t to = ranks.segment * k + j;
-        int64_t from = j < found ? int64_t(candidates()[j].node) : ranks.keys.begin - 1;
-        if constexpr (given<decltype(A::keys_out)>)
-            if (j < found)
-                args.keys_out.put(to, args.keys.at(from, ranks.segment));
-        if constexpr (given<decltype(A::values)>)
-            if (j < found)
-                args.values_out.put(to, args.values.at(from, ranks.segment));
-        args.indices.put(to, from - ranks.keys.begin);
-    }
+    for (int j = int(threadIdx.x); j < list.k; j += threads)
+        if (j < found)
+            write_result(args, segment, begin, candidates()[j].node - begin, segment * list.k + j);
+        else
+            args.indices.put(segment * list.k + j, -1);
     if (threadIdx.x == 0)
-        args.count.put(ranks.segment, found);
+        args.count.put(segment, found);
 }
 
 extern "C" __global__ void __launch_bounds__(threads)

@@ -29,6 +29,7 @@ typedef struct work {
 
 typedef struct plan {
     const jp_sort_args *args;
+    const jpi_order *order;
     int64_t longest, segments;
     bool is_top_k, may_be_in_place;
 
@@ -45,7 +46,7 @@ typedef struct plan {
     const jp_type *count;
 } plan;
 
-static void choose_items(jpi_call *call, plan *p) {
+static void choose_items(plan *p) {
     const jp_sort_args *args = p->args;
     p->position = jpi_position_type(args->n);
     p->holds_keys = args->keys.type->size <= JPI_MAX_HELD_KEY_BYTES;
@@ -55,10 +56,6 @@ static void choose_items(jpi_call *call, plan *p) {
         args->values.type->size <= (p->is_top_k ? p->position->size : MAX_CARRIED_VALUE_BYTES))
         p->carries = CARRIES_VALUES;
     p->carried = p->carries == CARRIES_VALUES ? args->values.type : p->position;
-    jpi_type(call, "Position", p->position);
-    jpi_type(call, "Carried", p->carried);
-    jpi_constant(call, "holds_keys", p->holds_keys);
-    jpi_constant(call, "carries", p->carries);
 }
 
 /* An odd number of items, at most `most`, that take about `bytes`. */
@@ -75,7 +72,7 @@ static int item_words(const plan *p) {
     return (int)((p->held->size + 3) / 4 + (p->carries ? (p->carried->size + 3) / 4 : 0));
 }
 
-static void choose_tiles(jpi_call *call, plan *p) {
+static void choose_tiles(const jpi_call *call, plan *p) {
     int bytes = 4 * item_words(p);
     p->short_threads = jpi_tune(call, "segmented_sort.short_threads", 128);
     p->short_items = jpi_tune(call, "segmented_sort.short_items", items_for(160, bytes, 9));
@@ -84,16 +81,11 @@ static void choose_tiles(jpi_call *call, plan *p) {
     p->tile_blocks = jpi_tune(call, "segmented_sort.blocks", bytes <= 4 ? 4 : bytes <= 16 ? 3 : 2);
     p->max_short = 32 * p->short_items;
     p->tile_items = p->tile_threads * p->tile_thread_items;
-    jpi_constant(call, "short_items", p->short_items);
-    jpi_constant(call, "max_tiny", jpi_tune(call, "segmented_sort.tiny", 4));
-    jpi_constant(call, "tile_threads", p->tile_threads);
-    jpi_constant(call, "tile_thread_items", p->tile_thread_items);
-    jpi_constant(call, "medium_classes", __builtin_ctz((unsigned)p->tile_threads / 32) + 1);
-    jpi_constant(call, "tile_blocks", p->tile_blocks);
 }
 
 /* What a tile's item takes in a DigitStorage: its origin too, unless ties cannot be seen. */
-static int staged_bytes(const plan *p, const jpi_order *order) {
+static int staged_bytes(const plan *p) {
+    const jpi_order *order = p->order;
     bool is_exact = !order->fields && !order->bits && jpi_class_of(order->type) != JPI_FLOAT;
     return item_bytes(p) + (p->carries || !is_exact ? 2 : 0);
 }
@@ -105,7 +97,8 @@ static int counter_bytes(int threads) {
 
 /* A segment is merged until that takes more time than the radix passes would. A sort that stops at
  * k merges less and less, and a small one is not worth another launch. */
-static void choose_radix(const jpi_call *call, plan *p, const jpi_order *order) {
+static void choose_radix(const jpi_call *call, plan *p) {
+    const jpi_order *order = p->order;
     p->longest_merged = INT64_MAX;
     if (!order->is_radix || order->width > MAX_RADIX_BITS || !p->holds_keys || p->is_top_k ||
         p->args->n <= jpi_tune(call, "segmented_sort.radix_from", 1 << 18))
@@ -117,7 +110,7 @@ static void choose_radix(const jpi_call *call, plan *p, const jpi_order *order) 
     p->radix_threads =
         jpi_tune(call, "segmented_sort.radix_threads", shared_bytes > 128 << 10 ? 512 : 256);
     int room = shared_bytes / p->radix_blocks - counter_bytes(p->radix_threads) - 2048;
-    int items = items_for(room / p->radix_threads, staged_bytes(p, order),
+    int items = items_for(room / p->radix_threads, staged_bytes(p),
                           (int)jpi_max(1, 34 / item_words(p) - 2));
     p->radix_tile_items = p->radix_threads * jpi_tune(call, "segmented_sort.radix_items", items);
     p->longest_merged = (int64_t)p->tile_items << jpi_tune(call, "segmented_sort.merge_passes",
@@ -209,8 +202,8 @@ static jp_status launch_tiles(jpi_call *call, const plan *p, work *w) {
                       ((jpi_shape){blocks, p->tile_threads, .early = true}), w);
 }
 
-static jp_status launch_radix(jpi_call *call, const plan *p, const jpi_order *order, work *w) {
-    int bytes = p->radix_tile_items * staged_bytes(p, order) + counter_bytes(p->radix_threads);
+static jp_status launch_radix(jpi_call *call, const plan *p, work *w) {
+    int bytes = p->radix_tile_items * staged_bytes(p) + counter_bytes(p->radix_threads);
     int copies = 1, copy_bytes = p->places * BINS * 4;
     while (copies < 32 && 2 * copies * copy_bytes <= bytes)
         copies *= 2;
@@ -229,33 +222,99 @@ static jp_status launch_radix(jpi_call *call, const plan *p, const jpi_order *or
     return JPI_LAUNCH(call, "segmented_sort_radix", shape, w);
 }
 
-jp_status jpi_segmented_sort(jpi_call *call, const jp_sort_args *args, const jpi_order *order,
-                             const jpi_segments *segments, const int64_t *first_k) {
-    plan p = {args, jpi_longest_segment(segments, args->n), segments->count, first_k != NULL,
-              !first_k && (call->in_place || !call->queue)};
-    JPI_TRY(jpi_input(call, "first_k", first_k ? &JP_VALUE(JP_I64, first_k) : &(jp_view){0}, 1,
-                      JPI_OPTIONAL));
-    if (p.longest == 0 || p.segments == 0)
-        return JP_OK;
-    if (args->n > MAX_ITEMS)
-        return jpi_fail(JP_ERROR_LIMIT, "n is past 2^38, the most that is sorted by segments");
-    call->spec.aligned = false; /* items are moved one by one, so one kernel serves any address */
-    choose_items(call, &p);
-    choose_tiles(call, &p);
-    choose_radix(call, &p, order);
+/* Completes the plan, and gives the bytes of its scratch. */
+static uint64_t choose_all(const jpi_call *call, plan *p) {
+    choose_items(p);
+    choose_tiles(call, p);
+    choose_radix(call, p);
+    jpi_layout size = {0};
+    lay_out(&size, p);
+    return size.bytes;
+}
 
-    jpi_layout size = {0}, layout = {0};
-    lay_out(&size, &p);
-    JPI_TRY(jpi_scratch(call, size.bytes, (void **)&layout.base));
-    work w = lay_out(&layout, &p);
+static void add_constants(jpi_call *call, const plan *p) {
+    call->spec.aligned = false; /* items are moved one by one, so one kernel serves any address */
+    jpi_type(call, "Position", p->position);
+    jpi_type(call, "Carried", p->carried);
+    jpi_constant(call, "holds_keys", p->holds_keys);
+    jpi_constant(call, "carries", p->carries);
+    jpi_constant(call, "short_items", p->short_items);
+    jpi_constant(call, "max_tiny", jpi_tune(call, "segmented_sort.tiny", 4));
+    jpi_constant(call, "tile_threads", p->tile_threads);
+    jpi_constant(call, "tile_thread_items", p->tile_thread_items);
+    jpi_constant(call, "medium_classes", __builtin_ctz((unsigned)p->tile_threads / 32) + 1);
+    jpi_constant(call, "tile_blocks", p->tile_blocks);
+}
+
+static jp_status launch_all(jpi_call *call, const plan *p, void *scratch) {
+    if (p->args->n > MAX_ITEMS)
+        return jpi_fail(JP_ERROR_LIMIT, "n is past 2^38, the most that is sorted by segments");
+    add_constants(call, p);
+    work w = lay_out(&(jpi_layout){.base = scratch}, p);
     if (w.tally)
         JPI_TRY(jpi_zero(call, w.tally,
                          w.radix.entries ? (uint64_t)((char *)w.radix.entries - (char *)w.tally)
                                          : TALLY_BYTES));
-    JPI_TRY(launch_short(call, &p, &w));
-    if (p.longest > p.max_short)
-        JPI_TRY(launch_tiles(call, &p, &w));
-    if (p.longest > p.longest_merged)
-        JPI_TRY(launch_radix(call, &p, order, &w));
+    JPI_TRY(launch_short(call, p, &w));
+    if (p->longest > p->max_short)
+        JPI_TRY(launch_tiles(call, p, &w));
+    if (p->longest > p->longest_merged)
+        JPI_TRY(launch_radix(call, p, &w));
     return JP_OK;
+}
+
+jp_status jpi_segmented_sort(jpi_call *call, const jp_sort_args *args, const jpi_order *order,
+                             const jpi_segments *segments, const int64_t *first_k) {
+    plan p = {.args = args,
+              .order = order,
+              .longest = jpi_longest_segment(segments, args->n),
+              .segments = segments->count,
+              .is_top_k = first_k != NULL,
+              .may_be_in_place = !first_k && (call->in_place || !call->queue)};
+    JPI_TRY(jpi_input(call, "first_k", first_k ? &JP_VALUE(JP_I64, first_k) : &(jp_view){0}, 1,
+                      JPI_OPTIONAL));
+    if (p.longest == 0 || p.segments == 0)
+        return JP_OK;
+    void *scratch;
+    JPI_TRY(jpi_scratch(call, choose_all(call, &p), &scratch));
+    return launch_all(call, &p, scratch);
+}
+
+/* All that a plan points to, for rows of numbers. */
+typedef struct row_sort {
+    jp_sort_args args;
+    jpi_order order;
+    plan plan;
+} row_sort;
+
+static uint64_t plan_rows(const jpi_call *call, const jpi_rows *rows, row_sort *sort) {
+    jp_view numbers = JP_ARRAY(rows->type, rows->numbers);
+    sort->args =
+        (jp_sort_args){.keys = numbers, .keys_out = numbers, .n = rows->count * rows->length};
+    sort->order = (jpi_order){rows->type, .is_radix = true, .width = 8 * (int)rows->type->size};
+    sort->plan =
+        (plan){&sort->args, &sort->order, rows->length, rows->count, .may_be_in_place = true};
+    return choose_all(call, &sort->plan);
+}
+
+uint64_t jpi_row_sort_bytes(const jpi_call *call, const jpi_rows *rows) {
+    return plan_rows(call, rows, &(row_sort){0});
+}
+
+jp_status jpi_sort_rows(jpi_call *call, const jpi_rows *rows, void *scratch) {
+    row_sort sort;
+    plan_rows(call, rows, &sort);
+    /* A dry run has no scratch, but its views must point somewhere. */
+    const jp_view numbers = JP_ARRAY(rows->type, call->dry ? call->args : rows->numbers),
+                  none = {0};
+    jpi_rewind(call, JPI_EMPTY_MARK);
+    JPI_TRY(jpi_input(call, "keys", &numbers, sort.args.n, 0));
+    JPI_TRY(jpi_output(call, "keys_out", &numbers, sort.args.n, 0));
+    static const char *const absent[] = {"n_device", "values", "values_out", "indices", "first_k"};
+    for (size_t k = 0; k < sizeof absent / sizeof *absent; k++)
+        JPI_TRY(jpi_input(call, absent[k], &none, 0, JPI_OPTIONAL));
+    JPI_TRY(jpi_add_order(call, &sort.order));
+    const jp_segments given = {.count = rows->count, .length = rows->length};
+    JPI_TRY(jpi_add_segments(call, &given, &(jpi_segments){0}));
+    return launch_all(call, &sort.plan, scratch);
 }

@@ -13,6 +13,18 @@ enum { JPI_MAX_HELD_KEY_BYTES = 32 };
 jp_status jpi_segmented_sort(jpi_call *call, const jp_sort_args *args, const jpi_order *order,
                              const jpi_segments *segments, const int64_t *first_k);
 
+/* Unsigned numbers in a primitive's scratch, in rows of one length. There is at least one. */
+typedef struct jpi_rows {
+    const jp_type *type;
+    void *numbers;
+    int64_t count, length;
+} jpi_rows;
+
+/* Sorts each row in place, in `scratch` of the size that the first gives. The call forgets all that
+ * was added to it. */
+uint64_t jpi_row_sort_bytes(const jpi_call *call, const jpi_rows *rows);
+jp_status jpi_sort_rows(jpi_call *call, const jpi_rows *rows, void *scratch);
+
 /* The type that kernels know as Position, which holds twice any position. */
 static inline const jp_type *jpi_position_type(int64_t n) {
     return n <= INT64_C(1) << 31 ? JP_U32 : JP_U64;

@@ -1,5 +1,9 @@
-/* kernels_src/device/top_k.cuh describes the tree of minima. Where k is too large for one block, or
- * all segments are tiny, a segmented sort that stops at k takes its place. */
+/* There are three ways to the first k:
+ *
+ *     a block for each segment searches a tree of minima     kernels_src/device/top_k.cuh
+ *     the grid narrows a limit, where k is large for a block  kernels_src/device/top_k_limit.cu
+ *     a segmented sort stops at k, for tiny segments and for all that those two cannot take
+ */
 #include "primitives/segmented_sort.h"
 
 #include <inttypes.h>
@@ -21,14 +25,65 @@ typedef struct tree {
     uint8_t fan_bits[MAX_LEVELS];
 } tree;
 
+/* The twin of Search, and the sizes that go with it. */
+typedef struct search {
+    int64_t bound, groups, row_length;
+    void *states, *minima, *listed;
+    int32_t position_bits, blocks;
+} search;
+
+enum {
+    DIGIT_BITS = 11,
+    DIGITS = 1 << DIGIT_BITS,
+    STATE_BYTES = 48,
+    GROUP = 128,
+    GROUPS_AT_ONCE = 4
+};
+
 typedef struct plan {
-    const jp_top_k_args *args;
+    jp_top_k_args *args;
     jpi_order order;
     jpi_segments segments;
     const jp_type *position, *rank;
     int64_t k;
     int pack, threads, thread_packs, capacity;
 } plan;
+
+static jp_status add_outputs(jpi_call *call, const plan *p) {
+    const jp_top_k_args *args = p->args;
+    int64_t room, longest = jpi_longest_segment(&p->segments, args->n);
+    if (args->k < 0 || __builtin_mul_overflow(args->k, p->segments.count, &room) ||
+        room > INT64_C(1) << 62)
+        return jpi_fail(JP_ERROR_COUNT, "k is %" PRId64 "; %s", args->k,
+                        args->k < 0 ? "it must not be negative" : "no memory holds the outputs");
+    JPI_TRY(jpi_output(call, "keys_out", &args->keys_out, room, JPI_OPTIONAL));
+    JPI_TRY(jpi_output(call, "values_out", &args->values_out, room,
+                       args->values.kind ? 0 : JPI_OPTIONAL));
+    JPI_TRY(jpi_index_output(call, "indices", &args->indices, room, longest - 1, 0));
+    JPI_TRY(jpi_index_output(call, "count", &args->count, p->segments.count,
+                             jpi_min(args->k, longest), 0));
+    if (!args->keys_out.kind && !args->values_out.kind && !args->indices.kind)
+        return jpi_fail(JP_ERROR_MISSING, "keys_out, values_out and indices are all missing");
+    if (args->keys_out.kind)
+        JPI_TRY(jpi_check_conversion("keys", args->keys.type, "keys_out", args->keys_out.type));
+    if (args->values.kind)
+        JPI_TRY(
+            jpi_check_conversion("values", args->values.type, "values_out", args->values_out.type));
+    return JP_OK;
+}
+
+static jp_status add_args(jpi_call *call, plan *p) {
+    jp_top_k_args *args = p->args;
+    JPI_TRY(jpi_item_count(call, &args->n, &args->n_device));
+    unsigned read = args->segments ? JPI_SEGMENTED : 0;
+    JPI_TRY(jpi_input(call, "keys", &args->keys, args->n, read | JPI_WIDE));
+    JPI_TRY(jpi_input(call, "values", &args->values, args->n,
+                      read | (args->values_out.kind ? 0 : JPI_OPTIONAL)));
+    JPI_TRY(jpi_add_order(call, &p->order));
+    const jp_segments whole = {.count = 1, .length = args->n};
+    JPI_TRY(jpi_add_segments(call, args->segments ? args->segments : &whole, &p->segments));
+    return add_outputs(call, p);
+}
 
 static void choose_ranks(plan *p) {
     const jpi_order *order = &p->order;
@@ -50,18 +105,17 @@ static int shared_bytes(const plan *p) {
     return p->capacity * (int)(jpi_divide_up(unpadded, alignment) * alignment + position / 2);
 }
 
-/* The block that finds a segment's first k. Says whether that is better than to sort. */
+static int64_t usual_length(const plan *p) {
+    return p->segments.form == JPI_FIXED ? p->segments.length
+                                         : p->args->n / jpi_max(p->segments.count, 1);
+}
+
+/* The block that finds a segment's first k. Says whether it has room for that many. */
 static bool choose_block(const jpi_call *call, plan *p) {
     bool are_few = p->segments.count <= FEW_SEGMENTS;
-    int64_t usual_length = p->segments.form == JPI_FIXED
-                               ? p->segments.length
-                               : p->args->n / jpi_max(p->segments.count, 1);
-    if (p->k == 0 || p->k > jpi_tune(call, "top_k.most", 1 << 16) ||
-        (!are_few && usual_length <= jpi_tune(call, "top_k.tiny", 64)))
-        return false;
     uint64_t key_bytes = p->order.type->size;
     p->pack = jpi_tune(call, "top_k.pack", key_bytes <= 4 ? 4 : key_bytes <= 8 ? 2 : 1);
-    p->threads = are_few || p->k > 256 ? 512 : usual_length > 2048 || p->k > 64 ? 128 : 32;
+    p->threads = are_few || p->k > 256 ? 512 : usual_length(p) > 2048 || p->k > 64 ? 128 : 32;
     p->threads = jpi_tune(call, "top_k.threads", p->threads);
     p->thread_packs = jpi_tune(call, "top_k.thread_packs", p->threads == 32 ? 2 : 4);
 
@@ -144,8 +198,78 @@ static jp_status search_trees(jpi_call *call, plan *p) {
     return JPI_LAUNCH(call, "top_k", shape, &t, &p->capacity, &ordered);
 }
 
-static jp_status sort_and_cut(jpi_call *call, const plan *p, int64_t k) {
+/* Writes the outputs from `listed`, or without that what a sort has left unwritten. */
+static jp_status finish(jpi_call *call, const plan *p, const jpi_rows *listed, int position_bits) {
     enum { THREADS = 256 };
+    const jp_top_k_args *args = p->args;
+    JPI_TRY(jpi_input(call, "first_k", &JP_VALUE(JP_I64, &p->k), 1, 0));
+    call->spec.aligned = false;
+    jpi_type(call, "Number", listed ? listed->type : JP_U64);
+    jpi_constant(call, "is_listed", listed != NULL);
+    void *numbers = listed ? listed->numbers : NULL;
+    int64_t row_length = listed ? listed->length : 0;
+    int64_t places = jpi_max(args->indices.kind ? p->k : row_length, args->count.kind != 0);
+    jpi_shape shape = {jpi_divide_up(p->segments.count * places, THREADS), THREADS,
+                       .early = listed != NULL};
+    return JPI_LAUNCH(call, "top_k_finish", shape, (void *)&args->n, &places, &numbers, &row_length,
+                      &position_bits);
+}
+
+static bool can_narrow(const plan *p) {
+    return p->segments.form == JPI_FIXED && p->order.is_radix && p->rank->size <= 8 &&
+           p->segments.count > 0 && jpi_longest_segment(&p->segments, p->args->n) > 0;
+}
+
+/* Gives the scratch of the sort that follows. */
+static void *lay_out_search(jpi_layout *layout, const jpi_call *call, const plan *p, search *s,
+                            jpi_rows *listed) {
+    s->states = jpi_lay_out(layout, listed->count, STATE_BYTES + DIGITS * p->position->size);
+    s->minima = jpi_lay_out(layout, listed->count * s->groups, p->rank->size);
+    s->listed = listed->numbers =
+        jpi_lay_out(layout, listed->count * listed->length, listed->type->size);
+    return p->args->unordered ? NULL : jpi_lay_out(layout, 1, jpi_row_sort_bytes(call, listed));
+}
+
+static jp_status launch_rounds(jpi_call *call, const plan *p, const jpi_rows *listed, search *s) {
+    int threads = jpi_tune(call, "top_k.limit_threads", 512);
+    int blocks = jpi_tune(call, "top_k.limit_blocks", 2);
+    int64_t most_blocks = jpi_max(1, (int64_t)call->context->device->multiprocessors * blocks);
+    s->blocks = (int32_t)jpi_min(jpi_divide_up(s->groups, threads / 32 * GROUPS_AT_ONCE),
+                                 jpi_max(1, most_blocks / listed->count));
+    JPI_TRY(jpi_input(call, "first_k", &JP_VALUE(JP_I64, &p->k), 1, 0));
+    jpi_type(call, "Position", p->position);
+    jpi_type(call, "Number", listed->type);
+    call->spec.aligned = false; /* rows start anywhere, so keys are read one by one */
+    jpi_constant(call, "resident_blocks", blocks);
+    JPI_TRY(jpi_zero(call, s->states, (uint64_t)((char *)s->minima - (char *)s->states)));
+    int rounds = (int)jpi_divide_up(p->order.width + s->position_bits, DIGIT_BITS);
+    for (int round = 0; round <= rounds; round++) {
+        jpi_shape shape = {s->blocks * listed->count, threads, .early = round > 0};
+        JPI_TRY(JPI_LAUNCH(call, "top_k_limit", shape, s, &round));
+    }
+    return JP_OK;
+}
+
+static jp_status narrow_and_list(jpi_call *call, plan *p) {
+    int64_t longest = jpi_longest_segment(&p->segments, p->args->n);
+    jpi_rows listed = {p->rank->size + p->position->size <= 8 ? JP_U64 : JP_U128, NULL,
+                       p->segments.count, jpi_min(p->k, longest)};
+    search s = {p->args->n, jpi_divide_up(longest, GROUP), listed.length,
+                .position_bits = floor_log2(longest - 1) + 1};
+    jpi_layout size = {0}, layout = {0};
+    lay_out_search(&size, call, p, &s, &listed);
+    JPI_TRY(jpi_scratch(call, size.bytes, (void **)&layout.base));
+    void *sort_scratch = lay_out_search(&layout, call, p, &s, &listed);
+
+    JPI_TRY(launch_rounds(call, p, &listed, &s));
+    if (!p->args->unordered)
+        JPI_TRY(jpi_sort_rows(call, &listed, sort_scratch));
+    jpi_rewind(call, JPI_EMPTY_MARK);
+    JPI_TRY(add_args(call, &(plan){p->args, p->order}));
+    return finish(call, p, &listed, s.position_bits);
+}
+
+static jp_status sort_and_cut(jpi_call *call, const plan *p) {
     const jp_top_k_args *args = p->args;
     jp_sort_args as_sort = {.keys = args->keys,
                             .keys_out = args->keys_out,
@@ -154,18 +278,20 @@ static jp_status sort_and_cut(jpi_call *call, const plan *p, int64_t k) {
                             .indices = args->indices,
                             .n = args->n};
     jpi_mark mark = jpi_set_mark(call);
-    if (k > 0)
-        JPI_TRY(jpi_segmented_sort(call, &as_sort, &p->order, &p->segments, &k));
+    if (p->k > 0)
+        JPI_TRY(jpi_segmented_sort(call, &as_sort, &p->order, &p->segments, &p->k));
     jpi_rewind(call, mark);
-    JPI_TRY(jpi_input(call, "first_k", &JP_VALUE(JP_I64, &k), 1, 0));
-    int64_t places = jpi_max(args->indices.kind ? k : 0, args->count.kind != 0);
-    jpi_shape shape = {jpi_divide_up(p->segments.count * places, THREADS), THREADS};
-    return JPI_LAUNCH(call, "top_k_counts", shape, (void *)&args->n);
+    return finish(call, p, NULL, 0);
 }
 
 static jp_status find_first(jpi_call *call, plan *p, int64_t k) {
     p->k = k;
-    return choose_block(call, p) ? search_trees(call, p) : sort_and_cut(call, p, k);
+    if (k == 0 ||
+        (p->segments.count > FEW_SEGMENTS && usual_length(p) <= jpi_tune(call, "top_k.tiny", 64)))
+        return sort_and_cut(call, p);
+    if (k <= jpi_tune(call, "top_k.most", can_narrow(p) ? 2048 : 1 << 16) && choose_block(call, p))
+        return search_trees(call, p);
+    return can_narrow(p) ? narrow_and_list(call, p) : sort_and_cut(call, p);
 }
 
 /* jp_prepare also covers each smaller k, and fewer segments of as many items. A k takes another way
@@ -175,48 +301,17 @@ static jp_status prepare(jpi_call *call, plan *p) {
     const int64_t counts[] = {p->segments.count, FEW_SEGMENTS + 1, FEW_SEGMENTS};
     for (size_t c = 0; c < sizeof counts / sizeof *counts; c++) {
         p->segments.count = jpi_min(p->segments.count, counts[c]);
-        for (int64_t k = 0; k <= p->args->k; k += jpi_max(1, k - 1)) {
-            JPI_TRY(find_first(call, p, k));
+        for (int64_t k = 0; !k || p->k < p->args->k; k += jpi_max(1, k - 1)) {
+            JPI_TRY(find_first(call, p, jpi_min(k, p->args->k)));
             jpi_rewind(call, mark);
         }
     }
     return JP_OK;
 }
 
-static jp_status add_outputs(jpi_call *call, const plan *p) {
-    const jp_top_k_args *args = p->args;
-    int64_t room, longest = jpi_longest_segment(&p->segments, args->n);
-    if (args->k < 0 || __builtin_mul_overflow(args->k, p->segments.count, &room) ||
-        room > INT64_C(1) << 62)
-        return jpi_fail(JP_ERROR_COUNT, "k is %" PRId64 "; %s", args->k,
-                        args->k < 0 ? "it must not be negative" : "no memory holds the outputs");
-    JPI_TRY(jpi_output(call, "keys_out", &args->keys_out, room, JPI_OPTIONAL));
-    JPI_TRY(jpi_output(call, "values_out", &args->values_out, room,
-                       args->values.kind ? 0 : JPI_OPTIONAL));
-    JPI_TRY(jpi_index_output(call, "indices", &args->indices, room, longest - 1, 0));
-    JPI_TRY(jpi_index_output(call, "count", &args->count, p->segments.count,
-                             jpi_min(args->k, longest), 0));
-    if (!args->keys_out.kind && !args->values_out.kind && !args->indices.kind)
-        return jpi_fail(JP_ERROR_MISSING, "keys_out, values_out and indices are all missing");
-    if (args->keys_out.kind)
-        JPI_TRY(jpi_check_conversion("keys", args->keys.type, "keys_out", args->keys_out.type));
-    if (args->values.kind)
-        JPI_TRY(
-            jpi_check_conversion("values", args->values.type, "values_out", args->values_out.type));
-    return JP_OK;
-}
-
 static jp_status top_k(jpi_call *call, jp_top_k_args *args) {
-    JPI_TRY(jpi_item_count(call, &args->n, &args->n_device));
-    unsigned read = args->segments ? JPI_SEGMENTED : 0;
-    JPI_TRY(jpi_input(call, "keys", &args->keys, args->n, read | JPI_WIDE));
-    JPI_TRY(jpi_input(call, "values", &args->values, args->n,
-                      read | (args->values_out.kind ? 0 : JPI_OPTIONAL)));
     plan p = {args, {args->keys.type, args->less, args->fields, args->bits, args->descending != 0}};
-    JPI_TRY(jpi_add_order(call, &p.order));
-    const jp_segments whole = {.count = 1, .length = args->n};
-    JPI_TRY(jpi_add_segments(call, args->segments ? args->segments : &whole, &p.segments));
-    JPI_TRY(add_outputs(call, &p));
+    JPI_TRY(add_args(call, &p));
     JPI_TRY(jpi_check_overlaps(call));
     choose_ranks(&p);
 

@@ -92,7 +92,7 @@ TEST(top_k_at_every_size, SMALL_TILES) {
 }
 
 TEST(top_k_at_each_k_where_the_way_changes, PLAIN) {
-    static const int64_t ks[] = {1, 127, 128, 129, 1024, 2048, 2049, 4096, 4097, 20000, 70000};
+    static const int64_t ks[] = {1, 44, 97, 1024, 1025, 2048, 2049, 4353, 20000, 70000};
     FOR_EACH_ROUND (j, LENGTH(ks)) {
         describe_case("k = %ld", ks[j]);
         int64_t n = j < 2 || (on_gpu() && j < 5) ? 300007 : 30011;
@@ -110,11 +110,11 @@ TEST(top_k_of_each_distribution, SMALL_TILES) {
 }
 
 TEST(top_k_of_each_distribution_in_full_tiles, NEEDS_GPU) {
-    FOR_EACH_ROUND (j, DISTRIBUTIONS) {
-        describe_case("distribution %ld", j);
-        int64_t n = 1000003;
-        check((Order){JP_U32}, distributed_keys(j, n), whole(n), j % 3 ? 1024 : 20,
-              WHOLE | j % 2 * UNORDERED);
+    static const int64_t ks[] = {20, 1024, 300000};
+    FOR_EACH_ROUND (j, LENGTH(ks) * DISTRIBUTIONS) {
+        int64_t n = 1000003, k = ks[j % 3];
+        describe_case("distribution %ld, k = %ld", j / 3, k);
+        check((Order){JP_U32}, distributed_keys(j / 3, n), whole(n), k, WHOLE | j % 2 * UNORDERED);
     }
 }
 
@@ -122,6 +122,11 @@ TEST(top_k_by_segments_in_any_schedule, SANITIZE | SMALL_TILES | SCHEDULES) {
     static const int64_t ks[] = {2, 60, 200};
     FOR_EACH_ROUND (j, LENGTH(ks))
         check_random((Order){JP_U32}, by_ranges(random_lengths(12, 13), 12), ks[j], 0);
+}
+
+TEST(top_k_of_rows_with_a_large_k, SANITIZE | SMALL_TILES | SCHEDULES) {
+    FOR_EACH_ROUND (j, 2)
+        check_random((Order){JP_U32}, by_length(4, 3001, 9100), j ? 4000 : 500, COUNTS_ON_DEVICE);
 }
 
 TEST(top_k_of_rows_of_one_length, PLAIN) {
@@ -148,6 +153,8 @@ TEST(top_k_of_each_kind_of_number, SMALL_TILES) {
     FOR_EACH_ROUND (j, LENGTH(types)) {
         describe_case("%s", types[j]->name);
         check_random((Order){types[j], .descending = j % 2}, whole(20011), 40, WHOLE);
+        if (on_gpu() || j == 2)
+            check_random((Order){types[j], .descending = j % 2}, whole(5003), 400, WHOLE);
     }
 }
 
@@ -175,6 +182,7 @@ TEST(top_k_by_a_field_and_a_range_of_bits, SMALL_TILES) {
     Order order = {JP_TYPE(Affine), .fields = JP_FIELDS(JP_ASCENDING(JP_U32, Affine, m)),
                    .bits = JP_BITS(0, 8), .compare = compare_first_bytes};
     check_random(order, whole(20011), 100, WHOLE);
+    check_random(order, whole(20011), 1000, WHOLE | UNORDERED);
 }
 
 TEST(top_k_shows_inputs_their_segment, SMALL_TILES) {
@@ -280,6 +288,8 @@ TEST(top_k_compiles_for_every_gpu, NO_QUEUE) {
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(top_k, .keys = keys, .indices = numbers, .count = numbers,
                                      .n = 1 << 24, .k = 50,
                                      .segments = JP_SEGMENTS(.count = 8, .offsets = numbers)));
+    EXPECT_COMPILES_FOR_GPUS(JP_ARGS(top_k, .keys = keys, .indices = numbers, .n = 1 << 12,
+                                     .k = 1 << 12, .unordered = 1));
 }
 
 TEST(top_k_goes_past_32_bits, PAST_32_BITS) {
@@ -288,4 +298,11 @@ TEST(top_k_goes_past_32_bits, PAST_32_BITS) {
     OK(jp_top_k(q, JP_ARGS(top_k, .keys = JP_COMPUTED(JP_U8, keys),
                            .indices = JP_ARRAY(JP_I64, d_indices), .n = n, .k = 4)));
     EXPECT_LIST(JP_I64, d_indices, int64_t, (1L << 32) + 9, 5, (1L << 31) + 1, (1L << 31) + 2);
+
+    enum { K = 5000 };
+    d_indices = blank_device(JP_I64, K);
+    OK(jp_top_k(q, JP_ARGS(top_k, .keys = JP_COMPUTED(JP_U8, keys),
+                           .indices = JP_ARRAY(JP_I64, d_indices), .n = n, .k = K)));
+    expect_on_device(JP_I64, d_indices, K,
+                     "i == 0 ? (1L << 32) + 9 : i == 1 ? 5 : (1L << 31) + i - 1");
 }

@@ -1,0 +1,214 @@
+// Lists the first k of each row, where k is too large for one block. A key's number is its bits
+// above its index, so no two tie. Each round counts the numbers that are still in question by their
+// next digit, until a limit is known that exactly k are within. The last round lists those.
+//
+// Round 0 also notes the least of each group of keys, so that later ones skip most groups.
+//
+// The prelude gives Args {n_device, keys, first_k}, an order that has bits, segments of one length,
+// Position, Number and resident_blocks.
+#include <jitprim/block/scan.cuh>
+#include <jitprim/device/order.cuh>
+#include <jitprim/device/segments.cuh>
+#include <jitprim/warp/reduce.cuh>
+
+namespace jp::detail {
+
+// These, and the size of a State, are also in top_k.c.
+constexpr int digit_bits = 11, digits = 1 << digit_bits;
+constexpr int lane_keys = 4, group = 32 * lane_keys, groups_at_once = 4;
+
+using Bits = KeyOrder::Bits;
+using Counter = Choose<sizeof(Position) == 4, unsigned, unsigned long long>;
+
+// A row's. It starts at zero.
+struct State {
+    alignas(16) Number low;     // of the numbers in question
+    alignas(16) Counter before; // how many are below those
+    alignas(8) Counter listed;
+    int rounds;  // that have narrowed them
+    int is_done; // whether all of them are among the first k
+    unsigned arrived;
+    alignas(16) Counter counts[digits];
+};
+
+// The twin of `search` in top_k.c.
+struct Search {
+    int64_t bound, groups, row_length;
+    State *states;
+    Bits *minima;
+    Number *listed;
+    int32_t position_bits, blocks; // of each row
+};
+
+static_assert(sizeof(State) == 48 + sizeof State::counts);
+
+struct Row {
+    const Args &args;
+    const Search &search;
+    int64_t index;
+    Range keys;
+    State &state;
+
+    JP_DEVICE Position length() const { return Position(keys.length()); }
+    JP_DEVICE Position wanted() const { return Position(lesser(keys.length(), search.row_length)); }
+    JP_DEVICE Bits *minima() const { return search.minima + index * search.groups; }
+
+    JP_DEVICE Number number(Bits bits, Position i) const {
+        return Number(bits) << search.position_bits | i;
+    }
+
+    // How many low bits of the numbers in question differ.
+    JP_DEVICE int open_bits(int rounds) const {
+        return greater(KeyOrder{args}.width() + search.position_bits - rounds * digit_bits, 0);
+    }
+};
+
+// A lane's keys of a few groups.
+struct Batch {
+    Position firsts[groups_at_once];
+    Bits bits[groups_at_once][lane_keys];
+
+    // Takes the lowest of `groups`, a bit for each from `first_group` on. Where there is no key it
+    // reads the last again.
+    JP_DEVICE Batch(const Row &row, Position first_group, unsigned &groups) {
+        JP_UNROLL
+        for (int g = 0; g < groups_at_once; g++, groups &= groups - 1) {
+            firsts[g] = groups ? (first_group + __ffs(int(groups)) - 1) * group + lane_index()
+                               : row.length();
+            JP_UNROLL
+            for (int j = 0; j < lane_keys; j++) {
+                Position i = lesser(firsts[g] + 32 * j, row.length() - 1);
+                bits[g][j] =
+                    KeyOrder{row.args}.bits(row.args.keys.at(row.keys.begin + i, row.index));
+            }
+        }
+    }
+
+    // Calls use(j, number, whether it is a key's) for each.
+    template <class Use>
+    JP_DEVICE void for_each(const Row &row, const Use &use) const {
+        JP_UNROLL
+        for (int j = 0; j < groups_at_once * lane_keys; j++) {
+            Position i = firsts[j / lane_keys] + j % lane_keys * 32;
+            use(j, row.number(bits[j / lane_keys][j % lane_keys], i), i < row.length());
+        }
+    }
+
+    JP_DEVICE void note_minima(const Row &row) const {
+        JP_UNROLL
+        for (int g = 0; g < groups_at_once; g++) {
+            Bits least = warp_reduce(thread_reduce(bits[g], Min{}), Min{});
+            if (lane_index() == 0 && firsts[g] < row.length())
+                row.minima()[firsts[g] / group] = least;
+        }
+    }
+};
+
+// Calls use(batch) for this warp's share of the groups that may hold a number within the limit.
+template <class Use>
+JP_DEVICE void for_batches(const Row &row, int round, Number limit, const Use &use) {
+    Position groups = divide_up<Position>(row.length(), group);
+    Position warps = row.search.blocks * (threads / 32);
+    Position warp = blockIdx.x % row.search.blocks * (threads / 32) + warp_index();
+    Position share = lesser<Position>(divide_up(groups, warps), round ? 32 : groups_at_once);
+    for (Position first = warp * share; first < groups; first += warps * share) {
+        Position mine = first + lane_index();
+        bool is_needed = Position(lane_index()) < share && mine < groups &&
+                         (round == 0 || row.number(row.minima()[mine], mine * group) <= limit);
+        for (unsigned needed = __ballot_sync(all_lanes, is_needed); needed;)
+            use(Batch(row, first, needed));
+    }
+}
+
+// Adds the block's counts to the row's, and says whether it was the last to do so.
+JP_DEVICE bool hand_in(const Row &row, const unsigned (&counts)[digits]) {
+    __syncthreads();
+    for (int digit = int(threadIdx.x); digit < digits; digit += threads)
+        if (counts[digit])
+            atomicAdd(&row.state.counts[digit], counts[digit]);
+    __threadfence();
+    __syncthreads();
+    return __syncthreads_or(threadIdx.x == 0 &&
+                            atomicInc(&row.state.arrived, row.search.blocks - 1) + 1 ==
+                                unsigned(row.search.blocks));
+}
+
+// Finds the digit of the k-th number, and clears the counts for the next round.
+JP_DEVICE void choose_digit(const Row &row, int round) {
+    constexpr int each = digits / threads;
+    __shared__ BlockScanStorage<Counter, threads> storage;
+    State &state = row.state;
+    __threadfence();
+    Counter counts[each];
+    JP_UNROLL
+    for (int j = 0; j < each; j++)
+        counts[j] = atomicExch(&state.counts[threadIdx.x * each + j], 0);
+    Counter before =
+        block_exclusive_scan(storage, thread_reduce(counts, Sum{}), Sum{}, state.before).value;
+    __syncthreads();
+    JP_UNROLL
+    for (int j = 0; j < each; before += counts[j++])
+        if (before < row.wanted() && before + counts[j] >= row.wanted()) {
+            state.low += Number(threadIdx.x * each + j) << row.open_bits(round + 1);
+            state.before = before;
+            state.rounds = round + 1;
+            state.is_done = before + counts[j] == row.wanted();
+        }
+}
+
+JP_DEVICE void narrow(const Row &row, int round, Number low, Number span) {
+    __shared__ unsigned counts[digits];
+    for (int digit = int(threadIdx.x); digit < digits; digit += threads)
+        counts[digit] = 0;
+    __syncthreads();
+    int shift = row.open_bits(round + 1);
+    for_batches(row, round, low + span, [&](const Batch &batch) {
+        if (round == 0)
+            batch.note_minima(row);
+        batch.for_each(row, [&](int, Number number, bool is_key) {
+            if (is_key && number - low <= span)
+                atomicAdd(&counts[unsigned((number - low) >> shift)], 1u);
+        });
+    });
+    if (hand_in(row, counts))
+        choose_digit(row, round);
+}
+
+// A row that has fewer than k is filled up with numbers that a sort leaves at its end.
+JP_DEVICE void list(const Row &row, int round, Number limit) {
+    Number *listed = row.search.listed + row.index * row.search.row_length;
+    for_batches(row, round, limit, [&](const Batch &batch) {
+        unsigned taken = 0;
+        batch.for_each(row, [&](int j, Number number, bool is_key) {
+            taken |= is_key && number <= limit ? 1u << j : 0;
+        });
+        if (!taken)
+            return;
+        Counter place = atomicAdd(&row.state.listed, __popc(taken));
+        batch.for_each(row, [&](int j, Number number, bool) {
+            if (taken >> j & 1 && place < row.wanted()) // an input's code may not repeat itself
+                listed[place++] = number;
+        });
+    });
+    for (int64_t j = row.wanted() + blockIdx.x % row.search.blocks * threads + threadIdx.x;
+         j < row.search.row_length; j += row.search.blocks * threads)
+        listed[j] = Number(-1);
+}
+
+extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
+    jitprim_top_k_limit(const __grid_constant__ Args args, const __grid_constant__ Search search,
+                        int round) {
+    let_next_grid_start();
+    wait_for_previous_grid();
+    Segments segments(args, item_count(args.n_device, search.bound));
+    int64_t index = blockIdx.x / search.blocks;
+    State &state = search.states[index];
+    Row row = {args, search, index, index < segments.count ? segments[index] : Range{0, 0}, state};
+    Number span = (Number(1) << row.open_bits(state.rounds)) - 1;
+    if (row.open_bits(round) == 0)
+        list(row, round, state.low + span);
+    else if (!state.is_done && state.rounds == round)
+        narrow(row, round, state.low, span);
+}
+
+} // namespace jp::detail
