@@ -77,6 +77,7 @@ sources = files(
   'runtime/options.c',
   'runtime/primitive.c',
   'runtime/queue.c',
+  'runtime/rehearsal.c',
   'runtime/trace.c',
   'runtime/transfer.c',
 )

@@ -99,47 +99,43 @@ static jpi_kernel *take_out_surplus(jpi_jit *jit) {
     return oldest ? take_out(jit, oldest) : NULL;
 }
 
-/* Gives a kernel that is ready, or a new one that this thread must build, or NULL for no memory. */
-static jpi_kernel *claim(jpi_jit *jit, jpi_key identity) {
+jpi_claim jpi_jit_claim(jpi_jit *jit, const jpi_spec *spec, bool waits, jpi_kernel **kernel) {
+    jpi_key identity = jpi_spec_identity(spec);
     pthread_mutex_lock(&jit->lock);
     jpi_kernel **link;
-    while (*(link = find(jit, identity)) && !(*link)->ready)
+    while (*(link = find(jit, identity)) && !(*link)->ready && waits)
         pthread_cond_wait(&jit->build_ended, &jit->lock);
-    if (*link) {
-        jit->counts.memory_hits++;
-    } else if ((*link = calloc(1, sizeof **link))) {
+    jpi_claim claim = !*link ? JPI_YOURS_TO_BUILD : (*link)->ready ? JPI_LOADED : JPI_BEING_BUILT;
+    if (!*link && (*link = calloc(1, sizeof **link))) {
         (*link)->identity = identity;
         jit->kernel_count++;
     }
-    jpi_kernel *kernel = *link;
-    if (kernel) {
-        kernel->users++;
-        kernel->last_use = ++jit->clock;
+    *kernel = claim == JPI_BEING_BUILT ? NULL : *link;
+    if (*kernel) {
+        (*kernel)->users++;
+        (*kernel)->last_use = ++jit->clock;
     }
+    jit->counts.memory_hits += claim == JPI_LOADED && waits;
     pthread_mutex_unlock(&jit->lock);
-    return kernel;
+    return claim;
 }
 
-jp_status jpi_jit_fetch(jpi_jit *jit, const jpi_spec *spec, jpi_kernel **kernel, bool *compiled) {
-    *compiled = false;
-    *kernel = claim(jit, jpi_spec_identity(spec));
-    if (!*kernel)
+jp_status jpi_jit_build(jpi_jit *jit, const jpi_spec *spec, jpi_kernel *kernel,
+                        uint32_t *compiles) {
+    if (!kernel)
         return jpi_no_memory();
-    if ((*kernel)->ready)
-        return JP_OK;
-
     jpi_built built;
     jp_status status = jpi_build(&jit->builder, spec, &built);
-    *compiled = built.compiled;
+    *compiles += built.compiled;
 
     pthread_mutex_lock(&jit->lock);
     jit->counts.compiles += built.compiled;
     jit->counts.disk_hits += !status && !built.compiled;
     jit->counts.compile_seconds += built.compile_seconds;
-    (*kernel)->function = status ? NULL : built.function;
-    (*kernel)->ready = true;
+    kernel->function = status ? NULL : built.function;
+    kernel->ready = true;
     /* After a failure each waiting thread builds for itself, and so gets its own message. */
-    jpi_kernel *unwanted = status ? take_out(jit, *kernel) : take_out_surplus(jit);
+    jpi_kernel *unwanted = status ? take_out(jit, kernel) : take_out_surplus(jit);
     pthread_cond_broadcast(&jit->build_ended);
     pthread_mutex_unlock(&jit->lock);
     discard(jit, unwanted);

@@ -23,9 +23,15 @@ void jpi_jit_destroy(jpi_jit *jit);
 
 jpi_jit_counts jpi_jit_get_counts(jpi_jit *jit);
 
-/* Finds or builds the kernel, which stays loaded until it is released. `compiled` says whether this
- * very call ran the compiler. Threads that ask for the same kernel share one compile. */
-jp_status jpi_jit_fetch(jpi_jit *jit, const jpi_spec *spec, jpi_kernel **kernel, bool *compiled);
+typedef enum jpi_claim { JPI_LOADED, JPI_YOURS_TO_BUILD, JPI_BEING_BUILT } jpi_claim;
+
+/* Gives the kernel, which stays until it is released. Threads that ask for the same one share one
+ * build: the others wait for it, or without `waits` get JPI_BEING_BUILT and no kernel. */
+jpi_claim jpi_jit_claim(jpi_jit *jit, const jpi_spec *spec, bool waits, jpi_kernel **kernel);
+
+/* What must follow JPI_YOURS_TO_BUILD. A failure releases the kernel. It adds 1 to `compiles` if
+ * the kernel was not on disk. */
+jp_status jpi_jit_build(jpi_jit *jit, const jpi_spec *spec, jpi_kernel *kernel, uint32_t *compiles);
 
 jpi_function *jpi_kernel_function(const jpi_kernel *kernel);
 

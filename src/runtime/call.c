@@ -5,6 +5,16 @@
 #include <inttypes.h>
 #include <string.h>
 
+void jpi_begin(jpi_call *call, jp_context *context, jp_queue *queue) {
+    call->context = context;
+    call->queue = queue;
+    call->rehearsal = NULL;
+    call->size_cap = INT64_MAX;
+    call->assume_misaligned = false;
+    call->compiles = 0;
+    call->scratch_bytes = 0;
+}
+
 enum { VECTOR_BYTES = 16, MAX_PACK_BYTES = 64 };
 
 /* Leaves room to round any count up to whole tiles. */

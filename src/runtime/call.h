@@ -16,11 +16,14 @@ typedef struct jpi_access {
     bool writes;
 } jpi_access;
 
+typedef struct jpi_rehearsal jpi_rehearsal;
+
 typedef struct jpi_call {
     jp_context *context;
-    jp_queue *queue; /* NULL in jp_prepare, where no data pointer is looked at */
-    bool dry;        /* kernels are fetched, but nothing is allocated or launched */
-    bool in_place;   /* jpi_check_overlaps found an output that is its input */
+    jp_queue *queue;          /* NULL in jp_prepare, where no data pointer is looked at */
+    bool dry;                 /* kernels are fetched, but nothing is allocated or launched */
+    bool in_place;            /* jpi_check_overlaps found an output that is its input */
+    jpi_rehearsal *rehearsal; /* while threads share a dry run's compiles */
 
     /* jp_prepare runs a call at several sizes and both alignments, and gathers what they need. */
     int64_t size_cap;
@@ -33,6 +36,8 @@ typedef struct jpi_call {
     jpi_spec spec;
     _Alignas(16) unsigned char args[JP_MAX_VALUE_BYTES];
 } jpi_call;
+
+void jpi_begin(jpi_call *call, jp_context *context, jp_queue *queue);
 
 /* Flags of a view. */
 enum {

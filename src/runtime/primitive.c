@@ -1,6 +1,7 @@
 #include "runtime/primitive.h"
 
 #include "base/versioned.h"
+#include "runtime/rehearsal.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,15 +17,6 @@ extern const jpi_primitive *const jpi_past_primitives[] __asm__("__stop_jpi_prim
 typedef struct args_head {
     uint32_t size, kind;
 } args_head;
-
-static void begin(jpi_call *call, jp_context *context, jp_queue *queue) {
-    call->context = context;
-    call->queue = queue;
-    call->size_cap = INT64_MAX;
-    call->assume_misaligned = false;
-    call->compiles = 0;
-    call->scratch_bytes = 0;
-}
 
 static jp_status run_once(jpi_call *call, const jpi_primitive *primitive, const void *args,
                           bool dry) {
@@ -42,6 +34,10 @@ static jp_status run_once(jpi_call *call, const jpi_primitive *primitive, const 
     return primitive->run(call, &copy);
 }
 
+static jp_status run_dry(jpi_call *call, const jpi_script *script) {
+    return run_once(call, script->primitive, script->args, true);
+}
+
 /* A compile error starts with the user's own line and column. */
 static jp_status name_failure(const jpi_primitive *primitive, jp_status status) {
     if (status == JP_OK || status == JP_ERROR_COMPILE)
@@ -54,8 +50,9 @@ jp_status jpi_run(jp_queue *queue, const jpi_primitive *primitive, const void *a
         return jpi_fail(JP_ERROR_NULL, "%s: queue is NULL", primitive->name);
     JPI_TRY(jpi_queue_enter(queue, primitive->name));
     jpi_call call;
-    begin(&call, queue->context, queue);
-    jp_status status = primitive->rehearse ? run_once(&call, primitive, args, true) : JP_OK;
+    jpi_begin(&call, queue->context, queue);
+    jp_status status =
+        primitive->rehearse ? jpi_rehearse(&call, &(jpi_script){run_dry, primitive, args}) : JP_OK;
     if (status == JP_OK)
         status = run_once(&call, primitive, args, false);
     jpi_queue_leave(queue);
@@ -77,8 +74,7 @@ static jp_status find_primitive(const void *args, const jpi_primitive **found) {
 }
 
 /* The call as it is, then with its counts capped at each power of two and at 0. */
-static jp_status run_every_variant(jpi_call *call, const jpi_primitive *primitive,
-                                   const void *args) {
+static jp_status run_every_variant(jpi_call *call, const jpi_script *script) {
     enum { LARGEST_SHIFT = 40 };
     for (int shift = LARGEST_SHIFT + 1; shift >= -1; shift--)
         for (int misaligned = 0; misaligned < 2; misaligned++) {
@@ -86,7 +82,7 @@ static jp_status run_every_variant(jpi_call *call, const jpi_primitive *primitiv
                              : shift < 0           ? 0
                                                    : INT64_C(1) << shift;
             call->assume_misaligned = misaligned;
-            JPI_TRY(run_once(call, primitive, args, true));
+            JPI_TRY(run_dry(call, script));
         }
     return JP_OK;
 }
@@ -99,8 +95,8 @@ jp_status jp_prepare(jp_context *context, const void *args, jp_prepare_info *inf
     void *previous;
     JPI_TRY(jpi_context_enter(context, &previous));
     jpi_call call;
-    begin(&call, context, NULL);
-    jp_status status = run_every_variant(&call, primitive, args);
+    jpi_begin(&call, context, NULL);
+    jp_status status = jpi_rehearse(&call, &(jpi_script){run_every_variant, primitive, args});
     jpi_context_leave(context, previous);
     if (status || !info)
         return name_failure(primitive, status);
@@ -153,10 +149,15 @@ static jp_status check_limits(const jpi_call *call, jpi_shape shape) {
 }
 
 jp_status jpi_fetch_and_launch(jpi_call *call, const jpi_launch *launch) {
+    jpi_jit *jit = call->context->jit;
     jpi_kernel *found;
-    bool compiled;
-    JPI_TRY(jpi_jit_fetch(call->context->jit, &call->spec, &found, &compiled));
-    call->compiles += compiled;
+    jpi_claim claim = jpi_jit_claim(jit, &call->spec, !call->rehearsal, &found);
+    if (call->rehearsal)
+        jpi_rehearsal_meets(call->rehearsal, claim);
+    if (claim == JPI_BEING_BUILT)
+        return JP_OK;
+    if (claim == JPI_YOURS_TO_BUILD)
+        JPI_TRY(jpi_jit_build(jit, &call->spec, found, &call->compiles));
     jp_status status = JP_OK;
     jpi_device *device = call->context->device;
     if (!call->dry)

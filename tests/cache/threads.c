@@ -80,6 +80,43 @@ TEST(different_kernels_compile_at_the_same_time, NO_QUEUE) {
     assert_int_equal(info_of(session.context).compiles, THREADS);
 }
 
+static void *prepare_a_sum(void *context) {
+    return prepare_sum(context, JP_CODE("a + b")) == JP_OK ? context : NULL;
+}
+
+TEST(the_kernels_of_one_call_compile_at_the_same_time, NO_QUEUE) {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) < 2) {
+        print_message("This test needs two cores.\n");
+        skip();
+    }
+    char *cache = use_new_cache_and_mock(), *gate = close_gate();
+    jp_context *context = OPEN_SESSION(0).context;
+    pthread_t thread;
+    void *prepared;
+    assert_int_equal(pthread_create(&thread, NULL, prepare_a_sum, context), 0);
+    await_compilers(gate, 2);
+    open_gate(gate);
+    pthread_join(thread, &prepared);
+    assert_non_null(prepared);
+    assert_int_equal(info_of(context).compiles, entries_in(cache)->gl_pathc);
+}
+
+static _Thread_local uint64_t compiles_logged;
+
+static void count_compiles(void *user, int32_t level, const char *message) {
+    (void)user, (void)level;
+    compiles_logged += strncmp(message, "compiled ", strlen("compiled ")) == 0;
+}
+
+TEST(the_log_callback_stays_on_the_calling_thread, NO_QUEUE) {
+    use_new_cache_and_mock();
+    jp_context *context = OPEN_SESSION(.options = JP_OPTIONS(.log = count_compiles)).context;
+    assert_non_null(prepare_a_sum(context));
+    assert_true(compiles_logged > 1);
+    assert_int_equal(compiles_logged, info_of(context).compiles);
+}
+
 /* Nothing is launched, so all operators can share one image. */
 TEST(threads_hit_store_and_evict_together, NO_QUEUE) {
     char *cache = use_new_cache_and_mock();
