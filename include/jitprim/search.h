@@ -37,8 +37,8 @@ typedef struct jp_search_args {
 
 JP_API jp_status jp_search(jp_queue *queue, const jp_search_args *args);
 
-/* index[0] = the first i for which `where` holds of x = in[i], or -1. It is one launch with no
- * scratch, and stops soon after that item, though `where` may also see some later ones.
+/* index[0] = the first i for which `where` holds of x = in[i], or -1. It stops soon after that
+ * item, though `where` may also see some later ones.
  *
  *     JP_ARGS(find, .in = JP_ARRAY(JP_F32, d_x), .index = JP_ARRAY(JP_I64, d_first), .n = n,
  *             .where = JP_CODE("isnan(x)"))

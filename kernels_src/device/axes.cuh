@@ -1,5 +1,5 @@
 // What the kernels of jp_copy_strided share. The prelude gives Args {n_device, in, out}, rank,
-// counted_axis (the one that n_device bounds), loads and threads.
+// counted_axis (the one that n_device bounds) and threads.
 #pragma once
 
 #include <jitprim/device/views.cuh>

@@ -58,6 +58,7 @@ JP_DEVICE void for_bins(const Args &args, const Channels &channels, uint32_t fir
     auto views = views_of<C>(args);
     if constexpr (views.counted) {
         auto *counters = counters_of(channels.of[C], views.out);
+        JP_NO_UNROLL
         for (uint32_t bin = first; bin < channels.of[C].bins; bin += step)
             visit(views.out, counters[bin], bin);
     }

@@ -67,24 +67,46 @@ JP_DEVICE void copy_vectors(const Range &range) {
         });
 }
 
-// The range is of addresses and bytes.
-JP_DEVICE void copy_bytes(const Range &range) {
-    uint32_t length = uint32_t(range.length), head = lesser(-uint32_t(range.to) % 16, length);
-    uint32_t body = (length - head) / 16 * 16;
-    Range middle = {range.from + head, range.to + head, body};
-    if (__any_sync(all_lanes, body && middle.from % 16))
-        copy_vectors<false>(middle);
-    else
-        copy_vectors<true>(middle);
-
+// Whole words of the target, before and after its vectors.
+JP_DEVICE void copy_words(const Range &range, uint32_t head, uint32_t body) {
+    using Word = Pack<uint8_t, 4>;
     move_units<loads>(
-        length - body,
+        (uint32_t(range.length) - body) / 4,
         [&](int owner, uint32_t k) {
             uint32_t gap = shuffle(body | head, owner);
-            return Place::in(range, owner, k < gap % 16 ? k : k + gap / 16 * 16);
+            return Place::in(range, owner, 4 * k + (4 * k < gap % 16 ? 0 : gap / 16 * 16));
         },
-        [](const Place &at) { return *at_address<const uint8_t>(at.from); },
-        [](const Place &at, uint8_t byte) { *at_address<uint8_t>(at.to) = byte; });
+        [](const Place &at) { return load_pack<4, false>(at_address<const uint8_t>(at.from)); },
+        [](const Place &at, Word word) { store_pack<true>(at_address<uint8_t>(at.to), word); });
+}
+
+// The part of a range that fills whole units of the target, which starts after `head` bytes.
+JP_DEVICE Range whole_units(const Range &range, uint32_t unit, uint32_t &head) {
+    head = lesser(-uint32_t(range.to) % unit, uint32_t(range.length));
+    return {range.from + head, range.to + head, (uint32_t(range.length) - head) / unit * unit};
+}
+
+// The range is of addresses and bytes. Each lane copies the few of its own that fill no word.
+JP_DEVICE void copy_bytes(const Range &range) {
+    uint32_t head_bytes, word_head;
+    Range words = whole_units(range, 4, head_bytes), vectors = whole_units(words, 16, word_head);
+    if (__any_sync(all_lanes, vectors.length && vectors.from % 16))
+        copy_vectors<false>(vectors);
+    else
+        copy_vectors<true>(vectors);
+
+    uint32_t loose = uint32_t(range.length - words.length);
+    auto offset = [&](uint32_t k) { return k < head_bytes ? k : k + uint32_t(words.length); };
+    uint8_t bytes[6];
+    JP_UNROLL
+    for (uint32_t k = 0; k < 6; k++)
+        if (k < loose)
+            bytes[k] = at_address<const uint8_t>(range.from)[offset(k)];
+    copy_words(words, word_head, uint32_t(vectors.length));
+    JP_UNROLL
+    for (uint32_t k = 0; k < 6; k++)
+        if (k < loose)
+            at_address<uint8_t>(range.to)[offset(k)] = bytes[k];
 }
 
 // On a side with no view, `start` is an address already.
@@ -160,7 +182,7 @@ JP_DEVICE int64_t group_at(const uint64_t *ends, int64_t groups, uint64_t weight
 }
 
 JP_DEVICE void copy_stretch(const Args &args, const Counts &counts, const uint64_t *ends,
-                            uint64_t low, uint64_t high) {
+                            uint64_t low, uint64_t high, uint32_t piece) {
     int64_t groups = (counts.ranges + 31) / 32, group = group_at(ends, groups, low);
     auto range_of = [&](int64_t g) {
         return range_at(args, counts, lesser(32 * g + lane_index(), counts.ranges - 1));
@@ -173,16 +195,20 @@ JP_DEVICE void copy_stretch(const Args &args, const Counts &counts, const uint64
         if (32 * group + lane_index() >= counts.ranges)
             range.length = 0;
         uint64_t weight = range.length + overhead, end = begin + warp_inclusive_scan(weight, add);
+        low = greater(low, begin);
         begin = shuffle(end, 31);
         if (begin < high)
             next = range_of(group + 1);
-        copy_part(args.in, args.out, range, group, end - weight, low, high);
+        // Piece by piece, so that the lines which ranges share are still in the cache.
+        JP_NO_UNROLL
+        for (uint64_t at = low; at < lesser(begin, high); at += piece)
+            copy_part(args.in, args.out, range, group, end - weight, at, lesser(at + piece, high));
     }
 }
 
 extern "C" __global__ void __launch_bounds__(threads, 1024 / threads)
     jitprim_copy_batched(const __grid_constant__ Args args, Counts counts, const uint64_t *ends,
-                         uint32_t shortest, uint32_t longest) {
+                         uint32_t shortest, uint32_t longest, uint32_t piece) {
     counts.ranges = item_count(args.n_device, counts.ranges);
     wait_for_previous_grid();
     if (counts.ranges == 0)
@@ -193,7 +219,7 @@ extern "C" __global__ void __launch_bounds__(threads, 1024 / threads)
     uint64_t low = (shuffle(warp_index(), 0) * gridDim.x + blockIdx.x) * stretch;
     JP_NO_UNROLL
     for (; low < total; low += warps * stretch)
-        copy_stretch(args, counts, ends, low, low + stretch);
+        copy_stretch(args, counts, ends, low, low + stretch, piece);
 }
 
 } // namespace jp::detail

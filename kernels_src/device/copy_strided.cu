@@ -1,5 +1,6 @@
-// jp_copy_strided where input and output are best walked along the same axis. With a `pack` of more
-// than one, both are contiguous along it, in rows of whole packs.
+// jp_copy_strided where input and output are best walked along the same axis. The prelude also
+// gives loads and pack. With a pack of more than one, both are contiguous along it, in rows of
+// whole packs.
 #include <jitprim/device/axes.cuh>
 
 namespace jp::detail {

@@ -1,10 +1,11 @@
 // jp_histogram. Each block counts its share in shared memory, and adds that to the result. Beside
 // what channels.cuh names, the prelude gives channel_count, closed, has_rows, field_bits, copies,
-// slot_bits, clears, pack, loads and threads.
+// slot_bits, pack, loads and threads. With `clears` there is one block, which zeroes the result
+// itself; otherwise histogram_clear.cu runs beside it.
 #include <jitprim/device/bins.cuh>
 #include <jitprim/device/channels.cuh>
-#include <jitprim/device/state.cuh>
 #include <jitprim/device/tally.cuh>
+#include <jitprim/thread/load_store.cuh>
 
 namespace jp::detail {
 
@@ -83,12 +84,12 @@ class Counting {
     // The spill of tally.cuh.
     JP_DEVICE void operator()(uint32_t key, int64_t amount) const {
         if constexpr (Views::counted) {
-            uint32_t bin[1] = {key - first_key()};
-            if constexpr (by_value) {
-                Sample sample[1] = {Words<Sample>{{key}}.item()};
-                bins.find(sample, bin);
-                bin[0] = key / 256 == C ? bin[0] : channel.bins;
-            }
+            uint32_t bin[1] = {by_value ? channel.bins : key - first_key()};
+            if constexpr (by_value)
+                if (key / 256 == C) {
+                    Sample sample[1] = {Words<Sample>{{key}}.item()};
+                    bins.find(sample, bin);
+                }
             if (bin[0] < channel.bins)
                 atomicAdd(counters_of(channel, views.out) + bin[0], amount);
         }
@@ -137,6 +138,17 @@ class Region {
     }
 };
 
+// Samples are read once, so they need not push other data out of the cache.
+template <class View>
+JP_DEVICE Pack<Sample, pack> load_once(const View &in, int64_t i) {
+    if constexpr (is_aligned_array<View, Sample> && pack * sizeof(Sample) == sizeof(uint4) &&
+                  streaming == 1)
+        return bits_as<Pack<Sample, pack>>(
+            thread_load<Cache::streaming>(reinterpret_cast<const uint4 *>(in.data + i)));
+    else
+        return in.template load<pack>(i);
+}
+
 // A thread's packs of one round. Those past the end repeat the last, so that no branch parts them.
 struct Round {
     Pack<Sample, pack> packs[loads];
@@ -152,62 +164,25 @@ struct Round {
         reach = uint32_t(lesser<int64_t>(region.packs - first, ~0u));
         JP_UNROLL
         for (int k = 0; k < loads; k++)
-            packs[k] = args.in.load<pack>(region.pack_at(first + lesser(offset(k), reach - 1)));
-    }
-};
-
-// With `clears`, the block that started first zeroes the result, and the others wait for that
-// before they add to it. Otherwise the launch before this one has done it. All threads call.
-class Clearing {
-    uint64_t *state;
-    Ticket &ticket;
-
-  public:
-    // A barrier must follow.
-    JP_DEVICE Clearing(uint64_t *state, Ticket &shared) : state(state), ticket(shared) {
-        if (clears && threadIdx.x == threads - 1)
-            ticket = gridDim.x > 1 ? take_ticket(state) : Ticket{};
-    }
-
-    JP_DEVICE void start(const Args &args, const Channels &channels) const {
-        if (!clears || ticket.number != 0)
-            return;
-        clear_counters(args, channels, threadIdx.x, threads);
-        __syncthreads();
-        if (gridDim.x > 1 && threadIdx.x == threads - 1) {
-            __threadfence();
-            Slots<uint32_t>(state, ticket).publish(0, 0);
-        }
-    }
-
-    // A barrier must follow.
-    JP_DEVICE void await() const {
-        if (!clears) {
-            wait_for_previous_grid();
-        } else if (threadIdx.x == threads - 1 && ticket.number != 0) {
-            Slots<uint32_t>(state, ticket).await(0);
-            __threadfence();
-        }
+            packs[k] = load_once(args.in, region.pack_at(first + lesser(offset(k), reach - 1)));
     }
 };
 
 extern "C" __global__ void __launch_bounds__(threads)
     jitprim_histogram(const __grid_constant__ Args args, const __grid_constant__ Channels channels,
-                      int64_t bound, int64_t width, int64_t pitch, uint32_t keys, uint64_t *state) {
-    static_assert(!clears || !Tally::takes_runs, "a tally that spills early cannot wait for zeros");
-    __shared__ Ticket ticket;
+                      int64_t bound, int64_t width, int64_t pitch, uint32_t keys) {
     Region region(item_count(args.n_device, bound), width, pitch);
     int64_t first = blockIdx.x * threads, step = gridDim.x * threads;
     Round next;
     next.load(args, region, first);
 
     Tally tally(reinterpret_cast<uint32_t *>(dynamic_shared()), keys);
-    Clearing clearing(state, ticket);
     Counting<> counting(args, channels);
+    if (clears)
+        clear_counters(args, channels, threadIdx.x, threads);
+    if (Tally::takes_runs) // and so spills before its flush
+        wait_for_previous_grid();
     __syncthreads();
-    clearing.start(args, channels);
-    if (Tally::takes_runs)
-        clearing.await();
 
     JP_NO_UNROLL
     for (int round = 1; next.reach; round++) {
@@ -228,8 +203,8 @@ extern "C" __global__ void __launch_bounds__(threads)
         counting.add(load_one_by_one<channel_count>(args.in, region.loose_at(k)), tally, counting);
 
     counting.end_runs(tally, counting);
-    clearing.await();
     __syncthreads();
+    wait_for_previous_grid();
     tally.flush(counting);
 }
 

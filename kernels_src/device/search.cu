@@ -1,14 +1,17 @@
 // jp_search for queries in any order. With `splitting` it serves search_sorted.cu instead: it
-// answers every query whose number is a multiple of `spacing`, and the last, into `splits`.
+// answers every query whose number is a multiple of `spacing`, and the last, into `splits`. The
+// prelude also gives items, and is_sampled, without which there are no samples.
 #include <jitprim/device/queries.cuh>
 
 namespace jp::detail {
 
 extern "C" __global__ void __launch_bounds__(threads)
     jitprim_search(const __grid_constant__ Args args, int64_t key_bound, int64_t query_bound,
-                   int tree_levels, int64_t spacing, Index *splits) {
+                   KeySamples samples, int tree_levels, int64_t spacing, Index *splits) {
     if (splitting)
         let_next_grid_start();
+    if (!is_sampled)
+        samples.keys = nullptr;
     int64_t query_count = item_count(args.query_count_device, query_bound);
     int64_t end = splitting && query_count ? divide_up(query_count, spacing) + 1 : query_count;
     int64_t first = int64_t(blockIdx.x) * (threads * items), step = gridDim.x * (threads * items);
@@ -25,8 +28,14 @@ extern "C" __global__ void __launch_bounds__(threads)
     load_from(first);
 
     auto key_at = [&](Index i) -> Key { return args.keys.at(i); };
-    SearchTree<Key, Index> tree(dynamic_shared(), tree_levels,
-                                Index(item_count(args.n_device, key_bound)), key_at);
+    auto sample_at = [&](Index i) -> Key {
+        if (samples.keys)
+            return samples.keys[i];
+        return key_at(i);
+    };
+    Index n = Index(item_count(args.n_device, key_bound)), key_spacing = samples.spacing(n);
+    SearchTree<Key, Index> tree(dynamic_shared(), tree_levels, samples.keys ? n / key_spacing : n,
+                                sample_at);
     __syncthreads();
 
     JP_NO_UNROLL
@@ -35,9 +44,12 @@ extern "C" __global__ void __launch_bounds__(threads)
         if (first + step < end)
             load_from(first + step);
         Index found[items];
-        tree.search(found, key_at, precedes(args, queries));
+        auto counts = precedes(args, queries);
+        tree.search(found, sample_at, counts);
         JP_UNROLL
         for (int k = 0; k < items; k++) {
+            if (samples.keys)
+                found[k] = count_after_samples(found[k], key_spacing, n, key_at, counts, k);
             int64_t j = first + k * threads;
             if (j < end && splitting)
                 splits[j] = found[k];

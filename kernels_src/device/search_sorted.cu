@@ -1,6 +1,6 @@
 // jp_search for sorted queries. The answers of a block's tile lie between two `splits`, and the
-// keys there go to shared memory if they fit in `capacity`. A thread's own first and last answers
-// then enclose its others.
+// keys there pass through shared memory, `capacity` at a time, unless they are very many. A
+// thread's own first and last answers then enclose its others.
 #include <jitprim/device/queries.cuh>
 
 namespace jp::detail {
@@ -33,29 +33,55 @@ JP_DEVICE void stage_keys(const Args &args, Key *window, Index start, int size) 
     }
 }
 
-// The answers, for a window of `size` keys that starts at key `start`.
+// Adds to each answer those of `size` keys that count towards it.
 template <class Count, class At>
-JP_DEVICE Pack<Index, items> search_window(const Args &args, const Queries &queries, Index start,
-                                           Count size, const At &at) {
+JP_DEVICE void count_keys(const Args &args, const Queries &queries, Count size, const At &at,
+                          Pack<Index, items> &found) {
     auto counts = precedes(args, queries);
-    Count ends[2] = {0, 0}, inner[items - 2];
-    narrow_counts(ends, size + 1, at,
+    bool all = counts(at(size - 1), 0), none = !counts(at(0), items - 1);
+    Count ends[2] = {all ? size : 0, all ? size : 0}, inner[items - 2];
+    narrow_counts(ends, all || none ? 1 : size + 1, at,
                   [&](const Key &key, int k) { return counts(key, k * (items - 1)); });
     JP_UNROLL
     for (int k = 0; k < items - 2; k++)
         inner[k] = ends[0];
     narrow_counts(inner, greater(ends[0], ends[1]) - ends[0] + 1, at,
                   [&](const Key &key, int k) { return counts(key, k + 1); });
+    JP_UNROLL
+    for (int k = 0; k < items; k++)
+        found.items[k] += k == 0 ? ends[0] : k == items - 1 ? ends[1] : inner[k - 1];
+}
 
+// All threads call, with the keys from `start` to `end` among which all their answers lie.
+JP_DEVICE Pack<Index, items> search_between(const Args &args, const Queries &queries, Index start,
+                                            Index end, uint32_t capacity) {
+    constexpr int most_windows = 32;
     Pack<Index, items> found;
     JP_UNROLL
     for (int k = 0; k < items; k++)
-        found.set(k, start + (k == 0 ? ends[0] : k == items - 1 ? ends[1] : inner[k - 1]));
+        found.set(k, start);
+    if (end > start + most_windows * capacity) {
+        count_keys(
+            args, queries, end - start, [&](Index i) -> Key { return args.keys.at(start + i); },
+            found);
+        return found;
+    }
+    Key *window = reinterpret_cast<Key *>(dynamic_shared());
+    JP_NO_UNROLL
+    for (; start < end; start += capacity) {
+        uint32_t size = uint32_t(lesser<Index>(end - start, capacity));
+        stage_keys(args, window, start, int(size));
+        __syncthreads();
+        count_keys(
+            args, queries, size, [&](uint32_t i) { return window[i]; }, found);
+        if (start + capacity < end)
+            __syncthreads();
+    }
     return found;
 }
 
 extern "C" __global__ void __launch_bounds__(threads)
-    jitprim_search_sorted(const __grid_constant__ Args args, int64_t query_bound, int capacity,
+    jitprim_search_sorted(const __grid_constant__ Args args, int64_t query_bound, uint32_t capacity,
                           const Index *splits) {
     int64_t count = item_count(args.query_count_device, query_bound);
     int64_t tile_first = int64_t(blockIdx.x) * (threads * items);
@@ -67,19 +93,8 @@ extern "C" __global__ void __launch_bounds__(threads)
     if (tile_first >= count)
         return;
 
-    Index start = splits[blockIdx.x], size = greater(start, splits[blockIdx.x + 1]) - start;
-    Pack<Index, items> found;
-    if (size <= Index(capacity)) {
-        Key *window = reinterpret_cast<Key *>(dynamic_shared());
-        stage_keys(args, window, start, int(size));
-        __syncthreads();
-        found = search_window(args, queries, start, uint32_t(size),
-                              [&](uint32_t i) { return window[i]; });
-    } else {
-        found = search_window(args, queries, start, size,
-                              [&](Index i) -> Key { return args.keys.at(start + i); });
-    }
-
+    Pack<Index, items> found =
+        search_between(args, queries, splits[blockIdx.x], splits[blockIdx.x + 1], capacity);
     if (first + items <= count) {
         args.indices.store(first, found);
     } else {

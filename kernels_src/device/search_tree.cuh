@@ -27,6 +27,16 @@ JP_DEVICE void narrow_counts(Index (&counts)[N], Index choices, const At &at,
     }
 }
 
+// The count among `n` items, given how many of those that end each run of `spacing` were `passed`.
+// A thread does this for one value at a time, or its last lines would not stay in the cache.
+template <class Index, class At, class Precedes>
+JP_DEVICE Index count_after_samples(Index passed, Index spacing, Index n, const At &at,
+                                    const Precedes &precedes, int k) {
+    Index count[1] = {lesser(passed * spacing, n + 1 - spacing)};
+    narrow_counts(count, spacing, at, [&](const auto &item, int) { return precedes(item, k); });
+    return count[0];
+}
+
 // Evenly spaced items, stored level by level. In sorted order the nodes of a level would lie a
 // power of two apart, and so in one bank.
 template <class T, class Index>
@@ -72,9 +82,8 @@ class SearchTree {
         JP_UNROLL
         for (int k = 0; k < N; k++) {
             Index passed = offsets[k] / uint32_t(sizeof(T)) - (1u << levels);
-            counts[k] = lesser(passed * spacing(), n + 1 - spacing());
+            counts[k] = count_after_samples(passed, spacing(), n, at, precedes, k);
         }
-        narrow_counts(counts, spacing(), at, precedes);
     }
 };
 

@@ -11,7 +11,8 @@ namespace jp::detail {
 
 // Rounds `count` up to a multiple of 4.
 JP_DEVICE void clear_words(uint32_t *words, uint32_t count) {
-    for (uint32_t k = threadIdx.x; 4 * k < count; k += blockDim.x)
+    JP_NO_UNROLL
+    for (uint32_t k = threadIdx.x; 4 * k < count; k += threads)
         reinterpret_cast<uint4 *>(words)[k] = uint4{};
 }
 
@@ -43,7 +44,8 @@ class PlainTally {
 
     template <class Spill>
     JP_DEVICE void flush(const Spill &spill) const {
-        for (uint32_t key = threadIdx.x; key < keys; key += blockDim.x) {
+        JP_NO_UNROLL
+        for (uint32_t key = threadIdx.x; key < keys; key += threads) {
             uint32_t sum = 0;
             JP_UNROLL
             for (int copy = 0; copy < Copies; copy++)
@@ -94,7 +96,8 @@ class PackedTally {
 
     template <class Spill>
     JP_DEVICE void flush(const Spill &spill) const {
-        for (uint32_t key = threadIdx.x; key < keys; key += blockDim.x)
+        JP_UNROLL_BY(4)
+        for (uint32_t key = threadIdx.x; key < keys; key += threads)
             if (uint32_t count = field_of(words[key / fields], key))
                 spill(key, count);
     }
@@ -127,7 +130,8 @@ class HashedTally {
 
     template <class Spill>
     JP_DEVICE void flush(const Spill &spill) const {
-        for (uint32_t slot = threadIdx.x; slot < slots; slot += blockDim.x) {
+        JP_NO_UNROLL
+        for (uint32_t slot = threadIdx.x; slot < slots; slot += threads) {
             spill(owners[slot] - 1, counts[slot]);
             owners[slot] = counts[slot] = 0;
         }

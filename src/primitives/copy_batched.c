@@ -55,12 +55,13 @@ static jp_status launch(jpi_call *call, const jp_copy_batched_args *args, const 
     int unit = as_bytes ? size : (int)jpi_max(size, 16);
     uint32_t shortest = (uint32_t)jpi_divide_up(jpi_tune(call, "copy.shortest", 512), unit);
     uint32_t longest = (uint32_t)jpi_divide_up(jpi_tune(call, "copy.longest", 32768), unit);
+    uint32_t piece = (uint32_t)jpi_divide_up(jpi_tune(call, "copy.piece", 4096), unit);
     jpi_constant(call, "as_bytes", as_bytes);
     jpi_constant(call, "loads", jpi_tune(call, "copy.loads", as_bytes || size <= 16 ? 4 : 1));
     int64_t blocks =
         (int64_t)call->context->device->multiprocessors * jpi_tune(call, "copy.blocks", 4);
     jpi_shape shape = {args->n ? blocks : 0, jpi_tune(call, "copy.threads", 256), .early = true};
-    return JPI_LAUNCH(call, "copy_batched", shape, &sizes, &ends, &shortest, &longest);
+    return JPI_LAUNCH(call, "copy_batched", shape, &sizes, &ends, &shortest, &longest, &piece);
 }
 
 static jp_status copy_batched(jpi_call *call, jp_copy_batched_args *args) {

@@ -161,30 +161,32 @@ static jp_status copy_directly(jpi_call *call, walk *w) {
     return JPI_LAUNCH(call, "copy_strided", shape, w->of);
 }
 
-/* The least power of two that covers `extent`, or else `most`. */
-static int side_for(int64_t extent, int most) {
-    int side = 1;
-    while (side < extent && side < most)
-        side *= 2;
-    return side;
+/* The greatest power of two that a tile with one side of `side` can have as its other. */
+static int other_side(int cells, int64_t side) {
+    return 1 << (63 - __builtin_clzll((uint64_t)(cells / side)));
 }
 
+/* Tiles are square, unless an axis is so short that they can take all of it. */
 static jp_status copy_by_tiles(jpi_call *call, walk *w, int item_bytes, int64_t items) {
     int threads = jpi_tune(call, "strided.threads", 256);
-    int loads = jpi_tune(call, "strided.loads", item_bytes <= 4 && items > 1 << 20 ? 16 : 4);
-    int cells = threads * loads, square = side_for(cells >= 4096 ? 64 : 32, cells);
-    int width = side_for(w->of[0].extent, square);
-    if (width == square)
-        width = cells / side_for(w->of[1].extent, cells / square);
-    jpi_constant(call, "loads", loads);
+    int side = item_bytes <= 4 && items > 1 << 20 ? 64 : 32;
+    int cells = jpi_tune(call, "strided.cells", side * side), width = side,
+        height = other_side(cells, side);
+    if (w->of[0].extent < 32) {
+        width = (int)w->of[0].extent;
+        height = other_side(cells, width);
+    } else if (w->of[1].extent < 32) {
+        height = (int)w->of[1].extent;
+        width = other_side(cells, height);
+    }
     jpi_constant(call, "tile_width", width);
-    jpi_constant(call, "tile_height", cells / width);
-    jpi_shape shape = {count_steps(call, w, width, cells / width), threads};
+    jpi_constant(call, "tile_height", height);
+    jpi_shape shape = {count_steps(call, w, width, height), threads};
     return JPI_LAUNCH(call, "copy_transposed", shape, w->of);
 }
 
 static jp_status copy_strided(jpi_call *call, jp_copy_strided_args *args) {
-    int64_t items, in[MAX_RANK], out[MAX_RANK], read, written;
+    int64_t items, in[MAX_RANK] = {0}, out[MAX_RANK] = {0}, read, written;
     JPI_TRY(jpi_check_reserved(args->reserved));
     JPI_TRY(check_extent(args, &items));
     JPI_TRY(read_strides(args, "in_strides", args->in_strides, in, &read));

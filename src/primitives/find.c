@@ -2,22 +2,37 @@
 
 #include <jitprim/search.h>
 
-static jp_status launch(jpi_call *call, int64_t n) {
+static jp_status launch_end(jpi_call *call, void *least, int is_last) {
+    return JPI_LAUNCH(call, "find_ends", ((jpi_shape){1, 32}), &least, &is_last);
+}
+
+static jp_status launch(jpi_call *call, int64_t n, const jp_view *index) {
     int widest, pack = jpi_pack_items(call, NULL, &widest);
+    int loads = (int)jpi_max(1, jpi_min(4, 64 / (pack * widest)));
+    bool is_lone = n <= (int64_t)pack << jpi_tune(call, "find.lone", 11);
+    if (!is_lone && n <= (int64_t)pack << jpi_tune(call, "find.small", 16))
+        loads = 1;
+    loads = jpi_tune(call, "find.loads", loads);
     int threads = jpi_tune(call, "find.threads", widest > 32 ? 128 : 512);
-    int loads = jpi_tune(call, "find.loads", (int)jpi_max(1, jpi_min(4, 64 / (pack * widest))));
-    jpi_constant(call, "pack", pack);
-    jpi_constant(call, "loads", loads);
+    jpi_type(call, "Word", index->type->size == 4 ? JP_U32 : JP_U64);
+
+    /* Blocks meet in the index itself if that is plain memory. */
+    bool uses_scratch = !is_lone && index->kind != JP_VIEW_ARRAY;
+    void *least = is_lone ? NULL : (void *)index->data;
+    if (uses_scratch)
+        JPI_TRY(jpi_scratch(call, index->type->size, &least));
+    if (!is_lone)
+        JPI_TRY(launch_end(call, least, false));
 
     /* A block that started late would have to search its tiles alone, so all must fit at once. */
     int64_t resident =
         (int64_t)call->context->device->multiprocessors * jpi_tune(call, "find.blocks", 2);
-    int64_t blocks =
-        jpi_max(1, jpi_min(jpi_divide_up(n, (int64_t)threads * loads * pack), resident));
-    void *state = NULL;
-    if (blocks > 1)
-        JPI_TRY(jpi_state(call, jpi_state_bytes(blocks + 1, sizeof(int64_t)), 1, &state));
-    return JPI_LAUNCH(call, "find", ((jpi_shape){blocks, threads}), &n, &state);
+    int64_t tiles = jpi_divide_up(n, (int64_t)threads * loads * pack);
+    jpi_constant(call, "pack", pack);
+    jpi_constant(call, "loads", loads);
+    jpi_shape shape = {is_lone ? 1 : jpi_min(tiles, resident), threads, .early = !is_lone};
+    JPI_TRY(JPI_LAUNCH(call, "find", shape, &n, &least));
+    return uses_scratch ? launch_end(call, least, true) : JP_OK;
 }
 
 static jp_status find(jpi_call *call, jp_find_args *args) {
@@ -32,7 +47,7 @@ static jp_status find(jpi_call *call, jp_find_args *args) {
     JPI_TRY(
         jpi_predicate(call, "where", args->where, args->in.type, args->n, JPI_WIDE | JPI_OPTIONAL));
     JPI_TRY(jpi_check_overlaps(call));
-    return launch(call, args->n);
+    return launch(call, args->n, &args->index);
 }
 
-JPI_PRIMITIVE(find, find);
+JPI_REHEARSED_PRIMITIVE(find, find);

@@ -35,17 +35,27 @@ typedef struct tally {
 } tally;
 
 typedef struct tuning {
-    int threads, loads, blocks_per_multiprocessor;
-    int most_cleared_bins; /* by one block of the counting kernel, in place of a launch */
+    int threads, loads;
+    int copies;        /* of the tally of bytes */
+    int64_t most_keys; /* past these the tally is hashed, as it costs more to clear than to fill */
+    bool is_lone;      /* one block does it all, in one launch */
 } tuning;
 
-static tuning tuning_for(const jpi_call *call, const jp_histogram_args *args, int pack_bytes) {
-    /* The bins of several channels fill more registers than the largest block has. */
-    bool is_heavy = args->channel_count > 1 && args->in.type->size > 1;
-    return (tuning){jpi_tune(call, "histogram.threads", is_heavy ? 512 : 1024),
-                    jpi_tune(call, "histogram.loads", (int)jpi_max(1, jpi_min(4, 64 / pack_bytes))),
-                    jpi_tune(call, "histogram.blocks", 1),
-                    jpi_tune(call, "histogram.cleared_bins", 8192)};
+static tuning tuning_for(const jpi_call *call, const jp_histogram_args *args, int channel_count,
+                         int pack, int pack_bytes) {
+    /* With several channels their bins fill more registers than the largest block has. */
+    bool is_heavy = channel_count > 1 && args->in.type->size > 1;
+    tuning tuned = {is_heavy ? 512 : 1024, (int)jpi_max(1, jpi_min(4, 64 / pack_bytes)), 32,
+                    INT64_MAX};
+    int64_t pack_pixels = pack / channel_count;
+    if (args->n <= pack_pixels << jpi_tune(call, "histogram.small", 16))
+        tuned = (tuning){512, 1, jpi_tune(call, "histogram.copies", 1), 8192,
+                         args->n <= pack_pixels << jpi_tune(call, "histogram.lone", 10)};
+    if (tuned.is_lone)
+        tuned.loads = 2;
+    tuned.threads = jpi_tune(call, "histogram.threads", tuned.threads);
+    tuned.loads = jpi_tune(call, "histogram.loads", tuned.loads);
+    return tuned;
 }
 
 static int64_t round_up(int64_t bytes, int64_t multiple) {
@@ -107,19 +117,19 @@ static bool has_edges(const jpi_channels *channels) {
 
 /* The fastest that fits in shared memory. */
 static tally choose_tally(const jpi_call *call, const jpi_channels *channels, const jp_type *sample,
-                          int64_t all_bins) {
+                          int64_t all_bins, const tuning *tuned) {
     int64_t bytes = call->context->device->max_shared_bytes - STATIC_SHARED_BYTES -
                     (has_edges(channels) ? TREE_BYTES : 0);
     int64_t room = jpi_min(bytes / 4, jpi_tune(call, "histogram.words", INT32_MAX));
     if (sample->size == 1) {
-        int keys = channels->count * BYTE_VALUES, copies = 32;
+        int keys = channels->count * BYTE_VALUES, copies = tuned->copies;
         while (copies > 1 && (int64_t)keys * copies > room)
             copies /= 2;
         return (tally){(uint32_t)keys, 32, copies, .words = (int64_t)keys * copies};
     }
     int64_t keys = all_bins + channels->count;
     for (int bits = 32; bits >= 8; bits /= 2)
-        if (keys * bits <= room * 32)
+        if (keys * bits <= room * 32 && all_bins <= tuned->most_keys)
             return (tally){(uint32_t)keys, bits, 1, .words = jpi_divide_up(keys * bits, 32)};
     int slot_bits = jpi_tune(call, "histogram.slot_bits", 12);
     return (tally){(uint32_t)keys, 0, 1, slot_bits, 2 << slot_bits};
@@ -161,24 +171,20 @@ static int choose_pack(jpi_call *call, const jp_histogram_args *args, int channe
 
 static jp_status count(jpi_call *call, jp_histogram_args *args, const jpi_channels *channels,
                        layout *plan) {
-    tally kept = choose_tally(call, channels, args->in.type, plan->all_bins);
+    int pack_bytes, pack = choose_pack(call, args, channels->count, &pack_bytes);
+    tuning tuned = tuning_for(call, args, channels->count, pack, pack_bytes);
+    tally kept = choose_tally(call, channels, args->in.type, plan->all_bins, &tuned);
     plan->shared_bytes = (int)round_up(4 * kept.words, 16);
     place_trees(call, channels, plan);
-    int pack_bytes, pack = choose_pack(call, args, channels->count, &pack_bytes);
-    tuning tuned = tuning_for(call, args, pack_bytes);
 
-    int64_t packs = jpi_divide_up(args->n, pack / channels->count);
-    int64_t blocks =
-        jpi_min(jpi_divide_up(packs, tuned.threads),
-                (int64_t)call->context->device->multiprocessors * tuned.blocks_per_multiprocessor);
+    int64_t tiles = jpi_divide_up(args->n, (int64_t)tuned.threads * (pack / channels->count));
+    int64_t blocks = jpi_min(tiles, call->context->device->multiprocessors);
     blocks = jpi_max(blocks, (args->n >> 31) + 1); /* so that no block counts to 2^32 */
-    bool clears = kept.field_bits == 32 && plan->all_bins <= tuned.most_cleared_bins;
-    void *state = NULL;
+    bool clears = tuned.is_lone && plan->all_bins <= tuned.most_keys;
     if (!clears)
         JPI_TRY(pass_over_counters(call, "histogram_clear", plan));
-    else if (blocks > 1)
-        JPI_TRY(jpi_state(call, jpi_state_bytes(1, 4), 1, &state));
 
+    jpi_constant(call, "streaming", jpi_tune(call, "histogram.streaming", 1));
     jpi_constant(call, "channel_count", channels->count);
     jpi_constant(call, "closed", args->closed != 0);
     jpi_constant(call, "has_rows", args->width != 0);
@@ -188,9 +194,9 @@ static jp_status count(jpi_call *call, jp_histogram_args *args, const jpi_channe
     jpi_constant(call, "clears", clears);
     jpi_constant(call, "pack", pack);
     jpi_constant(call, "loads", tuned.loads);
-    jpi_shape shape = {blocks, tuned.threads, plan->shared_bytes, .early = !clears};
+    jpi_shape shape = {clears ? 1 : blocks, tuned.threads, plan->shared_bytes, .early = !clears};
     return JPI_LAUNCH(call, "histogram", shape, plan->of, &args->n, &args->width, &args->pitch,
-                      &kept.keys, &state);
+                      &kept.keys);
 }
 
 static jp_status histogram(jpi_call *call, jp_histogram_args *args) {

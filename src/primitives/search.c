@@ -2,60 +2,102 @@
 
 #include <jitprim/search.h>
 
-enum { MAX_TREE_ITEM_BYTES = 128, MAX_SORTED_ITEM_BYTES = 16 };
+enum {
+    MAX_SMALL_KEY_BYTES = 16, /* larger keys get none of the paths for many queries */
+    FEW_QUERIES_LOG2 = 18,    /* up to these, each has a thread, and a second launch does not pay */
+    MAX_TREE_BYTES = 128 << 10,
+    MAX_SAMPLE_BYTES = 4 << 20
+};
 
-/* Up to this many queries, each gets a thread of its own, and their order is not worth a launch. */
-enum { FEW_QUERIES_LOG2 = 18 };
+/* Its twin is KeySamples in kernels_src/device/queries.cuh. */
+typedef struct key_samples {
+    void *keys;
+    int bits;
+} key_samples;
 
-typedef struct splitting {
-    int64_t spacing; /* 0: all queries are answered */
+/* One launch of kernels_src/device/search.cu. */
+typedef struct pass {
+    int64_t count; /* of the queries that it answers */
+    int threads, items, blocks_per_multiprocessor;
+    key_samples samples;
+    int64_t spacing; /* of those queries, with `splits`; else 0 */
     void *splits;
-} splitting;
+} pass;
+
+static pass few_queries(int64_t count) {
+    return (pass){count, 128, 1, 12};
+}
 
 /* A tree is worth as many nodes as its block has queries. */
 static int tree_levels(const jpi_call *call, const jp_search_args *args, int64_t block_queries) {
     int64_t size = (int64_t)args->keys.type->size;
-    int64_t room = jpi_min(jpi_tune(call, "search.tree_kib", 32) << 10,
+    int64_t room = jpi_min(jpi_tune(call, "search.tree_bytes", MAX_TREE_BYTES),
                            call->context->device->max_shared_bytes);
     int levels = 0;
-    while (size <= MAX_TREE_ITEM_BYTES && size << (levels + 1) <= room &&
-           INT64_C(1) << levels <=
-               jpi_min(args->n, block_queries * jpi_tune(call, "search.nodes", 1)))
+    while (size <= JPI_MAX_SMALL_ITEM_BYTES && size << (levels + 1) <= room &&
+           INT64_C(1) << levels <= jpi_min(args->n, block_queries))
         levels++;
     return levels;
 }
 
-static jp_status search_any(jpi_call *call, jp_search_args *args, int64_t count, bool are_few,
-                            splitting split) {
-    int size = (int)args->keys.type->size;
-    int threads = are_few || size > 16 ? jpi_tune(call, "search.few_threads", 128)
-                                       : jpi_tune(call, "search.threads", 512);
-    int items = are_few || size > 16 ? 1 : jpi_tune(call, "search.items", size > 8 ? 2 : 4);
-    jpi_constant(call, "items", items);
-    jpi_constant(call, "splitting", split.spacing != 0);
+static jp_status launch_pass(jpi_call *call, jp_search_args *args, pass run) {
+    int64_t resident =
+        (int64_t)call->context->device->multiprocessors * run.blocks_per_multiprocessor;
+    int64_t blocks = jpi_min(jpi_divide_up(run.count, (int64_t)run.threads * run.items), resident);
+    int levels = tree_levels(call, args, jpi_divide_up(run.count, jpi_max(blocks, 1)));
+    jpi_constant(call, "items", run.items);
+    jpi_constant(call, "splitting", run.spacing != 0);
+    jpi_shape shape = {blocks, run.threads, levels ? (int)args->keys.type->size << levels : 0};
+    return JPI_LAUNCH(call, "search", shape, &args->n, &args->query_count, &run.samples, &levels,
+                      &run.spacing, &run.splits);
+}
 
-    int64_t resident = (int64_t)call->context->device->multiprocessors *
-                       jpi_divide_up(jpi_tune(call, "search.resident", 1536), threads);
-    int64_t blocks = jpi_min(jpi_divide_up(count, (int64_t)threads * items), resident);
-    int levels = tree_levels(call, args, jpi_divide_up(count, jpi_max(blocks, 1)));
-    jpi_shape shape = {blocks, threads, levels ? size << levels : 0};
-    return JPI_LAUNCH(call, "search", shape, &args->n, &args->query_count, &levels, &split.spacing,
-                      &split.splits);
+/* Samples pay where the keys are too many for the L2 cache, and the queries more than the samples.
+ */
+static jp_status gather_samples(jpi_call *call, jp_search_args *args, key_samples *samples) {
+    enum { THREADS = 256 };
+    uint64_t size = args->keys.type->size;
+    samples->bits =
+        jpi_tune(call, "search.sample_bits", 63 - __builtin_clzll(MAX_SAMPLE_BYTES / size));
+    int64_t most = INT64_C(1) << samples->bits;
+    if (args->n <= jpi_tune(call, "search.sampled", 2) * most || args->query_count <= most / 2)
+        return JP_OK;
+    JPI_TRY(jpi_scratch(call, size << samples->bits, &samples->keys));
+    jpi_shape shape = {jpi_divide_up(most, THREADS), THREADS};
+    return JPI_LAUNCH(call, "search_sample", shape, &args->n, samples);
+}
+
+static jp_status search_many(jpi_call *call, jp_search_args *args) {
+    pass run = {args->query_count, jpi_tune(call, "search.threads", 1024),
+                jpi_tune(call, "search.items", args->keys.type->size > 8 ? 2 : 4), 1};
+    JPI_TRY(gather_samples(call, args, &run.samples));
+    return launch_pass(call, args, run);
 }
 
 static jp_status search_sorted(jpi_call *call, jp_search_args *args) {
     int size = (int)args->keys.type->size;
-    int threads = jpi_tune(call, "search.sorted_threads", 256);
-    int items = jpi_tune(call, "search.sorted_items", size <= 4 ? 8 : 4);
-    splitting split = {(int64_t)threads * items};
-    int64_t tiles = jpi_divide_up(args->query_count, split.spacing);
-    JPI_TRY(jpi_scratch(call, (uint64_t)(tiles + 1) * sizeof(int64_t), &split.splits));
-    JPI_TRY(search_any(call, args, tiles + 1, true, split));
+    int threads = jpi_tune(call, "search.sorted_threads", 256), items = size <= 4 ? 8 : 4;
+    int64_t tiles = jpi_divide_up(args->query_count, (int64_t)threads * items);
+    pass run = few_queries(tiles + 1);
+    run.spacing = (int64_t)threads * items;
+    JPI_TRY(jpi_scratch(call, (uint64_t)run.count * sizeof(int64_t), &run.splits));
+    JPI_TRY(launch_pass(call, args, run));
 
-    int capacity = threads * items * jpi_tune(call, "search.window", 9) / 4;
+    int capacity = threads * (items + 1) * jpi_tune(call, "search.window", 2);
     jpi_constant(call, "items", items);
     jpi_shape shape = {tiles, threads, capacity * size, .early = true};
-    return JPI_LAUNCH(call, "search_sorted", shape, &args->query_count, &capacity, &split.splits);
+    return JPI_LAUNCH(call, "search_sorted", shape, &args->query_count, &capacity, &run.splits);
+}
+
+static jp_status launch(jpi_call *call, jp_search_args *args) {
+    int64_t few = INT64_C(1) << jpi_tune(call, "search.few", FEW_QUERIES_LOG2);
+    bool is_plain = args->query_count <= few || args->keys.type->size > MAX_SMALL_KEY_BYTES;
+    /* jp_prepare lowers both counts together, so few queries have one kernel for any n. */
+    jpi_type(call, "Index", is_plain || args->n > INT64_C(1) << 31 ? JP_U64 : JP_U32);
+    jpi_constant(call, "is_sampled", !is_plain && !args->queries_sorted);
+    if (is_plain)
+        return launch_pass(call, args, few_queries(args->query_count));
+    return args->queries_sorted ? search_sorted(call, args) : search_many(call, args);
 }
 
 static jp_status search(jpi_call *call, jp_search_args *args) {
@@ -77,13 +119,7 @@ static jp_status search(jpi_call *call, jp_search_args *args) {
     JPI_TRY(jpi_add_order(call, &order));
     JPI_TRY(jpi_check_overlaps(call));
     jpi_constant(call, "upper", args->upper != 0);
-    jpi_type(call, "Index", args->n <= INT64_C(1) << 31 ? JP_U32 : JP_U64);
-
-    bool are_few = args->query_count <= INT64_C(1)
-                                            << jpi_tune(call, "search.few", FEW_QUERIES_LOG2);
-    if (args->queries_sorted && !are_few && args->keys.type->size <= MAX_SORTED_ITEM_BYTES)
-        return search_sorted(call, args);
-    return search_any(call, args, args->query_count, are_few, (splitting){0});
+    return launch(call, args);
 }
 
 JPI_REHEARSED_PRIMITIVE(search, search);

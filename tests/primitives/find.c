@@ -63,6 +63,15 @@ TEST(find_looks_no_further_than_the_count_on_the_device, SMALL_TILES) {
     }
 }
 
+TEST(find_runs_a_computed_index_once, SANITIZE | SMALL_TILES) {
+    int32_t *d_sum = zeroed_device(JP_I32, 1);
+    jp_view index = JP_COMPUTED(JP_I32, JP_CODE("*sum += v", JP_TABLE("sum", JP_I32, d_sum)));
+    for (int64_t n = 9; n < 100000; n *= 10)
+        OK(jp_find(q, JP_ARGS(find, .in = JP_COMPUTED(JP_I32, JP_CODE("i >= 50")), .index = index,
+                              .n = n)));
+    EXPECT_LIST(JP_I32, d_sum, int32_t, -1 + 4 * 50);
+}
+
 TEST(find_is_replayed_on_new_data, NEEDS_GPU) {
     static const int32_t places[] = {5, 50000000, -1, 70000};
     int32_t *d_wanted = blank_device(JP_I32, 1), *d_index = blank_device(JP_I32, 1);
@@ -71,7 +80,6 @@ TEST(find_is_replayed_on_new_data, NEEDS_GPU) {
                           .index = JP_ARRAY(JP_I32, d_index), .n = 1 << 26,
                           .where = JP_CODE("x == *wanted", JP_TABLE("wanted", JP_I32, d_wanted)))));
     Graph *graph = end_capture();
-    assert_int_equal(kernels_in(graph), 1);
     FOR_EACH_ROUND (k, LENGTH(places)) {
         upload(JP_I32, d_wanted, &places[k], 1);
         replay(graph);

@@ -144,7 +144,7 @@ TEST(histogram_at_every_size, SANITIZE | SMALL_TILES) {
         check(q, EVEN(37, JP_F32, float, -90, 95), JP_F32, random_whole(JP_F32, n, -99, 99), n);
 }
 
-TEST(histogram_clears_before_it_adds_in_any_schedule, SCHEDULES) {
+TEST(histogram_of_bytes_in_any_schedule, SMALL_TILES | SCHEDULES) {
     FOR_SOME_SIZES (n, JP_U8)
         check(q, EVEN(100, JP_I32, int32_t, 3, 256), JP_U8, random_items(JP_U8, n), n);
 }
@@ -174,9 +174,10 @@ TEST(histogram_splits_neighbours_at_each_edge, SMALL_TILES) {
         u128 width = upper.bits - lower.bits, count = (u128)bins.count;
         void *samples = blank_host(type, 5 * bins.count);
         for (int64_t i = 0; i < 5 * bins.count; i++) {
-            long double real = lower.re + (upper.re - lower.re) * (i / 5) / bins.count;
+            int64_t edge = i / 5;
+            long double real = lower.re + (upper.re - lower.re) * edge / bins.count;
             u128 whole =
-                lower.bits + width / count * (u128)(i / 5) + width % count * (u128)(i / 5) / count;
+                lower.bits + width / count * (u128)edge + width % count * (u128)edge / count;
             store_number(type, samples, i, (Number){whole, real});
             u128 bits = 0; /* a step in the bits of a float is a step to its neighbour too */
             memcpy(&bits, item_at(type, samples, i), type->size);
@@ -214,7 +215,7 @@ TEST(histogram_of_floats_rounds_as_double_does, PLAIN) {
 TEST(histogram_in_every_tally_with_any_skew, SANITIZE) {
     static const int32_t counts[] = {63, 127, 255, 5000};
     jp_queue *queue = OPEN_SESSION(.tune = "histogram.words=64,histogram.slot_bits=4,"
-                                           "histogram.threads=32,histogram.cleared_bins=8")
+                                           "histogram.threads=32,histogram.small=1")
                           .queue;
     FOR_EACH_ROUND (k, 3 * LENGTH(counts)) {
         int32_t bins = counts[k / 3], n = 70001;
@@ -242,7 +243,9 @@ TEST(histogram_carries_out_of_narrow_fields_into_wide_counters, PLAIN) {
 TEST(histogram_with_many_bins, PLAIN) {
     static const int32_t counts[] = {8193, 50000, 65536, 200001, 1 << 20};
     FOR_EACH_ROUND (k, LENGTH(counts)) {
-        int32_t n = on_gpu() ? 1000003 : 30001,
+        int32_t n = on_gpu() ? 1000003
+                    : k      ? 270001
+                             : 30001,
                 *samples = random_whole(JP_I32, n, -9, counts[k] + 9);
         for (int64_t i = 0; i < n; i += random_between(1, 3))
             samples[i] = 7 + (int32_t)(i / 9999);
@@ -358,7 +361,7 @@ TEST(histogram_is_replayed_on_new_data, NEEDS_GPU) {
         OK(jp_histogram(q, JP_ARGS(histogram, .in = JP_ARRAY(JP_I32, d_in),
                                    .out = JP_ARRAY(JP_U32, d_counts), .n = n, .bins = bins)));
         Graph *graph = end_capture();
-        assert_int_equal(kernels_in(graph), 1 + k);
+        assert_int_equal(kernels_in(graph), 2);
         FOR_EACH_ROUND (round, 3) {
             int32_t *samples = random_whole(JP_I32, n, 0, bins - 1);
             uint32_t *counts = no_counts(bins);
