@@ -1,5 +1,10 @@
 #include "case.h"
 
+static void set_up_sorted(bench_data *d) {
+    bench_input(d, d->type, d->n, "i");
+    bench_output(d, d->type, d->n);
+}
+
 static void set_up_pairs(bench_data *d) {
     bench_n_to_n(d);
     bench_input(d, d->type, d->n, "i");
@@ -54,10 +59,20 @@ static jp_status merge_pairs(bench_target *target, const bench_data *d) {
         .n_a = d->n / 2, .n_b = d->n - d->n / 2);
 }
 
+static jp_status unite(bench_target *target, const bench_data *d) {
+    return BENCH_CALL(target, set_operation, .keys_a = JP_ARRAY(d->type, d->in[0]),
+                      .keys_b = JP_ARRAY(d->type, d->in[1]),
+                      .keys_out = JP_ARRAY(d->type, d->out[0]), .n_a = d->n / 2,
+                      .n_b = d->n - d->n / 2, .operation = JP_SET_UNION);
+}
+
 static const bench_case cases[] = {
     {"sort_u32_comparator", "u32", bench_n_to_n, sort_keys, 28, 1.30, .first_call_seconds = 1},
+    {"sort_u32_comparator_sorted", "u32", set_up_sorted, sort_keys, 28,
+     .peer = "sort_u32_comparator"},
     {"sort_pairs_comparator", "u32", set_up_pairs, sort_pairs, 28},
     {"merge_u32", "u32", set_up_halves, merge_keys, 28, 1.00},
     {"merge_pairs_u32_u32", "u32", set_up_halves_of_pairs, merge_pairs, 28},
+    {"set_union_u32", "u32", set_up_halves, unite, 28},
 };
 BENCH_REGISTER(cases)

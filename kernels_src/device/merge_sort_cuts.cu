@@ -1,4 +1,4 @@
-// Before a pass of the merge sort: a thread finds where one tile begins in each run of its group.
+// Before a pass of the merge sort: a warp finds where one tile begins in each run of its group.
 #include <jitprim/device/merge_sort.cuh>
 #include <jitprim/device/merge_splits.cuh>
 
@@ -9,22 +9,17 @@ extern "C" __global__ void __launch_bounds__(threads)
                             Carried from, Stash stash, int64_t *cuts) {
     wait_for_previous_grid();
     let_next_grid_start();
-    uint32_t tile = blockIdx.x * threads + threadIdx.x;
+    uint32_t tile = blockIdx.x * (threads / 32) + warp_index();
     int64_t n = item_count(args.n_device, bound), first = int64_t(tile) * pass.tile_items;
     if (first >= n)
         return;
     Group group(pass, tile, n);
-    int64_t begins[ways], ends[ways];
-    JP_UNROLL
-    for (int w = 0; w < ways; w++) {
-        begins[w] = group.run(w).begin;
-        ends[w] = group.run(w).end;
-    }
-    split_many(Work<Proxy>{from.keys}, begins, ends, first - group.begin,
-               proxy_order(args, stashed_or(stash.keys, args.keys)));
-    JP_UNROLL
-    for (int w = 0; w < ways; w++)
-        cuts[int64_t(tile) * ways + w] = begins[w];
+    int w = lane_index() / (32 / ways);
+    Stretch run = group.run(w);
+    int64_t cut = split_many<ways>(Work<Proxy>{from.keys}, run.begin, run.end, first - group.begin,
+                                   proxy_order(args, stashed_or(stash.keys, args.keys)));
+    if (lane_index() % (32 / ways) == 0)
+        cuts[int64_t(tile) * ways + w] = cut;
 }
 
 } // namespace jp::detail

@@ -37,43 +37,57 @@ JP_DEVICE int64_t split_two(const A &a, int64_t a_count, const B &b, int64_t b_c
     }
 }
 
-// Moves each of `cuts` from the start of its run towards its end, past the first `taken` items of
-// the merge of all the runs, which lie in one view. Earlier runs win ties.
-//
-// Of the items that lie `step` ahead in each run, the least has fewer than Ways * step before it.
-// While that many are still to be taken, its run can safely advance.
-template <int Ways, class View, class Less>
-JP_DEVICE void split_many(const View &view, int64_t (&cuts)[Ways], const int64_t (&ends)[Ways],
-                          int64_t taken, const Less &less) {
-    using T = typename View::Item;
-    int64_t step = 1;
-    while (2 * step * Ways <= taken)
-        step *= 2;
-    for (; taken > 0; step /= 2) {
-        T ahead[Ways];
+// Each of `Ways` runs has its share of the warp's lanes. The first `held` of them have samples of
+// it, in order, and the others its last item. A lane gets the number of samples that go before its
+// own, or at least 32 if a run has no lane left that comes later.
+template <int Ways, class T, class Less>
+JP_DEVICE int rank_sample(const T &mine, int held, const Less &less) {
+    constexpr int share = 32 / Ways;
+    int rank = lane_index() % share;
+    JP_UNROLL_BY(sizeof(T) <= 8 ? Ways : 1)
+    for (int w = 1; w < Ways; w++) {
+        int first = (lane_index() & -share) + w * share; // shuffles count it modulo 32
+        bool is_earlier = first >= 32;
+        auto precedes = [&](int k) {
+            T theirs = shuffle(mine, first + k);
+            return less(is_earlier ? mine : theirs, is_earlier ? theirs : mine) != is_earlier;
+        };
+        int before = 0;
         JP_UNROLL
-        for (int w = 0; w < Ways; w++)
-            ahead[w] = view.at(lesser(cuts[w] + step, ends[w]) - 1);
-        for (; taken > Ways * (step - 1); taken -= step) {
-            int winner = -1;
-            int64_t next = 0;
-            T least = ahead[0];
-            JP_UNROLL
-            for (int w = 0; w < Ways; w++)
-                if (cuts[w] + step <= ends[w] && (winner < 0 || less(ahead[w], least))) {
-                    winner = w;
-                    least = ahead[w];
-                    next = lesser(cuts[w] + 2 * step, ends[w]) - 1;
-                }
-            T fresh = view.at(next);
-            JP_UNROLL
-            for (int w = 0; w < Ways; w++)
-                if (w == winner) {
-                    cuts[w] += step;
-                    ahead[w] = fresh;
-                }
-        }
+        for (int stride = share / 2; stride > 0; stride /= 2)
+            before += precedes(before + stride - 1) ? stride : 0;
+        rank += lesser(precedes(share - 1) ? 32 : before, shuffle(held < share ? held : 32, first));
     }
+    return rank;
+}
+
+// A warp finds where the first `taken` items of the merge of `Ways` runs of one view end. Earlier
+// runs win ties. Lane l gives the bounds of run l / (32 / Ways), and gets the cut in it.
+//
+// Each round samples the items that lie whole steps ahead. One with r samples before it has fewer
+// than r + Ways steps of items before it, so the runs can safely advance past the first few.
+template <int Ways, class View, class Less>
+JP_DEVICE int64_t split_many(const View &view, int64_t cut, int64_t end, int64_t taken,
+                             const Less &less) {
+    constexpr int share = 32 / Ways;
+    const unsigned my_run = all_lanes >> (32 - share) << (lane_index() & -share);
+    bool is_lopsided = false; // then longer steps get further, since one run's samples run out
+    while (taken > 0) {
+        int shift = 64 - __clzll(is_lopsided ? taken / (2 * Ways) : taken / 32);
+        int64_t past = cut + (int64_t(lane_index() % share + 1) << shift);
+        unsigned holders = __ballot_sync(all_lanes, past <= end);
+        int rank =
+            rank_sample<Ways>(view.at(lesser(past, end) - 1), __popc(holders & my_run), less);
+
+        int safe = int((taken + Ways - 1) >> shift) - (Ways - 1);
+        unsigned passed = __ballot_sync(all_lanes, rank < safe) & holders;
+        if (!passed || __popc(passed) > safe) // the order is inconsistent, and any step will do
+            passed = holders & -holders;
+        cut += int64_t(__popc(passed & my_run)) << shift;
+        taken -= int64_t(__popc(passed)) << shift;
+        is_lopsided |= 2 * __popc(passed) < safe;
+    }
+    return cut;
 }
 
 // How many of 0, 1, ... limit - 1 pass `holds` before one fails. It is quick when they are few.

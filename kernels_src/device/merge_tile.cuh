@@ -19,6 +19,17 @@ struct RunViews {
 
     template <class T>
     static constexpr bool in_bulk = has_bulk_copy &&is_aligned_array<A, T> &&same<A, B>;
+
+    // Calls use(view) with that of run `w`.
+    template <class Use>
+    JP_DEVICE void with_run(int w, const Use &use) const {
+        if constexpr (same<A, B>)
+            use(A(w % 2 ? b : a));
+        else if (w % 2)
+            use(b);
+        else
+            use(a);
+    }
 };
 
 template <class A, class B>
@@ -189,36 +200,32 @@ class MergeTile {
                 if (awaited >> w & 1)
                     await_bulk_load(&plan.arrivals[which][w]);
         } else {
-            T held[Items];
-            for_my_items([&](int k, bool in_b, int64_t position, int) {
-                held[k] = in_b ? T(views.b.at(position)) : T(views.a.at(position));
-            });
-            for_my_items([&](int k, bool, int64_t, int place) { to[place] = held[k]; });
+            // Each warp copies its share of the tile, which mostly lies in one or two slices.
+            int start = warp_index() * 32 * Items; // counted from the slice at hand
+            JP_NO_UNROLL
+            for (int w = 0; w < Ways && start > -32 * Items; w++) {
+                Slice slice = plan.slices[w];
+                if (start < slice.count)
+                    views.with_run(w, [&](const auto &view) { copy_part(view, slice, start, to); });
+                start -= slice.count;
+            }
         }
     }
 
-    // Deals the items of all slices to the threads in turn.
-    template <class Visit>
-    JP_DEVICE void for_my_items(const Visit &visit) const {
-        Slice slices[Ways];
+    template <class View, class T>
+    JP_DEVICE static void copy_part(const View &view, Slice slice, int start, T *to) {
+        int first = start + lane_index();
+        int64_t position = slice.position + first;
+        auto is_within = [&](int k) { return unsigned(first + 32 * k) < unsigned(slice.count); };
+        T held[Items];
         JP_UNROLL
-        for (int w = 0; w < Ways; w++)
-            slices[w] = plan.slices[w];
+        for (int k = 0; k < Items; k++)
+            if (is_within(k))
+                held[k] = view.at(position + 32 * k);
         JP_UNROLL
-        for (int k = 0; k < Items; k++) {
-            int offset = k * Threads + int(threadIdx.x);
-            Slice slice = slices[0];
-            bool in_b = false;
-            JP_UNROLL
-            for (int w = 1; w < Ways; w++)
-                if (offset >= slice.count) {
-                    offset -= slice.count;
-                    slice = slices[w];
-                    in_b = w % 2;
-                }
-            if (offset < slice.count)
-                visit(k, in_b, slice.position + offset, slice.place + offset);
-        }
+        for (int k = 0; k < Items; k++)
+            if (is_within(k))
+                to[slice.place + first + 32 * k] = held[k];
     }
 };
 

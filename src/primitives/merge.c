@@ -77,7 +77,7 @@ static jpi_merge_items add_items(jpi_call *call, const two_inputs *args, const j
 
 static jp_status find_cuts(jpi_call *call, extent *sizes, int64_t tiles, void **cuts) {
     enum { THREADS = 128 };
-    int lanes = jpi_tune(call, "merge.lanes", 4);
+    int lanes = jpi_tune(call, "merge.lanes", 2);
     JPI_TRY(jpi_scratch(call, (uint64_t)(tiles + 1) * 2 * sizeof(int64_t), cuts));
     jpi_constant(call, "lanes", lanes);
     jpi_shape shape = {jpi_divide_up((tiles + 1) * lanes, THREADS), THREADS};
@@ -88,9 +88,9 @@ static jp_status find_cuts(jpi_call *call, extent *sizes, int64_t tiles, void **
 static jp_status launch(jpi_call *call, const two_inputs *args, const jpi_merge_items *held) {
     int64_t n = args->n_a + args->n_b;
     bool precut = n > INT64_C(1) << jpi_min(40, jpi_tune(call, "merge.small_bits", 22));
-    jpi_merge_block block = {jpi_tune(call, "merge.threads", 256),
-                             jpi_tune(call, "merge.items", precut ? 17 : 9), 2,
-                             jpi_tune(call, "merge.resident", 1)};
+    bool large = precut && !args->operation;
+    jpi_merge_block block = {jpi_tune(call, "merge.threads", large ? 512 : 256),
+                             jpi_tune(call, "merge.items", precut ? 17 : 9), 2};
     block = jpi_fit_merge_block(call, held, block);
 
     /* The tile of a set operation may have to take one item more. */

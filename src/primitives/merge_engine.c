@@ -71,16 +71,24 @@ jpi_merge_block jpi_fit_merge_block(const jpi_call *call, const jpi_merge_items 
         block.items = block.items / 2 | 1;
     while (block.threads > 64 && shared_bytes(held, block) > room)
         block.threads /= 2;
-    if (bytes > TUNED_ITEM_BYTES || held->most_per_thread < INT32_MAX)
-        block.resident = 1;
     return block;
+}
+
+/* How many blocks the compiler should leave registers for. */
+static int resident_blocks(const jpi_merge_items *held, jpi_merge_block block) {
+    enum { REGISTERS = 1 << 16, OTHER_REGISTERS = 17, MOST_THREADS = 1536 };
+    int words = (held->proxy_bytes + 3) / 4 + (held->cargo_bytes + 3) / 4;
+    int registers = (block.items + 4) * words + OTHER_REGISTERS;
+    if (held->most_per_thread < INT32_MAX)
+        registers *= 2;
+    return (int)jpi_max(1, jpi_min(REGISTERS / registers, MOST_THREADS) / block.threads);
 }
 
 jpi_shape jpi_merge_shape(jpi_call *call, const jpi_merge_items *held, jpi_merge_block block,
                           int64_t blocks) {
     jpi_constant(call, "items", block.items);
     jpi_constant(call, "ways", block.ways);
-    jpi_constant(call, "resident_blocks", block.resident);
+    jpi_constant(call, "resident_blocks", resident_blocks(held, block));
     jpi_constant(call, "cargo_offset", region_bytes(held, block, held->proxy_bytes));
     return (jpi_shape){blocks, block.threads, shared_bytes(held, block)};
 }

@@ -20,7 +20,6 @@ jpi_merge_items jpi_add_merge_items(jpi_call *call, const jpi_order *order, cons
 /* A block that merges `ways` runs. Tunings give it for 4-byte keys alone. */
 typedef struct jpi_merge_block {
     int threads, items, ways;
-    int resident; /* how many the compiler should fit in a multiprocessor */
 } jpi_merge_block;
 
 /* Shrinks a tuning to suit the items. */

@@ -31,12 +31,10 @@ typedef struct plan {
 static void choose_blocks(const jpi_call *call, plan *p) {
     bool small = p->n <= INT64_C(1) << jpi_min(40, jpi_tune(call, "merge_sort.small_bits", 21));
     jpi_merge_block sorter = {jpi_tune(call, "merge_sort.run_threads", 512),
-                              jpi_tune(call, "merge_sort.run_items", small ? 9 : 17), 2,
-                              jpi_tune(call, "merge_sort.run_resident", 1)};
-    jpi_merge_block merger = {jpi_tune(call, "merge_sort.threads", small ? 256 : 512),
-                              jpi_tune(call, "merge_sort.items", small ? 9 : 17),
-                              small ? 2 : jpi_tune(call, "merge_sort.ways", 4),
-                              jpi_tune(call, "merge_sort.resident", 1)};
+                              jpi_tune(call, "merge_sort.run_items", small ? 9 : 17), 2};
+    jpi_merge_block merger = {jpi_tune(call, "merge_sort.threads", 256),
+                              jpi_tune(call, "merge_sort.items", small ? 9 : 33),
+                              jpi_tune(call, "merge_sort.ways", 8)};
     p->sorter = jpi_fit_merge_block(call, &p->held, sorter);
     p->merger = jpi_fit_merge_block(call, &p->held, merger);
 }
@@ -134,9 +132,9 @@ static jp_status sort_runs(jpi_call *call, plan *p) {
 }
 
 static jp_status merge_runs(jpi_call *call, plan *p) {
-    enum { CUT_THREADS = 64 };
+    enum { CUT_WARPS = 4 };
     jpi_shape shape = jpi_merge_shape(call, &p->held, p->merger, p->tiles);
-    jpi_shape cut_shape = {jpi_divide_up(p->tiles, CUT_THREADS), CUT_THREADS, .early = true};
+    jpi_shape cut_shape = {jpi_divide_up(p->tiles, CUT_WARPS), 32 * CUT_WARPS, .early = true};
     shape.early = true;
     pass now = p->first_pass;
     for (int left = p->passes; left > 0; left--) {
