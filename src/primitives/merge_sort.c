@@ -1,4 +1,5 @@
 /* jp_sort by comparisons: blocks sort runs, and passes merge them between two workspaces. */
+#include "primitives/layout.h"
 #include "primitives/merge_engine.h"
 #include "primitives/sort.h"
 
@@ -68,55 +69,55 @@ static bool needs_stash(const jpi_call *call, const jp_sort_args *args, const jp
     return !call->queue || in->data == args->keys_out.data || in->data == args->values_out.data;
 }
 
-typedef struct need {
-    void **memory;
-    uint64_t bytes;
-} need;
-
-static jp_status share_scratch(jpi_call *call, const need *needs, size_t count) {
-    enum { ALIGNMENT = 256 };
-    uint64_t offsets[8], total = 0;
-    for (size_t k = 0; k < count; k++) {
-        offsets[k] = total;
-        total += (needs[k].bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    }
-    void *scratch;
-    JPI_TRY(jpi_scratch(call, total, &scratch));
-    for (size_t k = 0; scratch && k < count; k++)
-        if (needs[k].bytes)
-            *needs[k].memory = (char *)scratch + offsets[k];
-    return JP_OK;
+static bool indices_hold_positions(const jp_sort_args *args, const jpi_merge_items *held) {
+    int position_bytes = held->by_position ? held->proxy_bytes : held->cargo_bytes;
+    return args->indices.kind == JP_VIEW_ARRAY && (int)args->indices.type->size == position_bytes;
 }
 
 /* An output that is a plain array of what is carried serves as the second workspace. */
-static jp_status find_memory(jpi_call *call, const jp_sort_args *args, plan *p) {
-    const jpi_merge_items *held = &p->held;
-    const jp_view *indices = &args->indices;
-    int position_bytes = held->by_position ? held->proxy_bytes : held->cargo_bytes;
-    bool indices_fit = indices->kind == JP_VIEW_ARRAY && (int)indices->type->size == position_bytes;
-    bool holds_proxies =
+static carried workspace_in_outputs(const jp_sort_args *args, const jpi_merge_items *held,
+                                    bool *holds_proxies, bool *holds_cargo) {
+    bool indices_fit = indices_hold_positions(args, held);
+    *holds_proxies =
         held->by_position ? indices_fit : is_array_of(&args->keys_out, args->keys.type);
-    bool holds_cargo = held->carries_values ? is_array_of(&args->values_out, args->values.type)
-                                            : held->carries_positions && indices_fit;
-    p->work[1] = (carried){(void *)(held->by_position ? indices : &args->keys_out)->data,
-                           (void *)(held->carries_values ? &args->values_out : indices)->data};
-    if (call->queue && indices_fit && (uintptr_t)indices->data % 16)
+    *holds_cargo = held->carries_values ? is_array_of(&args->values_out, args->values.type)
+                                        : held->carries_positions && indices_fit;
+    return (carried){(void *)(held->by_position ? &args->indices : &args->keys_out)->data,
+                     (void *)(held->carries_values ? &args->values_out : &args->indices)->data};
+}
+
+static uint64_t lay_out(const jpi_call *call, const jp_sort_args *args, plan *p, void *scratch) {
+    const jpi_merge_items *held = &p->held;
+    jpi_layout layout = {scratch};
+    uint64_t proxy_bytes = (uint64_t)held->proxy_bytes, cargo_bytes = (uint64_t)held->cargo_bytes;
+    int64_t once = p->passes > 0 ? p->n : 0, twice = p->passes > 1 ? p->n : 0;
+    p->work[0].proxies = jpi_lay_out(&layout, once, proxy_bytes);
+    p->work[0].cargo = jpi_lay_out(&layout, once, cargo_bytes);
+
+    bool holds_proxies, holds_cargo;
+    p->work[1] = workspace_in_outputs(args, held, &holds_proxies, &holds_cargo);
+    if (!holds_proxies)
+        p->work[1].proxies = jpi_lay_out(&layout, twice, proxy_bytes);
+    if (!holds_cargo)
+        p->work[1].cargo = jpi_lay_out(&layout, twice, cargo_bytes);
+
+    if (held->by_position && needs_stash(call, args, &args->keys))
+        p->stash.keys = jpi_lay_out(&layout, p->n, args->keys.type->size);
+    if (!held->carries_values && needs_stash(call, args, &args->values))
+        p->stash.values = jpi_lay_out(&layout, p->n, args->values.type->size);
+    if (p->passes && p->merger.ways > 2)
+        p->cuts = jpi_lay_out(&layout, p->tiles * p->merger.ways, sizeof(int64_t));
+    return layout.bytes;
+}
+
+static jp_status find_memory(jpi_call *call, const jp_sort_args *args, plan *p) {
+    if (call->queue && indices_hold_positions(args, &p->held) && (uintptr_t)args->indices.data % 16)
         call->spec.aligned = false;
     jpi_constant(call, "work_aligned", call->spec.aligned);
-
-    uint64_t n = (uint64_t)p->n, once = p->passes > 0 ? n : 0, twice = p->passes > 1 ? n : 0;
-    bool stashes_keys = held->by_position && needs_stash(call, args, &args->keys);
-    bool stashes_values = !held->carries_values && needs_stash(call, args, &args->values);
-    uint64_t cuts = p->passes && p->merger.ways > 2 ? (uint64_t)(p->tiles * p->merger.ways) : 0;
-    const need needs[] = {
-        {&p->work[0].proxies, once * (uint64_t)held->proxy_bytes},
-        {&p->work[0].cargo, once * (uint64_t)held->cargo_bytes},
-        {&p->work[1].proxies, holds_proxies ? 0 : twice * (uint64_t)held->proxy_bytes},
-        {&p->work[1].cargo, holds_cargo ? 0 : twice * (uint64_t)held->cargo_bytes},
-        {&p->stash.keys, stashes_keys ? n * args->keys.type->size : 0},
-        {&p->stash.values, stashes_values ? n * args->values.type->size : 0},
-        {&p->cuts, cuts * sizeof(int64_t)}};
-    return share_scratch(call, needs, JPI_LENGTH(needs));
+    void *scratch;
+    JPI_TRY(jpi_scratch(call, lay_out(call, args, p, NULL), &scratch));
+    lay_out(call, args, p, scratch);
+    return JP_OK;
 }
 
 /* Where a kernel writes when `passes_left` follow it. Null pointers stand for the outputs. */
