@@ -1,6 +1,7 @@
 // The second kernel of jp_copy_batched. The total weight is cut into equal stretches, which warps
 // take in turn. For each group in its stretch a warp copies the parts of the ranges that lie there,
-// with all lanes busy however those parts differ. The prelude also gives as_bytes and loads.
+// with all lanes busy however those parts differ. The prelude also gives as_bytes, loads and
+// resident_blocks.
 #include <jitprim/device/ranges.cuh>
 #include <jitprim/warp/scan.cuh>
 
@@ -206,7 +207,7 @@ JP_DEVICE void copy_stretch(const Args &args, const Counts &counts, const uint64
     }
 }
 
-extern "C" __global__ void __launch_bounds__(threads, 1024 / threads)
+extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
     jitprim_copy_batched(const __grid_constant__ Args args, Counts counts, const uint64_t *ends,
                          uint32_t shortest, uint32_t longest, uint32_t piece) {
     counts.ranges = item_count(args.n_device, counts.ranges);

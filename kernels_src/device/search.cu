@@ -1,11 +1,11 @@
 // jp_search for queries in any order. With `splitting` it serves search_sorted.cu instead: it
 // answers every query whose number is a multiple of `spacing`, and the last, into `splits`. The
-// prelude also gives items, and is_sampled, without which there are no samples.
+// prelude also gives items, resident_blocks, and is_sampled, without which there are no samples.
 #include <jitprim/device/queries.cuh>
 
 namespace jp::detail {
 
-extern "C" __global__ void __launch_bounds__(threads)
+extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
     jitprim_search(const __grid_constant__ Args args, int64_t key_bound, int64_t query_bound,
                    KeySamples samples, int tree_levels, int64_t spacing, Index *splits) {
     if (splitting)

@@ -58,8 +58,10 @@ static jp_status launch(jpi_call *call, const jp_copy_batched_args *args, const 
     uint32_t piece = (uint32_t)jpi_divide_up(jpi_tune(call, "copy.piece", 4096), unit);
     jpi_constant(call, "as_bytes", as_bytes);
     jpi_constant(call, "loads", jpi_tune(call, "copy.loads", as_bytes || size <= 16 ? 4 : 1));
-    int64_t blocks =
-        (int64_t)call->context->device->multiprocessors * jpi_tune(call, "copy.blocks", 4);
+    int resident = jpi_tune(call, "copy.blocks", 3);
+    jpi_constant(call, "resident_blocks", resident);
+    int64_t blocks = (int64_t)call->context->device->multiprocessors * resident *
+                     jpi_tune(call, "copy.waves", 1);
     jpi_shape shape = {args->n ? blocks : 0, jpi_tune(call, "copy.threads", 256), .early = true};
     return JPI_LAUNCH(call, "copy_batched", shape, &sizes, &ends, &shortest, &longest, &piece);
 }

@@ -31,8 +31,9 @@ typedef struct plan {
  * memory, so theirs merge more. */
 static void choose_blocks(const jpi_call *call, plan *p) {
     bool small = p->n <= INT64_C(1) << jpi_min(40, jpi_tune(call, "merge_sort.small_bits", 21));
-    jpi_merge_block sorter = {jpi_tune(call, "merge_sort.run_threads", 512),
-                              jpi_tune(call, "merge_sort.run_items", small ? 9 : 17), 2};
+    jpi_merge_block sorter = {
+        jpi_tune(call, "merge_sort.run_threads", p->held.cargo_bytes ? 256 : 512),
+        jpi_tune(call, "merge_sort.run_items", small ? 9 : 17), 2};
     jpi_merge_block merger = {jpi_tune(call, "merge_sort.threads", 256),
                               jpi_tune(call, "merge_sort.items", small ? 9 : 33),
                               jpi_tune(call, "merge_sort.ways", 8)};

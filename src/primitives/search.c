@@ -46,6 +46,7 @@ static jp_status launch_pass(jpi_call *call, jp_search_args *args, pass run) {
     int64_t blocks = jpi_min(jpi_divide_up(run.count, (int64_t)run.threads * run.items), resident);
     int levels = tree_levels(call, args, jpi_divide_up(run.count, jpi_max(blocks, 1)));
     jpi_constant(call, "items", run.items);
+    jpi_constant(call, "resident_blocks", run.blocks_per_multiprocessor);
     jpi_constant(call, "splitting", run.spacing != 0);
     jpi_shape shape = {blocks, run.threads, levels ? (int)args->keys.type->size << levels : 0};
     return JPI_LAUNCH(call, "search", shape, &args->n, &args->query_count, &run.samples, &levels,
@@ -69,7 +70,8 @@ static jp_status gather_samples(jpi_call *call, jp_search_args *args, key_sample
 
 static jp_status search_many(jpi_call *call, jp_search_args *args) {
     pass run = {args->query_count, jpi_tune(call, "search.threads", 1024),
-                jpi_tune(call, "search.items", args->keys.type->size > 8 ? 2 : 4), 1};
+                jpi_tune(call, "search.items", args->keys.type->size > 8 ? 2 : 4),
+                jpi_tune(call, "search.blocks", 1)};
     JPI_TRY(gather_samples(call, args, &run.samples));
     return launch_pass(call, args, run);
 }
