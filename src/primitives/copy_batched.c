@@ -2,12 +2,36 @@
 
 #include <jitprim/copy.h>
 
-/* See kernels_src/device/ranges.cuh. */
+enum { WEIGH_ITEMS = 8 };
+
+/* These two are as in kernels_src/device/ranges.cuh. */
 enum { GROUP_RANGES = 32 };
 
 typedef struct counts {
     int64_t ranges, in, out;
 } counts;
+
+/* Weights count items. */
+typedef struct tuning {
+    int weigh_threads, threads, resident_blocks, loads;
+    int overhead;                      /* the weight of an empty range */
+    uint32_t shortest, longest, piece; /* of a warp's stretch, and what it copies of one at once */
+} tuning;
+
+/* The weights are tuned as bytes. An item that moves alone costs a lane as much as a vector. */
+static tuning tuning_for(const jpi_call *call, int item_bytes, bool as_bytes) {
+    enum { VECTOR_BYTES = 16 };
+    int unit = as_bytes ? item_bytes : (int)jpi_max(item_bytes, VECTOR_BYTES);
+    return (tuning){
+        .weigh_threads = jpi_tune(call, "copy.weigh_threads", 512),
+        .threads = jpi_tune(call, "copy.threads", 256),
+        .resident_blocks = jpi_tune(call, "copy.blocks", 4),
+        .loads = jpi_tune(call, "copy.loads", as_bytes || item_bytes <= VECTOR_BYTES ? 2 : 1),
+        .overhead = (int)jpi_divide_up(jpi_tune(call, "copy.overhead", 64), unit),
+        .shortest = (uint32_t)jpi_divide_up(jpi_tune(call, "copy.shortest", 512), unit),
+        .longest = (uint32_t)jpi_divide_up(jpi_tune(call, "copy.longest", 32768), unit),
+        .piece = (uint32_t)jpi_divide_up(jpi_tune(call, "copy.piece", 4096), unit)};
+}
 
 static jp_status add_starts(jpi_call *call, const char *name, const jp_view *starts, int64_t n,
                             const char *view_name, const jp_view *view) {
@@ -26,16 +50,15 @@ static jp_status check_view_count(jpi_call *call, const char *name, int64_t *cou
     return JP_OK;
 }
 
-static jp_status weigh(jpi_call *call, counts *sizes, void **ends) {
-    int threads = jpi_tune(call, "copy.weigh_threads", 512);
-    int items = jpi_tune(call, "copy.weigh_items", 8);
-    int64_t tiles = jpi_divide_up(sizes->ranges, (int64_t)threads * items);
+static jp_status weigh(jpi_call *call, const tuning *tuned, counts *sizes, void **ends) {
+    int64_t tiles = jpi_divide_up(sizes->ranges, (int64_t)tuned->weigh_threads * WEIGH_ITEMS);
     int64_t groups = jpi_divide_up(sizes->ranges, GROUP_RANGES);
     void *state;
     JPI_TRY(jpi_scratch(call, (uint64_t)groups * sizeof(uint64_t), ends));
     JPI_TRY(jpi_look_back_state(call, tiles, sizeof(uint64_t), &state));
-    jpi_constant(call, "items", items);
-    return JPI_LAUNCH(call, "copy_weigh", ((jpi_shape){tiles, threads}), sizes, ends, &state);
+    jpi_constant(call, "items", WEIGH_ITEMS);
+    jpi_shape shape = {tiles, tuned->weigh_threads};
+    return JPI_LAUNCH(call, "copy_weigh", shape, sizes, ends, &state);
 }
 
 static bool is_memory_of(const jp_view *view, const jp_type *type) {
@@ -43,27 +66,21 @@ static bool is_memory_of(const jp_view *view, const jp_type *type) {
 }
 
 static jp_status launch(jpi_call *call, const jp_copy_batched_args *args, const jp_type *item) {
-    int size = (int)item->size;
     bool as_bytes = is_memory_of(&args->in, item) && is_memory_of(&args->out, item);
+    tuning tuned = tuning_for(call, (int)item->size, as_bytes);
     counts sizes = {args->n, args->in_count, args->out_count};
     void *ends;
     jpi_type(call, "Item", item);
-    jpi_constant(call, "overhead",
-                 (int)jpi_divide_up(jpi_tune(call, "copy.overhead", 64), as_bytes ? size : 16));
-    JPI_TRY(weigh(call, &sizes, &ends));
+    jpi_constant(call, "overhead", tuned.overhead);
+    JPI_TRY(weigh(call, &tuned, &sizes, &ends));
 
-    int unit = as_bytes ? size : (int)jpi_max(size, 16);
-    uint32_t shortest = (uint32_t)jpi_divide_up(jpi_tune(call, "copy.shortest", 512), unit);
-    uint32_t longest = (uint32_t)jpi_divide_up(jpi_tune(call, "copy.longest", 32768), unit);
-    uint32_t piece = (uint32_t)jpi_divide_up(jpi_tune(call, "copy.piece", 4096), unit);
     jpi_constant(call, "as_bytes", as_bytes);
-    jpi_constant(call, "loads", jpi_tune(call, "copy.loads", as_bytes || size <= 16 ? 4 : 1));
-    int resident = jpi_tune(call, "copy.blocks", 3);
-    jpi_constant(call, "resident_blocks", resident);
-    int64_t blocks = (int64_t)call->context->device->multiprocessors * resident *
-                     jpi_tune(call, "copy.waves", 1);
-    jpi_shape shape = {args->n ? blocks : 0, jpi_tune(call, "copy.threads", 256), .early = true};
-    return JPI_LAUNCH(call, "copy_batched", shape, &sizes, &ends, &shortest, &longest, &piece);
+    jpi_constant(call, "loads", tuned.loads);
+    jpi_constant(call, "resident_blocks", tuned.resident_blocks);
+    int64_t blocks = (int64_t)call->context->device->multiprocessors * tuned.resident_blocks;
+    jpi_shape shape = {args->n ? blocks : 0, tuned.threads, .early = true};
+    return JPI_LAUNCH(call, "copy_batched", shape, &sizes, &ends, &tuned.shortest, &tuned.longest,
+                      &tuned.piece);
 }
 
 static jp_status copy_batched(jpi_call *call, jp_copy_batched_args *args) {

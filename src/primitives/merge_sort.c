@@ -36,7 +36,7 @@ static void choose_blocks(const jpi_call *call, plan *p) {
         jpi_tune(call, "merge_sort.run_items", small ? 9 : 17), 2};
     jpi_merge_block merger = {jpi_tune(call, "merge_sort.threads", 256),
                               jpi_tune(call, "merge_sort.items", small ? 9 : 33),
-                              jpi_tune(call, "merge_sort.ways", 8)};
+                              jpi_tune(call, "merge_sort.ways", small ? 2 : 8)};
     p->sorter = jpi_fit_merge_block(call, &p->held, sorter);
     p->merger = jpi_fit_merge_block(call, &p->held, merger);
 }

@@ -4,10 +4,26 @@
 
 enum {
     MAX_SMALL_KEY_BYTES = 16, /* larger keys get none of the paths for many queries */
-    FEW_QUERIES_LOG2 = 18,    /* up to these, each has a thread, and a second launch does not pay */
     MAX_TREE_BYTES = 128 << 10,
     MAX_SAMPLE_BYTES = 4 << 20
 };
+
+typedef struct tuning {
+    int64_t few; /* up to so many queries each has a thread, and a second launch does not pay */
+    int threads, items, sample_bits; /* for more, in any order */
+    int sorted_threads, sorted_items;
+} tuning;
+
+static tuning tuning_for(const jpi_call *call, uint64_t key_bytes) {
+    int sample_bits = 63 - __builtin_clzll(MAX_SAMPLE_BYTES / key_bytes);
+    return (tuning){.few = INT64_C(1) << jpi_min(40, jpi_tune(call, "search.few", 18)),
+                    .threads = jpi_tune(call, "search.threads", 1024),
+                    .items = jpi_tune(call, "search.items", key_bytes > 8 ? 2 : 4),
+                    .sample_bits =
+                        (int)jpi_min(30, jpi_tune(call, "search.sample_bits", sample_bits)),
+                    .sorted_threads = jpi_tune(call, "search.sorted_threads", 256),
+                    .sorted_items = key_bytes <= 4 ? 8 : 4};
+}
 
 /* Its twin is KeySamples in kernels_src/device/queries.cuh. */
 typedef struct key_samples {
@@ -31,8 +47,7 @@ static pass few_queries(int64_t count) {
 /* A tree is worth as many nodes as its block has queries. */
 static int tree_levels(const jpi_call *call, const jp_search_args *args, int64_t block_queries) {
     int64_t size = (int64_t)args->keys.type->size;
-    int64_t room = jpi_min(jpi_tune(call, "search.tree_bytes", MAX_TREE_BYTES),
-                           call->context->device->max_shared_bytes);
+    int64_t room = jpi_min(MAX_TREE_BYTES, call->context->device->max_shared_bytes);
     int levels = 0;
     while (size <= JPI_MAX_SMALL_ITEM_BYTES && size << (levels + 1) <= room &&
            INT64_C(1) << levels <= jpi_min(args->n, block_queries))
@@ -46,60 +61,56 @@ static jp_status launch_pass(jpi_call *call, jp_search_args *args, pass run) {
     int64_t blocks = jpi_min(jpi_divide_up(run.count, (int64_t)run.threads * run.items), resident);
     int levels = tree_levels(call, args, jpi_divide_up(run.count, jpi_max(blocks, 1)));
     jpi_constant(call, "items", run.items);
-    jpi_constant(call, "resident_blocks", run.blocks_per_multiprocessor);
+    /* Big keys need all the registers that they can get. */
+    bool is_small = args->keys.type->size <= sizeof(uint64_t);
+    jpi_constant(call, "resident_blocks", is_small ? run.blocks_per_multiprocessor : 1);
     jpi_constant(call, "splitting", run.spacing != 0);
     jpi_shape shape = {blocks, run.threads, levels ? (int)args->keys.type->size << levels : 0};
     return JPI_LAUNCH(call, "search", shape, &args->n, &args->query_count, &run.samples, &levels,
                       &run.spacing, &run.splits);
 }
 
-/* Samples pay where the keys are too many for the L2 cache, and the queries more than the samples.
- */
+/* Samples pay where the keys outgrow the L2 cache, and enough queries share them. */
 static jp_status gather_samples(jpi_call *call, jp_search_args *args, key_samples *samples) {
     enum { THREADS = 256 };
-    uint64_t size = args->keys.type->size;
-    samples->bits =
-        jpi_tune(call, "search.sample_bits", 63 - __builtin_clzll(MAX_SAMPLE_BYTES / size));
     int64_t most = INT64_C(1) << samples->bits;
-    if (args->n <= jpi_tune(call, "search.sampled", 2) * most || args->query_count <= most / 2)
+    if (args->n <= 2 * most || args->query_count <= most / 2)
         return JP_OK;
-    JPI_TRY(jpi_scratch(call, size << samples->bits, &samples->keys));
+    JPI_TRY(jpi_scratch(call, (uint64_t)most * args->keys.type->size, &samples->keys));
     jpi_shape shape = {jpi_divide_up(most, THREADS), THREADS};
     return JPI_LAUNCH(call, "search_sample", shape, &args->n, samples);
 }
 
-static jp_status search_many(jpi_call *call, jp_search_args *args) {
-    pass run = {args->query_count, jpi_tune(call, "search.threads", 1024),
-                jpi_tune(call, "search.items", args->keys.type->size > 8 ? 2 : 4),
-                jpi_tune(call, "search.blocks", 1)};
+static jp_status search_many(jpi_call *call, jp_search_args *args, const tuning *tuned) {
+    pass run = {args->query_count, tuned->threads, tuned->items, 1, {.bits = tuned->sample_bits}};
     JPI_TRY(gather_samples(call, args, &run.samples));
     return launch_pass(call, args, run);
 }
 
-static jp_status search_sorted(jpi_call *call, jp_search_args *args) {
-    int size = (int)args->keys.type->size;
-    int threads = jpi_tune(call, "search.sorted_threads", 256), items = size <= 4 ? 8 : 4;
+static jp_status search_sorted(jpi_call *call, jp_search_args *args, const tuning *tuned) {
+    int threads = tuned->sorted_threads, items = tuned->sorted_items;
     int64_t tiles = jpi_divide_up(args->query_count, (int64_t)threads * items);
     pass run = few_queries(tiles + 1);
     run.spacing = (int64_t)threads * items;
     JPI_TRY(jpi_scratch(call, (uint64_t)run.count * sizeof(int64_t), &run.splits));
     JPI_TRY(launch_pass(call, args, run));
 
-    int capacity = threads * (items + 1) * jpi_tune(call, "search.window", 2);
+    int capacity = 2 * threads * (items + 1);
     jpi_constant(call, "items", items);
-    jpi_shape shape = {tiles, threads, capacity * size, .early = true};
+    jpi_shape shape = {tiles, threads, capacity * (int)args->keys.type->size, .early = true};
     return JPI_LAUNCH(call, "search_sorted", shape, &args->query_count, &capacity, &run.splits);
 }
 
 static jp_status launch(jpi_call *call, jp_search_args *args) {
-    int64_t few = INT64_C(1) << jpi_tune(call, "search.few", FEW_QUERIES_LOG2);
-    bool is_plain = args->query_count <= few || args->keys.type->size > MAX_SMALL_KEY_BYTES;
+    tuning tuned = tuning_for(call, args->keys.type->size);
+    bool is_plain = args->query_count <= tuned.few || args->keys.type->size > MAX_SMALL_KEY_BYTES;
     /* jp_prepare lowers both counts together, so few queries have one kernel for any n. */
     jpi_type(call, "Index", is_plain || args->n > INT64_C(1) << 31 ? JP_U64 : JP_U32);
     jpi_constant(call, "is_sampled", !is_plain && !args->queries_sorted);
     if (is_plain)
         return launch_pass(call, args, few_queries(args->query_count));
-    return args->queries_sorted ? search_sorted(call, args) : search_many(call, args);
+    return args->queries_sorted ? search_sorted(call, args, &tuned)
+                                : search_many(call, args, &tuned);
 }
 
 static jp_status search(jpi_call *call, jp_search_args *args) {

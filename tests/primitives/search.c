@@ -233,14 +233,18 @@ TEST(search_compiles_for_every_gpu, NO_QUEUE) {
 
 TEST(search_answers_more_queries_than_32_bits_count, PAST_32_BITS) {
     int64_t count = (1L << 32) + 77;
-    uint32_t *d_found = huge_device(JP_U32, count);
+    int32_t *d_flags = blank_device(JP_I32, 2);
     FOR_EACH_ROUND (sorted, 2) {
-        const jp_code *keys = JP_CODE("(i << 22) + first", JP_SCALAR("first", JP_I64, &sorted));
-        OK(jp_search(q,
-                     JP_ARGS(search, .keys = JP_COMPUTED(JP_I64, keys),
-                             .queries = JP_COMPUTED(JP_I64, JP_CODE("i")),
-                             .indices = JP_ARRAY(JP_U32, d_found), .n = 2000, .query_count = count,
-                             .upper = 1, .queries_sorted = (uint32_t)sorted)));
-        expect_on_device(JP_U32, d_found, count, format_text("((i - %ld) >> 22) + 1", sorted));
+        upload(JP_I32, d_flags, (int32_t[]){0, 0}, 2);
+        const jp_binding first = JP_SCALAR("first", JP_I64, &sorted);
+        const jp_code *compare = JP_CODE("{ if (v != ((i - first) >> 22) + 1) flags[0] = 1;\n"
+                                         "  if (i == (1L << 32) + 76) flags[1] = 1; }",
+                                         first, JP_TABLE("flags", JP_I32, d_flags));
+        OK(jp_search(
+            q, JP_ARGS(search, .keys = JP_COMPUTED(JP_I64, JP_CODE("(i << 22) + first", first)),
+                       .queries = JP_COMPUTED(JP_I64, JP_CODE("i")),
+                       .indices = JP_COMPUTED(JP_I32, compare), .n = 2000, .query_count = count,
+                       .upper = 1, .queries_sorted = (uint32_t)sorted)));
+        EXPECT_LIST(JP_I32, d_flags, int32_t, 0, 1);
     }
 }

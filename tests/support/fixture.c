@@ -18,9 +18,12 @@ static const char small_tiles[] = "reduce.threads=64,"
                                   "top_k.threads=32,top_k.pack=1,top_k.direct=64,top_k.most=128,"
                                   "top_k.limit_threads=64,"
                                   "walk.threads=64,walk.vectors=1,walk.small=11,"
-                                  "histogram.threads=64,histogram.small=8,histogram.lone=6,find.threads=64,find.loads=1,find.lone=6,"
-                                  "search.few=6,search.sample_bits=7,search.threads=64,search.sorted_threads=32,"
-                                  "copy.threads=64,copy.blocks=1,copy.weigh_threads=32,copy.longest=4096,copy.piece=1024,"
+                                  "histogram.threads=64,histogram.small=8,histogram.lone=6,"
+                                  "find.threads=64,find.loads=1,find.lone=6,"
+                                  "search.few=6,search.sample_bits=7,"
+                                  "search.threads=64,search.sorted_threads=32,"
+                                  "copy.threads=64,copy.blocks=1,copy.weigh_threads=32,"
+                                  "copy.longest=4096,copy.piece=1024,"
                                   "";
 
 static Test *first_test, **last_test = &first_test;
