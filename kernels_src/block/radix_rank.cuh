@@ -23,6 +23,14 @@ struct BlockRadixRankStorage {
 
 namespace detail {
 
+// A claim whose result is on its way to the first lane of a run. All lanes call `place`.
+struct RunClaim {
+    uint32_t first;
+    int behind; // that lane
+
+    JP_DEVICE uint32_t place() const { return shuffle(first, lane_index() - behind) + behind; }
+};
+
 // A warp's counters. Its lanes claim places in them together, a row of 32 items at a time: each
 // gets the old count of its digit, plus a number that tells it from the row's others of that digit.
 struct WarpCounters {
@@ -52,15 +60,18 @@ struct WarpCounters {
     // Lanes that collide take turns, so where many do, this is faster: a run of lanes with the same
     // digit claims as one. It needs the same check.
     JP_DEVICE uint32_t claim_by_runs(uint32_t digit) const {
+        return start_claim_by_runs(digit).place();
+    }
+
+    JP_DEVICE RunClaim start_claim_by_runs(uint32_t digit) const {
         int lane = lane_index();
         bool is_head = shuffle_up(digit, 1) != digit || lane == 0;
         uint32_t heads = __ballot_sync(all_lanes, is_head), first = 0;
-        int behind = __clz(int(heads << (31 - lane)));
         if (is_head && digit != no_digit)
             first =
                 atomicAdd(of_digit + digit, uint32_t(__ffs(int((heads >> 1 | 1u << 31) >> lane))));
         __syncwarp();
-        return shuffle(first, lane - behind) + behind;
+        return {first, __clz(int(heads << (31 - lane)))};
     }
 
     // Whether rows like this one are better claimed by runs. All lanes get the same answer.

@@ -101,9 +101,13 @@ class BitsSorter {
                 rotate<1>(bits);
             }
         } else if (counters.has_runs(digit_of(bits[Items / 2], place))) {
+            RunClaim claims[Items];
             JP_UNROLL
             for (int k = 0; k < Items; k++)
-                ranks[k] = counters.claim_by_runs(digit_of(bits[k], place));
+                claims[k] = counters.start_claim_by_runs(digit_of(bits[k], place));
+            JP_UNROLL
+            for (int k = 0; k < Items; k++)
+                ranks[k] = claims[k].place();
         } else {
             JP_UNROLL
             for (int k = 0; k < Items; k++)

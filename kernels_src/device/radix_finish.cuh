@@ -1,62 +1,246 @@
-// The last step for keys that are sorted by their top places: each finds its own position within
-// its run of keys that tie there, by looking at its neighbours.
+// The last step for keys that are sorted by their top places: sorts each run of keys that tie there,
+// in shared memory. The prelude gives what radix_tile.cuh needs.
+//
+// Windows of a tile's size overlap by more than a run should have, and each writes the runs that
+// start before the next window does. Long runs are first spread over many bins by their value. What
+// disorder is left is local, and exchanges of neighbours remove it.
 #pragma once
 
-#include <jitprim/device/radix_pass.cuh>
+#include <jitprim/device/radix_tile.cuh>
 
 namespace jp::detail {
 
-// A tile is loaded with this many keys on either side. A longer run makes the finish fail.
-constexpr int finish_reach = 64, finish_items = tile_items - 2 * finish_reach;
+struct Range {
+    Bits least, greatest;
+};
 
-// How far the key at `at` must move. Keys [begin, end) of the storage are real.
-JP_DEVICE Maybe<int> move_within_run(TileStorage &storage, const Route &route, Bits upper_bits,
-                                     int at, int begin, int end) {
-    Bits mine = route.bits(storage.keys[at]);
-    int move = 0;
-    JP_NO_UNROLL
-    for (int distance = 1; distance <= finish_reach; distance++) {
-        Bits before = route.bits(storage.keys[at - distance]);
-        Bits after = route.bits(storage.keys[at + distance]);
-        bool ties_before = at - distance >= begin && !((before ^ mine) & upper_bits);
-        bool ties_after = at + distance < end && !((after ^ mine) & upper_bits);
-        if (!ties_before && !ties_after)
-            return move;
-        move += (ties_after && after < mine) - (ties_before && before > mine);
+// Cuts a range of at least 2^16 numbers into even bins. Each has a
+// 16-bit counter in the room of the ranks' counters.
+class EvenBins {
+    static constexpr int words_each = radix_bins / 32, bins = 2 * words_each * threads;
+
+    TileStorage &storage;
+    Bits least;
+    int shift = 0;
+    uint32_t scale;
+
+    JP_DEVICE uint32_t *words() const { return &storage.rank.counters[0][0]; }
+
+  public:
+    // The counters must be clear.
+    JP_DEVICE EvenBins(TileStorage &storage, Range range) : storage(storage), least(range.least) {
+        Bits span = range.greatest - least;
+        while (span >> shift > ~0u)
+            shift += 8;
+        scale = uint32_t(0x1p32f * (bins - 1) / float(uint32_t(span >> shift)));
     }
-    return {};
+
+    // Adds one to the counter of a number's bin, and gives what it held.
+    JP_DEVICE uint32_t claim(Bits bits) const {
+        uint32_t bin = __umulhi(uint32_t((bits - least) >> shift), scale), half = bin % 2 * 16;
+        return uint16_t(atomicAdd(words() + bin / 2, 1u << half) >> half);
+    }
+
+    // Each counter becomes the sum of those before it. It needs a barrier before and after.
+    JP_DEVICE void scan() {
+        uint32_t *mine = words() + words_each * threadIdx.x;
+        auto counts = load_pack<words_each, true>(mine);
+        uint32_t sum = 0;
+        JP_UNROLL
+        for (int k = 0; k < words_each; k++)
+            sum += counts[k];
+        sum = (sum >> 16) + uint16_t(sum);
+        uint32_t before = warp_inclusive_scan(sum, Sum{}) - sum;
+        if (lane_index() == 31)
+            storage.shifts[warp_index()] = before + sum;
+        __syncthreads();
+        uint32_t of_warp = lane_index() < warp_index() ? uint32_t(storage.shifts[lane_index()]) : 0;
+        before += shuffle(warp_inclusive_scan(of_warp, Sum{}), 31);
+        JP_UNROLL
+        for (int k = 0; k < words_each; k++) {
+            uint32_t both = counts[k];
+            counts.set(k, before * 0x10001 + (both << 16));
+            before += (both >> 16) + uint16_t(both);
+        }
+        store_pack<true>(mine, counts);
+        least ^= threadIdx.y; // which is 0, but keeps ptxas from holding on to each key's bin
+    }
+};
+
+// Stretches of `size` start at 0 in even rounds, and here in odd ones, in which they reach the end.
+JP_DEVICE constexpr int odd_start(int size) {
+    return tile_items % size ? tile_items % size : size / 2;
 }
 
-// All threads call, with the storage free. Gives false where a thread met a run that is too long.
-JP_DEVICE bool finish_tile(TileStorage &storage, const Route &route, const Step &step,
-                           int64_t first, int64_t n) {
-    int64_t origin = first - finish_reach;
-    int thread = int(threadIdx.x);
-    int begin = first ? 0 : finish_reach, end = int(lesser<int64_t>(tile_items, n - origin));
-    route.read_keys([&](const auto &view) {
-        Carried keys[items];
-        JP_UNROLL
-        for (int k = 0; k < items; k++)
-            keys[k] = view.at(origin + greater(begin, lesser(thread + k * threads, end - 1)));
-        JP_UNROLL
-        for (int k = 0; k < items; k++)
-            storage.keys[thread + k * threads] = keys[k];
-    });
-    __syncthreads();
+// The longest, up to `size`, that overlaps well. It is odd, so that threads do not meet in a bank.
+JP_DEVICE constexpr int stretch_within(int size) {
+    for (size = greater(size - 1, 2) | 1;
+         3 * lesser(odd_start(size), size - odd_start(size)) < size;)
+        size -= 2;
+    return size;
+}
 
-    JP_NO_UNROLL
-    for (int at = finish_reach + thread; at < lesser(end, finish_reach + finish_items);
-         at += threads) {
-        Payload payload;
-        route.read_payloads([&](const auto &view) { payload = view.at(origin + at); });
-        Maybe<int> move = move_within_run(storage, route, step.upper_bits(), at, begin, end);
-        if (!move.present)
+// A few consecutive records of the storage, in one thread's registers.
+class Stretch {
+    static constexpr bool holds_keys = !Route::can_undo_bits;
+    static constexpr int entry_words =
+        sizeof(Bits) / 4 + needs_stability + holds_keys * divide_up<int>(sizeof(Carried), 4);
+
+    struct Entry {
+        Bits bits;
+        uint32_t origin;
+        Carried key;
+    };
+
+  public:
+    static constexpr int size =
+        stretch_within(lesser(greater(items, 7), stretch_words / entry_words));
+
+  private:
+    Entry entries[size];
+
+    JP_DEVICE static bool goes_before(const Entry &a, const Entry &b) {
+        if constexpr (needs_stability && sizeof(Bits) == 4)
+            return (uint64_t(a.bits) << 32 | a.origin) < (uint64_t(b.bits) << 32 | b.origin);
+        else
+            return a.bits < b.bits || (needs_stability && a.bits == b.bits && a.origin < b.origin);
+    }
+
+    JP_DEVICE void exchange_from(int first) {
+        JP_UNROLL
+        for (int k = first; k + 1 < size; k += 2) {
+            Entry a = entries[k], b = entries[k + 1];
+            bool swaps = goes_before(b, a);
+            entries[k] = swaps ? b : a;
+            entries[k + 1] = swaps ? a : b;
+            if (!needs_stability) {
+                entries[k].bits = lesser(a.bits, b.bits);
+                entries[k + 1].bits = greater(b.bits, a.bits);
+            }
+        }
+    }
+
+    JP_DEVICE bool is_sorted() const {
+        bool is_wrong = false;
+        JP_UNROLL
+        for (int k = 1; k < size; k++)
+            is_wrong |= goes_before(entries[k], entries[k - 1]);
+        return !is_wrong;
+    }
+
+  public:
+    // Sorts the records from `first`, unless they are in runs outside `owned`. Says whether any moved.
+    JP_DEVICE bool tidy(TileStorage &storage, const Route &route, Range owned, int first) {
+        JP_UNROLL
+        for (int k = 0; k < size; k++) {
+            Carried key = storage.keys[first + k];
+            entries[k] = {route.bits(key), needs_stability ? storage.origins[first + k] : 0u, key};
+        }
+        if (entries[0].bits > owned.greatest || entries[size - 1].bits < owned.least || is_sorted())
             return false;
-        int64_t to = origin + at + move.value;
-        route.write_keys([&](const auto &out) { out.put(to, storage.keys[at]); });
-        route.write_payloads([&](const auto &out) { out.put(to, payload); });
+        JP_NO_UNROLL
+        do {
+            exchange_from(0);
+            exchange_from(1);
+        } while (!is_sorted());
+        JP_UNROLL
+        for (int k = 0; k < size; k++)
+            storage.place(first + k,
+                          holds_keys ? entries[k].key : Route::undo_bits(entries[k].bits),
+                          int(entries[k].origin));
+        return true;
     }
-    return true;
-}
+};
+
+// All threads call `run`, with the storage free. There are at least tile_items keys.
+class Window {
+    TileStorage &storage;
+    const Route &route;
+    Bits upper;
+    int64_t first;
+    int thread = int(settled(threadIdx.x)); // or the compiler would keep every position for good
+
+    // The bits that all keys share in the run of key `i`.
+    JP_DEVICE Bits run_at(int64_t i) const {
+        Bits bits;
+        route.read_keys([&](const auto &keys) { bits = route.bits(keys.at(i)); });
+        return bits & upper;
+    }
+
+    JP_DEVICE void spread_out(const Carried (&keys)[items]) const {
+        EvenBins bins(storage, {run_at(first), run_at(first + tile_items - 1) | ~upper});
+        Bits bits[items];
+        JP_UNROLL
+        for (int k = 0; k < items; k++)
+            bins.claim(bits[k] = route.bits(keys[k]));
+        __syncthreads();
+        bins.scan();
+        __syncthreads();
+        in_batches([&](int k) { return bins.claim(bits[k]); },
+                   [&](int k, uint32_t rank) {
+                       storage.place(rank, Route::undo_bits(bits[k]), thread + k * threads);
+                   });
+    }
+
+    // It ends with a barrier.
+    JP_DEVICE void load(bool spreads) const {
+        WarpCounters(storage.rank).clear();
+        __syncthreads();
+        Carried keys[items];
+        route.read_keys([&](const auto &view) {
+            load_strided<threads>(keys, view, first + thread, tile_items);
+        });
+        route.read_payloads(
+            [&](const auto &view) { storage.start_payload_load(view, first, tile_items); });
+        if (may_spread && spreads) {
+            spread_out(keys);
+        } else {
+            JP_UNROLL
+            for (int k = 0; k < items; k++)
+                storage.place(thread + k * threads, keys[k], thread + k * threads);
+        }
+        if (has_payload)
+            await_copies();
+        __syncthreads();
+    }
+
+    // Threads sort stretches that overlap those of the round before, until nothing moves. It gives
+    // up on keys that have far to go.
+    JP_DEVICE bool tidy(Range owned) const {
+        constexpr int size = Stretch::size, farthest = 256;
+        for (int round = 0; round * size < 2 * farthest; round++) {
+            bool moved = round == 0;
+            JP_NO_UNROLL
+            for (int at = thread * size + round % 2 * odd_start(size); at + size <= tile_items;
+                 at += threads * size)
+                moved |= Stretch().tidy(storage, route, owned, at);
+            if (!__syncthreads_or(moved))
+                return true;
+        }
+        return false;
+    }
+
+  public:
+    JP_DEVICE Window(TileStorage &storage, const Route &route, const Step &step, int64_t first)
+        : storage(storage), route(route), upper(step.upper_bits()), first(first) {}
+
+    // Writes the runs that start in [begin, end), of `n` keys. All threads get false if one is too
+    // long or too uneven.
+    JP_DEVICE bool run(int64_t begin, int64_t end, int64_t n, bool spreads) const {
+        Bits before = run_at(begin - (begin > 0)), last = run_at(end - 1);
+        bool is_cut = first + tile_items < n && run_at(first + tile_items) == last;
+        load(spreads);
+        if (begin > 0 && before == last)
+            return true;
+        Range owned = {begin > 0 ? before - upper : 0, last | ~upper};
+        if (is_cut || !tidy(owned))
+            return false;
+        storage.write(route, tile_items, [&](const Carried &key, int at) {
+            return Maybe<Count>{Count(first + at),
+                                route.bits(key) - owned.least <= owned.greatest - owned.least};
+        });
+        return true;
+    }
+};
 
 } // namespace jp::detail

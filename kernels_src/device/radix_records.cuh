@@ -6,6 +6,7 @@
 #include <jitprim/arch/bulk.cuh>
 #include <jitprim/block/radix_sort.cuh>
 #include <jitprim/device/order.cuh>
+#include <jitprim/thread/load_store.cuh>
 
 namespace jp::detail {
 
@@ -36,7 +37,6 @@ JP_DEVICE void with_either(T *buffer, const View &view, const Use &use) {
         use(view);
 }
 
-// Asks for items [first, first + count) of a view to be brought into L2, if it is an array.
 template <class View>
 JP_DEVICE void prefetch_items(const View &view, int64_t first, int count) {
     if constexpr (has_bulk_copy && is_array_of<View, typename View::Item>) {
@@ -86,6 +86,24 @@ struct RouteOf {
             return carried;
     }
 
+    static constexpr bool can_undo_bits = !carries_keys || KeyOrder::is_exact;
+
+    template <class C = Carried>
+    JP_DEVICE static C undo_bits(Bits bits) {
+        if constexpr (!can_undo_bits)
+            return {};
+        else if constexpr (carries_keys)
+            return OrderOf<Key, A>::key_of(bits);
+        else
+            return C(bits);
+    }
+
+    // One thread asks for these records to be brought to L2.
+    JP_DEVICE void prefetch(int64_t first, int count) const {
+        read_keys([&](const auto &view) { prefetch_items(view, first, count); });
+        read_payloads([&](const auto &view) { prefetch_items(view, first, count); });
+    }
+
     // Each of these calls `use` with a view.
     template <class Use>
     JP_DEVICE void read_keys(const Use &use) const {
@@ -133,10 +151,10 @@ JP_DEVICE void load_strided(T (&items)[Items], const View &view, int64_t first, 
 // An array's items are then at constant distances from one address.
 template <int Stride, class T, int Items>
 JP_DEVICE void load_strided(T (&items)[Items], const Array<T> &array, int64_t first, int left) {
-    Array<T> rest = {in_global(array.data + first)};
+    const T *rest = in_global(array.data + first);
     JP_UNROLL
     for (int k = 0; k < Items; k++)
-        items[k] = k * Stride < left ? rest.at(k * Stride) : T{};
+        items[k] = k * Stride < left ? thread_load<Cache(load_hint)>(rest + k * Stride) : T{};
 }
 
 template <int Stride, class T, int Items, class View>

@@ -92,6 +92,7 @@ static void add_records(jpi_call *call, const records *moved) {
     jpi_constant(call, "carries_values", moved->carries_values);
     jpi_constant(call, "carries_positions", moved->payload_bytes && !moved->carries_values);
     jpi_constant(call, "keeps_positions", gathers(moved));
+    jpi_constant(call, "load_hint", 0);
 }
 
 /* The bytes of a BlockRadixRankStorage. */
@@ -99,30 +100,38 @@ static int rank_bytes(int threads) {
     return threads / 32 * BINS * 4 + 32;
 }
 
-/* Keys and payloads take turns in the same registers and shared memory. */
-static int room_bytes(const records *moved) {
-    return (int)jpi_max((int64_t)moved->carried->size, moved->payload_bytes);
-}
-
 /* The bytes of a TileStorage in radix_pass.cuh. */
 static int tile_bytes(const job *sort, int threads, int items) {
     const records *moved = &sort->records;
-    int item_bytes = room_bytes(moved) + 2 * moved->needs_stability;
-    return rank_bytes(threads) + BINS * (int)sort->count->size + threads * items * item_bytes + 16;
+    int item_bytes = (int)moved->carried->size + moved->payload_bytes + 2 * moved->needs_stability;
+    return rank_bytes(threads) + BINS * (int)sort->count->size + threads * items * item_bytes + 48;
 }
 
 /* Large tiles write long runs of each digit, and small ones reach more multiprocessors. The number
  * of items is odd, or evenly spread digits would all start in the same bank. */
 static tiling choose_tiling(const job *sort) {
     const jpi_call *call = sort->call;
-    int64_t n = sort->args->n;
+    int log2_n = jpi_tune(call, "radix.tiled_for", 0);
+    int64_t n = log2_n ? INT64_C(1) << jpi_min(log2_n, 62) : sort->args->n;
     int shared_bytes = (int)call->context->device->max_shared_bytes;
-    int item_words = (room_bytes(&sort->records) - 1) / 4 + 1;
-    int words = n <= 1 << 18 ? 8 : n <= 1 << 22 ? 16 : item_words > 1 ? 38 : 31;
+    int item_words = ((int)sort->records.carried->size - 1) / 4 + 1;
+    int words = n <= 1 << 18 ? 8 : n <= 1 << 22 ? 16 : item_words == 1 ? 52 : 44;
+    bool is_roomy = shared_bytes > 128 << 10;
     tiling tiles = {.threads = jpi_tune(call, "radix.threads",
-                                        n > 1 << 18 && shared_bytes > 128 << 10 ? 512 : 256),
-                    .items = (words / item_words - 1) | 1,
-                    .resident = jpi_tune(call, "radix.resident", 2)};
+                                        n <= 1 << 18 || !is_roomy ? 256
+                                        : n <= 1 << 22            ? 512
+                                                                  : 768),
+                    .items = (words / item_words - 1) | 1};
+    tiles.resident = jpi_tune(call, "radix.resident", tiles.threads > 512 ? 1 : 2);
+    static const tiling shapes[] = {{0},          {1024, 36, 1}, {384, 58, 2},  {512, 76, 1},
+                                    {768, 52, 1}, {512, 16, 2},  {256, 16, 4},  {256, 8, 4},
+                                    {1024, 8, 1}, {1024, 16, 1}, {512, 8, 2},   {256, 4, 4},
+                                    {768, 44, 1}, {256, 88, 2},  {512, 100, 1}, {512, 28, 2}};
+    int shape = jpi_tune(call, "shape", 0);
+    if (shape) {
+        tiles = shapes[shape];
+        tiles.items = (tiles.items / item_words - 1) | 1;
+    }
     while (tiles.items > 1 &&
            tile_bytes(sort, tiles.threads, tiles.items) > shared_bytes / tiles.resident - 1024)
         tiles.items -= 2;
@@ -142,6 +151,12 @@ static void *borrow(jpi_layout *layout, const jp_view *out, const jp_type *type,
     return jpi_lay_out(layout, count, type->size);
 }
 
+/* A key of one byte needs one fill, or one pass unless that would be in place. */
+static bool takes_one_step(const job *sort) {
+    bool may_be_in_place = sort->call->in_place || !sort->call->queue;
+    return sort->order->key_bits <= 8 && (!sort->records.needs_stability || !may_be_in_place);
+}
+
 static void lay_out_steps(jpi_layout *layout, job *sort) {
     const jp_sort_args *args = sort->args;
     const records *moved = &sort->records;
@@ -150,6 +165,8 @@ static void lay_out_steps(jpi_layout *layout, job *sort) {
     memory *at = &sort->memory;
     at->steps.plan = jpi_lay_out(layout, 1, PLAN_HEAD_BYTES + places * row_bytes);
     at->steps.tile_words = jpi_lay_out(layout, tile_count(sort), row_bytes);
+    if (takes_one_step(sort))
+        return;
     at->steps.spare_keys = jpi_lay_out(layout, args->n, moved->carried->size);
     at->steps.spare_payloads = jpi_lay_out(layout, args->n, (uint64_t)moved->payload_bytes);
     at->steps.work_keys =
@@ -231,22 +248,28 @@ static jp_status launch_steps(job *sort) {
         .early = n <= 1 << 20 && jpi_tune(call, "radix.early", 1) == 1};
     ignore_alignment(call);
     jpi_constant(call, "items", tiles.items);
+    jpi_constant(call, "stretch_words", jpi_tune(call, "sw", 38));
     jpi_constant(call, "resident", tiles.resident);
+    jpi_constant(call, "load_hint", jpi_tune(call, "ld", 4) - 1);
+    int finish_lead = (int)(shape.blocks * (jpi_tune(call, "pff", 5) - 1) / 8);
+    int lead = (int)(shape.blocks * (jpi_tune(call, "pf", 3) - 1) / 8);
     jpi_constant(call, "storage_bytes", shape.shared_bytes);
-    jpi_constant(call, "look_ahead", jpi_tune(call, "radix.look_ahead", 8));
-    jpi_constant(call, "batch", jpi_tune(call, "radix.batch", 4));
-    jpi_constant(call, "draws", jpi_tune(call, "radix.draws", 1));
-    jpi_constant(call, "lead", jpi_tune(call, "radix.lead", 2) - 2);
+    jpi_constant(call, "look_ahead", jpi_tune(call, "la", 4));
+    jpi_constant(call, "batch_", jpi_tune(call, "batch", 4));
+    jpi_constant(call, "schedule", jpi_tune(call, "sch", 2));
     jpi_constant(call, "scrambles", jpi_tune(call, "radix.scrambles", 0) != 0);
-    return JPI_LAUNCH(call, "radix_sort", shape, &n, &sort->memory.steps);
+    return JPI_LAUNCH(call, "radix_sort", shape, &n, &sort->memory.steps, &lead, &finish_lead);
 }
 
 /* A finish that fails has written to the outputs, which computed ones do not allow. */
 static jp_status launch_large(job *sort) {
     const jp_sort_args *args = sort->args;
-    bool may_finish = sort->order->key_bits > 32 && args->keys_out.kind != JP_VIEW_COMPUTED &&
-                      args->values_out.kind != JP_VIEW_COMPUTED &&
-                      args->indices.kind != JP_VIEW_COMPUTED;
+    bool may_finish =
+        (sort->order->key_bits > 32 ||
+         (args->keys.type->size == 4 && jpi_class_of(args->keys.type) != JPI_FLOAT &&
+          !args->fields && !args->bits)) &&
+        jpi_tune(sort->call, "fin", 1) < 3 && args->keys_out.kind != JP_VIEW_COMPUTED &&
+        args->values_out.kind != JP_VIEW_COMPUTED && args->indices.kind != JP_VIEW_COMPUTED;
     jpi_type(sort->call, "Count", sort->count);
     jpi_constant(sort->call, "may_finish", may_finish);
     jpi_mark mark = jpi_set_mark(sort->call);

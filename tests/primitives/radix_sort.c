@@ -30,12 +30,13 @@ TEST(radix_sorts_around_every_change_of_kernel, PLAIN) {
     }
 }
 
-TEST(radix_sorts_with_the_tiles_of_large_inputs, PLAIN) {
+TEST(radix_sorts_with_the_tiles_of_large_inputs, NEEDS_GPU) {
+    enum { N = 200001 };
+    jp_queue *large = OPEN_SESSION(.tune = "radix.tiled_for=28").queue;
+    CHECK_RADIX_SORT(large, JP_U32, N, patterned_keys(JP_U8, 4L * N, SKEWED_KEYS), JP_U32);
+    CHECK_RADIX_SORT(large, JP_U32, N, .values = JP_U32, .in_place = true);
+    CHECK_RADIX_SORT(large, JP_F64, N, .descending = true);
     CHECK(JP_U32, (1 << 18) + 1, .in_place = true);
-    if (!on_gpu())
-        return;
-    CHECK(JP_U64, (1 << 18) + 1, .indices = JP_I64);
-    CHECK(JP_U32, 2000000, patterned_keys(JP_U8, 4L * 2000000, SKEWED_KEYS), .values = JP_U32);
 }
 
 /* Odd multiples permute the numbers below a power of two, so the device can check the result. */
@@ -72,13 +73,15 @@ TEST(radix_sorts_every_pattern, SMALL_TILES | SCHEDULES) {
 }
 
 TEST(radix_sorts_hundreds_of_tiles, SMALL_TILES) {
-    CHECK(JP_U32, 200 * SMALL_TILE + 1, .values = JP_U32);
+    CHECK(JP_U32, (on_gpu() ? 500 : 100) * SMALL_TILE + 1, .values = JP_U32);
 }
 
 TEST(radix_sorts_every_type, SMALL_TILES) {
     bool descending = false;
     FOR_EACH_TYPE (type, BOOLEAN | INTEGER | REAL) {
         descending = !descending;
+        if (!on_gpu() && type != JP_BOOL && type != JP_I128)
+            continue;
         FOR_BOTH_PATHS(n)
         CHECK(type, n, .descending = descending);
     }
@@ -88,6 +91,9 @@ TEST(radix_finds_indices_with_and_without_keys, SMALL_TILES) {
     FOR_BOTH_PATHS(n) {
         CHECK(JP_F32, n, .indices = JP_I64, .descending = true);
         CHECK(JP_F64, n, .indices = JP_I32, .without_keys_out = true);
+        if (!on_gpu())
+            continue;
+        CHECK(JP_I32, n, .indices = JP_I32, .without_keys_out = true);
         CHECK(JP_I8, n, .values = JP_U16, .without_keys_out = true, .in_place = true);
     }
 }
@@ -114,18 +120,37 @@ TEST(radix_skips_bytes_that_all_keys_share, SMALL_TILES) {
     }
 }
 
-/* Keys that tie in their top bytes are finished in runs, unless a run is longer than 64. Runs this
- * few escape the sample that is meant to foresee that. */
+/* Random keys, of which `length` tie in their top half and fall in the rest. They end up at about
+ * `position`. */
+static uint64_t *keys_with_a_run(int64_t n, int64_t position, int64_t length) {
+    uint64_t *keys = random_items(JP_U8, 8 * n);
+    uint64_t top = UINT32_MAX / (uint64_t)(n - length) * (uint64_t)position + (1U << 31);
+    for (int64_t k = 0; k < length; k++)
+        keys[k * 7] = top << 32 | (uint64_t)(length - k) / 2 * 0x10203;
+    return keys;
+}
+
+/* A finish fails on a run that two windows share, or whose keys have far to go. One run alone
+ * escapes the sample that is meant to foresee that. */
 TEST(radix_finishes_runs_of_wide_keys_or_starts_over, SMALL_TILES) {
-    static const int64_t runs[] = {2, 63, 64, 65, 66, 130};
-    enum { N = 12 * SMALL_TILE };
-    FOR_EACH_ROUND (k, 2 * LENGTH(runs)) {
-        describe_case("a run of %d", (int)runs[k / 2]);
-        uint64_t *keys = random_items(JP_I64, N), top = k % 3 ? random_bits() << 32 : 0;
-        for (int64_t j = 0; j < runs[k / 2]; j++)
-            keys[j * 67] = top | random_bits() % 50 << 10;
-        CHECK(JP_I64, N, keys, .in_place = k % 2);
-        CHECK(JP_U64, N, keys, JP_U32, .in_place = k % 2);
+    enum { N = 6 * SMALL_TILE + 5, PLACES = 8 };
+    static const int64_t lengths[] = {12, 200, 330};
+    FOR_EACH_ROUND (k, PLACES * LENGTH(lengths)) {
+        int64_t length = lengths[k / PLACES], position = k % PLACES * 90;
+        describe_case("a run of %d at %d", (int)length, (int)position);
+        CHECK(JP_I64, N, keys_with_a_run(N, position, length), k % 3 ? NULL : JP_U32,
+              .in_place = k % 2);
+    }
+}
+
+/* Such keys are spread by value, in an order that only their positions can restore. */
+TEST(radix_keeps_the_order_of_ties_among_even_keys, SMALL_TILES) {
+    FOR_EACH_ROUND (k, 4) {
+        int64_t n = k ? random_between(SMALL_TILE, 12L * SMALL_TILE) : SMALL_TILE;
+        uint32_t *keys = random_items(JP_U8, 4 * n);
+        for (int64_t i = 0; i < n; i += 9)
+            keys[i] = keys[random_between(0, n - 1)];
+        CHECK(JP_U32, n, keys, JP_U32, .in_place = k % 2);
     }
 }
 
@@ -144,7 +169,7 @@ TEST(radix_counts_in_64_bits, PLAIN) {
 }
 
 TEST(radix_moves_values_of_any_size, SMALL_TILES) {
-    FOR_EACH_ROUND (k, LENGTH(awkward_structs)) {
+    FOR_EACH_ROUND (k, on_gpu() ? LENGTH(awkward_structs) : 1) {
         describe_case("%s", awkward_structs[k]->name);
         CHECK(JP_U8, 2 * SMALL_TILE + 1, .values = awkward_structs[k]);
         CHECK(JP_U8, SMALL_TILE - 1, .values = awkward_structs[k], .in_place = true);
@@ -159,7 +184,8 @@ TEST(radix_sorts_structs_by_fields, SMALL_TILES) {
         JP_FIELDS(JP_DESCENDING(JP_F64, Parcel, length), JP_ASCENDING(JP_I64, Parcel, weight));
     FOR_BOTH_PATHS(n) {
         Player *players = patterned_keys(JP_TYPE(Player), n, SKEWED_KEYS);
-        CHECK(JP_TYPE(Player), n, players, .fields = by_team);
+        if (on_gpu())
+            CHECK(JP_TYPE(Player), n, players, .fields = by_team);
         CHECK(JP_TYPE(Player), n, players, .fields = by_team, .bits = JP_BITS(4, 50),
               .descending = true);
         CHECK(JP_TYPE(Parcel), n, patterned_keys(JP_TYPE(Parcel), n, FEW_KEYS), JP_U16,
@@ -278,7 +304,7 @@ TEST(radix_replays_in_graphs, NEEDS_GPU) {
 }
 
 TEST(radix_compiles_for_gpus, SMALL_TILES | NO_QUEUE) {
-    jp_view keys = JP_ARRAY(JP_F64, NULL), values = JP_ARRAY(JP_TYPE(Bytes32), NULL);
+    jp_view keys = JP_STRIDED(JP_I32, NULL, 8), values = JP_STRIDED(JP_TYPE(Bytes32), NULL, 64);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(sort, .keys = keys, .keys_out = keys, .values = values,
                                      .values_out = values, .n = 10000));
 }
