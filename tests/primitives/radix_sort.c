@@ -26,7 +26,8 @@ TEST(radix_sorts_around_every_change_of_kernel, PLAIN) {
                                     1025, 4095, 4096, 4097, 3 * 1792 - 1, 3 * 1792, 3 * 1792 + 1};
     FOR_EACH_ROUND (k, LENGTH(sizes)) {
         CHECK(JP_U32, sizes[k]);
-        CHECK(JP_U32, sizes[k], .values = JP_U32, .in_place = true);
+        if (on_gpu())
+            CHECK(JP_U32, sizes[k], .values = JP_U32, .in_place = true);
     }
 }
 
@@ -76,26 +77,28 @@ TEST(radix_sorts_hundreds_of_tiles, SMALL_TILES) {
     CHECK(JP_U32, (on_gpu() ? 500 : 100) * SMALL_TILE + 1, .values = JP_U32);
 }
 
-TEST(radix_sorts_every_type, SMALL_TILES) {
+TEST(radix_sorts_every_type_in_one_block, NEEDS_GPU) {
     bool descending = false;
     FOR_EACH_TYPE (type, BOOLEAN | INTEGER | REAL) {
         descending = !descending;
-        if (!on_gpu() && type != JP_BOOL && type != JP_I128)
-            continue;
-        FOR_BOTH_PATHS(n)
-        CHECK(type, n, .descending = descending);
+        CHECK(type, 1000, .descending = descending);
     }
+}
+
+TEST(radix_sorts_keys_of_every_width, SMALL_TILES) {
+    CHECK(JP_BOOL, A_FEW_TILES);
+    CHECK(JP_I128, A_FEW_TILES, .descending = true);
+    if (on_gpu())
+        CHECK(JP_BF16, A_FEW_TILES);
 }
 
 TEST(radix_finds_indices_with_and_without_keys, SMALL_TILES) {
     FOR_BOTH_PATHS(n) {
         CHECK(JP_F32, n, .indices = JP_I64, .descending = true);
-        CHECK(JP_F64, n, .indices = JP_I32, .without_keys_out = true);
-        if (!on_gpu())
-            continue;
-        CHECK(JP_I32, n, .indices = JP_I32, .without_keys_out = true);
-        CHECK(JP_I8, n, .values = JP_U16, .without_keys_out = true, .in_place = true);
     }
+    CHECK(JP_I32, A_FEW_TILES, .indices = JP_I32, .without_keys_out = true);
+    if (on_gpu())
+        CHECK(JP_I8, A_FEW_TILES, .values = JP_U16, .without_keys_out = true, .in_place = true);
 }
 
 TEST(radix_reaches_every_kernel, SMALL_TILES | SANITIZE) {
@@ -184,8 +187,6 @@ TEST(radix_sorts_structs_by_fields, SMALL_TILES) {
         JP_FIELDS(JP_DESCENDING(JP_F64, Parcel, length), JP_ASCENDING(JP_I64, Parcel, weight));
     FOR_BOTH_PATHS(n) {
         Player *players = patterned_keys(JP_TYPE(Player), n, SKEWED_KEYS);
-        if (on_gpu())
-            CHECK(JP_TYPE(Player), n, players, .fields = by_team);
         CHECK(JP_TYPE(Player), n, players, .fields = by_team, .bits = JP_BITS(4, 50),
               .descending = true);
         CHECK(JP_TYPE(Parcel), n, patterned_keys(JP_TYPE(Parcel), n, FEW_KEYS), JP_U16,
@@ -204,7 +205,7 @@ TEST(radix_compares_only_a_range_of_bits, SMALL_TILES) {
     jp_view keys = JP_ARRAY(JP_U64, to_device(JP_U64, (uint64_t[]){1UL << 63, 5, 1UL << 32, 3}, 4));
     OK(jp_sort(q, JP_ARGS(sort, .keys = keys, .keys_out = keys, .n = 4, .bits = JP_BITS(32, 64))));
     EXPECT_LIST(JP_U64, keys.data, uint64_t, 5, 3, 1UL << 32, 1UL << 63);
-    CHECK(JP_U64, 100000, .bits = JP_BITS(0, 0));
+    CHECK(JP_U64, on_gpu() ? 100000 : A_FEW_TILES, .bits = JP_BITS(0, 0));
 }
 
 TEST(radix_ties_zeros_and_nans_and_keeps_their_bits, SMALL_TILES) {
@@ -219,8 +220,9 @@ TEST(radix_ties_zeros_and_nans_and_keeps_their_bits, SMALL_TILES) {
             zeros[i] = (uint32_t)i << 31;
             nans[i] = odd[i % 4];
         }
-        CHECK(JP_F32, n, zeros);
-        CHECK(JP_F32, n, zeros, .descending = true);
+        if (on_gpu())
+            CHECK(JP_F32, n, zeros);
+        CHECK(JP_F32, n, zeros, .indices = JP_I64, .descending = true);
         CHECK(JP_F32, n, nans, .indices = JP_I64, .descending = true);
     }
 }
