@@ -1,5 +1,5 @@
-// jp_scan. The prelude gives Args {n_device, in, out, init, total, op}, Acc, exclusive, pack, packs
-// and threads.
+// jp_scan. The prelude gives Args {n_device, in, out, init, total, op}, Acc, exclusive, pack,
+// packs, unrolled and threads.
 #include <jitprim/block/scan.cuh>
 #include <jitprim/device/look_back.cuh>
 #include <jitprim/device/stage.cuh>
@@ -49,7 +49,7 @@ extern "C" __global__ void __launch_bounds__(threads)
     tile.await_load(args.in);
 
     Maybe<Acc> mine;
-    tile.visit<false>(
+    tile.visit<false, unrolled>(
         [&](const auto &items, int) { mine.append(fold_pack<Acc>(items, args.op), args.op); });
 
     int valid_threads = divide_up(count, thread_items);
@@ -58,7 +58,7 @@ extern "C" __global__ void __launch_bounds__(threads)
             return fold_before_tile(args, look_back, first == 0, aggregate);
         });
 
-    tile.visit<true>([&](auto &items, int) {
+    tile.visit<true, unrolled>([&](auto &items, int) {
         JP_UNROLL
         for (int k = 0; k < items.size; k++) {
             Acc item = items[k];

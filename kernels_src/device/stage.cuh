@@ -93,12 +93,12 @@ class Stage {
 
     // Calls visit(pack, k) for this thread's items in order, where k is the number of the pack's
     // first item among them. Items that fill no pack come as packs of one. With `Write`, what it
-    // leaves in the pack goes back.
-    template <bool Write, class Visit>
+    // leaves in the pack goes back. `Unrolled` packs are in the code at a time.
+    template <bool Write, int Unrolled = Packs, class Visit>
     JP_DEVICE void visit(const Visit &visit) const {
         int valid = my_count();
         if (valid == items) {
-            JP_UNROLL
+            JP_UNROLL_BY(Unrolled)
             for (int k = 0; k < items; k += N)
                 visit_one<N, Write>(k, visit);
             return;
@@ -161,7 +161,7 @@ class Unstaged {
             view.put(position, held[0]);
     }
 
-    template <bool Write, class Visit>
+    template <bool Write, int Unrolled = 1, class Visit>
     JP_DEVICE void visit(const Visit &visit) {
         if (valid)
             visit(held, 0);

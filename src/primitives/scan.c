@@ -10,12 +10,13 @@ static jp_status launch(jpi_call *call, const jp_type *acc, int64_t n) {
     int widest, pack = jpi_pack_items(call, acc, &widest);
     int threads = 64, packs = 1;
     if (acc->size <= JPI_MAX_STAGED_ITEM_BYTES) {
-        int vectors = jpi_tune(call, "scan.vectors", n <= SMALL_SCAN ? 3 : 13);
-        threads = jpi_tune(call, "scan.threads", 256);
+        int vectors = jpi_tune(call, "scan.vectors", n <= SMALL_SCAN ? 5 : 25);
+        threads = jpi_tune(call, "scan.threads", n <= SMALL_SCAN ? 256 : 128);
         packs = (int)jpi_max(0, vectors * 16 / (pack * widest) - 1) | 1;
     }
     jpi_constant(call, "pack", pack);
     jpi_constant(call, "packs", packs);
+    jpi_constant(call, "unrolled", jpi_tune(call, "scan.unrolled", 5));
 
     int64_t tiles = jpi_max(1, jpi_divide_up(n, (int64_t)threads * pack * packs));
     jpi_shape shape = {tiles, threads, jpi_stage_bytes(acc, pack * packs, threads)};
