@@ -177,19 +177,22 @@ def check(status: int) -> None:
         raise _EXCEPTIONS.get(name_of(status), Error)(last_error().decode(errors="replace"))
 
 
+# In CPython an id is an address. Asking ctypes for that of each struct would double a call's time.
+_BYTES_HEADER = bytes.__basicsize__ - 1
+
+
 class Pins(list[Any]):
     """Host memory that structs point to, alive for as long as this list is."""
 
     __slots__ = ()
 
     def address(self, data: bytes) -> int:
-        pinned = (ctypes.c_char * len(data)).from_buffer_copy(data)
-        self.append(pinned)
-        return ctypes.addressof(pinned)
+        self.append(data)
+        return id(data) + _BYTES_HEADER
 
     def text(self, text: str, name: str) -> int:
         if not isinstance(text, str):
             raise TypeError(f"{name} must be a string, not {type(text).__name__}")
         if "\0" in text:
             raise ValueError(f"{name} holds a NUL character")
-        return self.address(text.encode() + b"\0")
+        return self.address(text.encode())  # bytes always end in a NUL

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _exchange, _types
-from ._exchange import Memory
+from ._exchange import Memory, memory_of
 from ._runtime import HOST
 from ._types import ItemType
 
@@ -76,7 +76,7 @@ class Torch(Library):
     def memory(self, array: Any, name: str) -> Memory:
         item = self._item(array, name)
         strides = None if array.is_contiguous() else [item.size * s for s in array.stride()]
-        return Memory(array.data_ptr(), item, array.shape, strides)
+        return memory_of((array.data_ptr(), item, array.shape, strides))
 
     def _dtype(self, item: ItemType) -> Any:
         if not self.dtypes.get(item):
@@ -84,7 +84,8 @@ class Torch(Library):
         return self.dtypes[item]
 
     def empty(self, like: Any, device: int, shape: Shape, item: ItemType) -> Any:
-        return self.torch.empty(shape, dtype=self._dtype(item), device=like.device)
+        dtype = self._dtype(item)
+        return like.new_empty(shape) if dtype is like.dtype else like.new_empty(shape, dtype=dtype)
 
     def address(self, array: Any) -> int:
         return int(array.data_ptr())
@@ -111,7 +112,7 @@ class CuPy(Library):
 
     def memory(self, array: Any, name: str) -> Memory:
         strides = None if array._c_contiguous else array.strides
-        return Memory(array.data.ptr, _types.of_dtype(array.dtype, name), array.shape, strides)
+        return memory_of((array.data.ptr, _types.of_dtype(array.dtype, name), array.shape, strides))
 
     def empty(self, like: Any, device: int, shape: Shape, item: ItemType) -> Any:
         dtype = item.name if item.dtype is None else item.dtype

@@ -32,17 +32,14 @@ def _built_in(text: str) -> int:
 
 
 @functools.lru_cache(maxsize=1024)
-def _words(text: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+", text))
-
-
-@functools.lru_cache(maxsize=1024)
-def _texts(text: str, preamble: str, item: ItemType | None) -> tuple[int, int, _abi.Pins]:
-    """The addresses of a code's text and preamble, and what keeps them alive."""
-    if item and "T" in _words(text) | _words(preamble):
-        preamble = f"using T = {item.spelling};{chr(10) if '#' in preamble else ' '}{preamble}"
+def _texts(text: str, preamble: str, item: ItemType | None) -> tuple[int, int, set[str], _abi.Pins]:
+    """The addresses of a code's text and preamble, their words, and what keeps them alive."""
     pins = _abi.Pins()
-    return pins.text(text, "code"), pins.text(preamble, "preamble") if preamble else 0, pins
+    text_at = pins.text(text, "code")
+    words = set(re.findall(r"\w+", f"{text} {preamble}"))
+    if item and "T" in words:
+        preamble = f"using T = {item.spelling};{chr(10) if '#' in preamble else ' '}{preamble}"
+    return text_at, pins.text(preamble, "preamble") if preamble else 0, words, pins
 
 
 def whole_number(value: Any, name: str) -> int:
@@ -129,8 +126,8 @@ class Call:
             item = _types.of_dtype(dtype, "dtype")
         n = shape[0] if len(shape) == 1 else math.prod(shape)
         if out is None:
-            out, memory = self.place.new(shape, item)
-            return Items((memory.item.address, memory.address, 0, 0, _abi.ARRAY), item, n, out)
+            out, (address, stored, _, _) = self.place.new(shape, item)
+            return Items((stored.address, address, 0, 0, _abi.ARRAY), item, n, out)
         if isinstance(out, Computed):
             return self._computed(out, name, n, write=True)
         if not shape:
@@ -184,16 +181,16 @@ class Call:
             flags = _abi.COMMUTATIVE if source.commutative else 0
         else:
             raise TypeError(f"code must be a string of CUDA C++, not {type(source).__name__}")
-        *addresses, keeper = _texts(text, preamble, item)
-        for name in self.bindings:
-            if name not in bound and (name in _words(text) or name in _words(preamble)):
-                bound[name] = self.bindings[name]
+        text_at, preamble_at, words, keeper = _texts(text, preamble, item)
+        for name, value in self.bindings.items():
+            if name in words and name not in bound:
+                bound[name] = value
                 self.unused.discard(name)
         pins = self.place.pins
         pins.append(keeper)
         packed = b"".join([self._bind(*pair, item, n, write) for pair in bound.items()])
         listed = pins.address(packed) if bound else 0
-        return pins.address(_abi.CODE.pack(*addresses, listed, len(bound), flags))
+        return pins.address(_abi.CODE.pack(text_at, preamble_at, listed, len(bound), flags))
 
     def operator(self, source: Source | None, item: ItemType) -> int:
         """As `code`, but a built-in operator where the text names or spells one."""

@@ -4,7 +4,7 @@ import ctypes
 import functools
 import math
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from ctypes import POINTER, c_int32, c_int64, c_uint8, c_uint16, c_uint64, c_void_p
 from typing import Any, NamedTuple
 
@@ -21,6 +21,10 @@ class Memory(NamedTuple):
     item: ItemType
     shape: Sequence[int]
     strides: Sequence[int] | None  # in bytes; None if the items lie in row-major order with no gaps
+
+
+# Memory(*fields), for the paths of a warm call: it runs no Python code.
+memory_of: Callable[[tuple[Any, ...]], Memory] = functools.partial(tuple.__new__, Memory)
 
 
 def strides_with_gaps(

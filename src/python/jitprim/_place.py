@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _abi, _exchange, _runtime
 from ._arrays import FOREIGN, NUMPY, Library, Shape, library_of
-from ._exchange import Memory
+from ._exchange import Memory, memory_of
 from ._runtime import HOST
 from ._types import ItemType
 
@@ -42,7 +42,7 @@ class Place:
         return library
 
     def memory(self, array: Any, name: str, write: bool = False) -> Memory:
-        library = self._library_of(array, name)
+        library = self.library if array is self.like else self._library_of(array, name)
         if library is self.library and library is not FOREIGN:
             return library.memory(array, name)
         self.must_wait = True  # its library cannot know of our work
@@ -53,7 +53,7 @@ class Place:
         array = self.library.empty(self.like, self.device, shape, item)
         if self.library is FOREIGN:
             return array, self.memory(array, "the result")
-        return array, Memory(self.library.address(array), item, shape, None)
+        return array, memory_of((self.library.address(array), item, shape, None))
 
     def settle(self) -> None:
         """After the launch: make what was written visible to the arrays' owners."""

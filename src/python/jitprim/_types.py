@@ -48,6 +48,12 @@ BOOL, I64, U64 = BUILTINS["bool"], BUILTINS["int64"], BUILTINS["uint64"]
 F32, F64, C128 = BUILTINS["float32"], BUILTINS["float64"], BUILTINS["complex128"]
 
 _BY_DTYPE = {each.dtype: each for each in BUILTINS.values() if each.dtype is not None}
+_PACKERS = {  # the usual scalars, packed in a fraction of NumPy's time
+    (kind, item): struct.Struct(dtype.char).pack
+    for dtype, item in _BY_DTYPE.items()
+    for kind, letters in ((int, "bhilBHILfd"), (float, "fd"))
+    if dtype.char in letters
+}
 _pins = _abi.Pins()  # of the structs, which are described once and for good
 
 
@@ -143,6 +149,11 @@ def as_type(value: Any, wanted: ItemType, name: str) -> tuple[ItemType, bytes]:
     """A host value as `wanted`, or as float32 in place of a 16-bit float. Integers must fit."""
     if wanted.kind == "f" and wanted.size == 2:
         wanted = F32
+    if packer := _PACKERS.get((type(value), wanted)):
+        try:
+            return wanted, packer(value)
+        except (struct.error, OverflowError):
+            pass
     try:
         if isinstance(value, str | bytes):
             raise TypeError("it is text")
