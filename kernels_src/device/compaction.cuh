@@ -17,7 +17,23 @@ namespace jp::detail {
 
 constexpr int thread_items = pack * packs, warp_items = 32 * thread_items;
 constexpr int tile_items = threads * thread_items;
-static_assert(thread_items <= 32, "a thread's mask is one word");
+
+// A bit for each of a thread's items.
+using Mask = Choose<(thread_items > 32), uint64_t, uint32_t>;
+static_assert(thread_items < 64);
+
+JP_DEVICE int count_of(Mask mask) {
+    return sizeof mask == 8 ? __popcll(mask) : __popc(uint32_t(mask));
+}
+
+// Of a mask that is not empty.
+JP_DEVICE int first_of(Mask mask) {
+    return (sizeof mask == 8 ? __ffsll(int64_t(mask)) : __ffs(int(mask))) - 1;
+}
+
+JP_DEVICE int last_of(Mask mask) {
+    return sizeof mask == 8 ? 63 - __clzll(int64_t(mask)) : 31 - __clz(int(mask));
+}
 
 // A thread's view of the tile that its block's ticket stands for.
 struct Tile {
@@ -45,8 +61,7 @@ struct Tile {
         return greater(0, lesser(thread_items, count - int(threadIdx.x) * thread_items));
     }
 
-    // A bit for each of this thread's items.
-    JP_DEVICE uint32_t my_mask() const { return uint32_t((uint64_t(1) << my_count()) - 1); }
+    JP_DEVICE Mask my_mask() const { return Mask((uint64_t(1) << my_count()) - 1); }
 
     // Whether this thread has the last item of all.
     JP_DEVICE bool has_last() const { return my_count() > 0 && my_first() + my_count() == n; }
@@ -146,31 +161,34 @@ constexpr bool is_array_of = same<View, Array<T, false>> || same<View, Array<T, 
 // What a warp has picked. All its lanes make every call together. Picks are numbered j = 0, 1, ...
 class Picks {
     uint16_t *list; // the place of each among the warp's items
-    uint32_t mask;
+    Mask mask;
     int rank, count; // of the picks of earlier lanes, and of all lanes
 
-    JP_DEVICE Picks(uint16_t *list, uint32_t mask) : list(list), mask(mask) {
-        int through = warp_inclusive_scan(__popc(mask), Sum{});
-        rank = through - __popc(mask);
+    JP_DEVICE Picks(uint16_t *list, Mask mask) : list(list), mask(mask) {
+        int through = warp_inclusive_scan(count_of(mask), Sum{});
+        rank = through - count_of(mask);
         count = shuffle(through, 31);
         uint16_t *entry = list + through;
-        JP_NO_UNROLL
-        while (mask) {
-            int k = 31 - __clz(int(mask));
-            *--entry = uint16_t(lane_index() * thread_items + k);
-            mask ^= 1u << k;
+        JP_UNROLL
+        for (int low = 8 * sizeof mask - 32; low >= 0; low -= 32) {
+            JP_NO_UNROLL
+            for (uint32_t bits = uint32_t(mask >> low); bits;) {
+                int k = 31 - __clz(int(bits));
+                *--entry = uint16_t(lane_index() * thread_items + low + k);
+                bits ^= 1u << k;
+            }
         }
         __syncwarp();
     }
 
   public:
-    JP_DEVICE Picks(Tile &tile, uint32_t mask)
+    JP_DEVICE Picks(Tile &tile, Mask mask)
         : Picks(static_cast<uint16_t *>(tile.take_memory(tile_items * sizeof(uint16_t))) +
                     warp_index() * warp_items,
                 mask) {}
 
     // Further picks, among the items that neither these nor any before them have taken.
-    JP_DEVICE Picks then(uint32_t next_mask) const { return Picks(list + count, next_mask); }
+    JP_DEVICE Picks then(Mask next_mask) const { return Picks(list + count, next_mask); }
 
     JP_DEVICE int place(int j) const { return list[j]; }
 
@@ -216,22 +234,12 @@ class Picks {
     JP_DEVICE void copy(const T *from, T *to) const {
         using Item = Chunks<sizeof(T), alignof(T)>;
         using Chunk = typename Item::Chunk;
-        auto copy_chunk = [&](unsigned c) {
+        JP_UNROLL_BY(4)
+        for (unsigned c = lane_index(); c < unsigned(count * Item::count); c += 32) {
             int j = int(c / Item::count), part = int(c % Item::count);
             reinterpret_cast<Chunk *>(to + Step * j)[part] =
                 reinterpret_cast<const Chunk *>(from + place(j))[part];
-        };
-        int c = lane_index(), end = count * Item::count;
-        if (align_stores) {
-            int skew = int(uintptr_t(to) / sizeof(Chunk) % 32);
-            c -= Step > 0 ? skew : 31 - skew;
-            if (c >= 0 && c < end)
-                copy_chunk(c);
-            c += 32;
         }
-        JP_UNROLL_BY(4)
-        for (; c < end; c += 32)
-            copy_chunk(c);
     }
 };
 

@@ -24,15 +24,15 @@ JP_DEVICE Maybe<Key> load_key_before(const Args &args, const Tile &tile) {
 }
 
 // A bit for each of this thread's keys that starts a run. `before` is from load_key_before.
-JP_DEVICE uint32_t find_heads(const Args &args, const Tile &tile, Keys &keys, Maybe<Key> before) {
+JP_DEVICE Mask find_heads(const Args &args, const Tile &tile, Keys &keys, Maybe<Key> before) {
     if (Keys::staged && lane_index() > 0 && tile.my_count() > 0)
         before = keys.mine()[-1];
-    uint32_t heads = 0;
+    Mask heads = 0;
     keys.visit([&](const auto &some, int k) {
         JP_UNROLL
         for (int j = 0; j < some.size; j++) {
             bool joins = before.present && in_one_run(args.equal, before.value, some[j]);
-            heads |= uint32_t(!joins) << (k + j);
+            heads |= Mask(!joins) << (k + j);
             before = some[j];
         }
     });

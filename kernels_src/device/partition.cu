@@ -80,13 +80,13 @@ extern "C" __global__ void __launch_bounds__(threads)
         return tile.abstain<Sizes>(args.count, args.second_count);
 
     Input input(args, tile);
-    uint32_t in_first = input.passing(args.first, tile), in_second = 0;
-    Sizes mine = {{Count(__popc(in_first))}};
+    Mask in_first = input.passing(args.first, tile), in_second = 0;
+    Sizes mine = {{Count(count_of(in_first))}};
     if constexpr (tests == 2) {
         in_second = input.passing(args.second, tile) & ~in_first;
-        mine.of[tests - 1] = __popc(in_second);
+        mine.of[tests - 1] = count_of(in_second);
     }
-    uint32_t in_rest = tile.my_mask() & ~(in_first | in_second);
+    Mask in_rest = tile.my_mask() & ~(in_first | in_second);
     Picks first(tile, writes_first ? in_first : 0);
     Picks second = writes_second ? first.then(in_second) : first;
     Picks rest = writes_rest ? second.then(in_rest) : second;

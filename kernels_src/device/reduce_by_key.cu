@@ -29,9 +29,9 @@ struct Join {
 
 // Replaces each of this thread's values but the first with the fold of those before it, back to a
 // head or to the thread's first.
-JP_DEVICE Stretch fold_runs(const Args &args, Values &values, uint32_t heads) {
+JP_DEVICE Stretch fold_runs(const Args &args, Values &values, Mask heads) {
     Stretch mine;
-    mine.heads = __popc(heads);
+    mine.heads = count_of(heads);
     values.visit<true>([&](auto &some, int k) {
         JP_UNROLL
         for (int j = 0; j < some.size; j++) {
@@ -48,10 +48,10 @@ JP_DEVICE Stretch fold_runs(const Args &args, Values &values, uint32_t heads) {
 }
 
 // The run that a thread's first head closes may have begun in an earlier thread.
-JP_DEVICE void close_carried_run(const Args &args, Values &values, uint32_t heads,
+JP_DEVICE void close_carried_run(const Args &args, Values &values, Mask heads,
                                  const Maybe<Stretch> &before) {
     if (heads && before.present) {
-        int k = thread_items > 1 ? __ffs(int(heads)) - 1 : 0;
+        int k = thread_items > 1 ? first_of(heads) : 0;
         Acc &fold = values.mine()[k];
         if (k > 0)
             fold = args.op(before.value.open, fold);
@@ -81,7 +81,7 @@ extern "C" __global__ void __launch_bounds__(threads)
     Values values(args.values, tile);
     Maybe<Key> key_before = load_key_before(args, tile);
     keys.await();
-    uint32_t heads = find_heads(args, tile, keys, key_before);
+    Mask heads = find_heads(args, tile, keys, key_before);
     Picks picks(tile, heads);
     values.await();
     Stretch mine = fold_runs(args, values, heads);

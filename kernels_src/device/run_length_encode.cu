@@ -19,7 +19,7 @@ struct Join {
 };
 
 // A bit for each of this thread's keys that ends a run.
-JP_DEVICE uint32_t find_tails(const Args &args, const Tile &tile, Keys &keys, uint32_t heads) {
+JP_DEVICE Mask find_tails(const Args &args, const Tile &tile, Keys &keys, Mask heads) {
     bool next_is_head = shuffle_down(heads, 1) & 1;
     int count = tile.my_count();
     if (count == 0)
@@ -29,7 +29,7 @@ JP_DEVICE uint32_t find_tails(const Args &args, const Tile &tile, Keys &keys, ui
     else if (lane_index() == 31)
         next_is_head = !in_one_run(args.equal, keys.mine()[thread_items - 1],
                                    args.keys.at(tile.my_first() + thread_items));
-    return heads >> 1 | uint32_t(next_is_head) << (count - 1);
+    return heads >> 1 | Mask(next_is_head) << (count - 1);
 }
 
 // The positions of a warp's picks. Pick -1 is the last of all before the warp.
@@ -75,12 +75,11 @@ extern "C" __global__ void __launch_bounds__(threads)
     Keys keys(args.keys, tile);
     Maybe<Key> key_before = load_key_before(args, tile);
     keys.await();
-    uint32_t picked = find_heads(args, tile, keys, key_before);
+    Mask picked = find_heads(args, tile, keys, key_before);
     if (repeats_only)
         picked ^= find_tails(args, tile, keys, picked);
     Picks picks(tile, picked);
-    Marks mine = {Count(__popc(picked)),
-                  Count(picked ? tile.my_first() + 31 - __clz(int(picked)) : 0)};
+    Marks mine = {Count(count_of(picked)), Count(picked ? tile.my_first() + last_of(picked) : 0)};
     Marks before = tile.count_before(mine, Join{});
 
     Marks before_warp = of_first_lane(before);

@@ -15,9 +15,9 @@ extern "C" __global__ void __launch_bounds__(threads)
         return tile.abstain<Count>(args.count);
 
     Input input(args, tile);
-    uint32_t kept = input.passing(args.keep, tile);
+    Mask kept = input.passing(args.keep, tile);
     Picks picks(tile, kept);
-    Count before = tile.count_before(Count(__popc(kept)), Sum{});
+    Count before = tile.count_before(Count(count_of(kept)), Sum{});
 
     int64_t start = of_first_lane(before);
     picks.store(input.items, args.out, start);
@@ -25,7 +25,7 @@ extern "C" __global__ void __launch_bounds__(threads)
         picks.for_each(
             [&](int j) { args.indices.put(start + j, tile.warp_first() + picks.place(j)); });
     if (tile.has_last())
-        args.count.put(0, before + __popc(kept));
+        args.count.put(0, before + count_of(kept));
 }
 
 } // namespace jp::detail

@@ -14,15 +14,15 @@ class Tested {
     ColumnOf<Flags> flags;
 
     template <class Subjects, class Test>
-    JP_DEVICE static uint32_t mask_of(Subjects &subjects, const Test &test, int64_t my_first) {
-        uint32_t mask = 0;
+    JP_DEVICE static Mask mask_of(Subjects &subjects, const Test &test, int64_t my_first) {
+        Mask mask = 0;
         subjects.visit([&](const auto &some, int k) {
             if constexpr (given<Test>) {
-                mask |= test.test(some, my_first + k) << k;
+                mask |= Mask(test.test(some, my_first + k)) << k;
             } else {
                 JP_UNROLL
                 for (int j = 0; j < some.size; j++)
-                    mask |= uint32_t(some[j] != typename Subjects::Item(0)) << (k + j);
+                    mask |= Mask(some[j] != typename Subjects::Item(0)) << (k + j);
             }
         });
         return mask;
@@ -43,7 +43,7 @@ class Tested {
 
     // A bit for each of this thread's items that passes. With no test, a flag must not be zero.
     template <class Test>
-    JP_DEVICE uint32_t passing(const Test &test, const Tile &tile) {
+    JP_DEVICE Mask passing(const Test &test, const Tile &tile) {
         if constexpr (given<Flags>)
             return mask_of(flags, test, tile.my_first());
         else

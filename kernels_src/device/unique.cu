@@ -36,16 +36,16 @@ extern "C" __global__ void __launch_bounds__(threads)
         return tile.abstain<Count>(args.count);
 
     keys.await();
-    uint32_t heads = find_heads(args, tile, keys, key_before);
+    Mask heads = find_heads(args, tile, keys, key_before);
     Picks picks(tile, heads);
     values.await();
-    Count before = tile.count_before(Count(__popc(heads)), Sum{});
+    Count before = tile.count_before(Count(count_of(heads)), Sum{});
 
     int64_t start = of_first_lane(before);
     picks.store(keys, args.keys_out, start);
     picks.store(values, args.values_out, start);
     if (tile.has_last())
-        args.count.put(0, before + __popc(heads));
+        args.count.put(0, before + count_of(heads));
 }
 
 } // namespace jp::detail

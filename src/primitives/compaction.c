@@ -1,7 +1,7 @@
 #include "primitives/compaction.h"
 
 enum {
-    MASK_BITS = 32,
+    MOST_THREAD_ITEMS = 63,
     LIST_ENTRY_BYTES = 2,
     SHARED_GRAIN = 128,
     MOST_SHARED_BYTES = 56 << 10 /* leaves room for the tallies on every GPU */
@@ -47,7 +47,8 @@ static int shared_bytes(const jp_type *wider, const jp_type *narrower, int items
 /* As many as fit a thread's mask and its share of memory. Past two, odd numbers spare the banks. */
 static int packs_for(const jpi_call *call, int pack, int item_bytes) {
     int share = jpi_tune(call, "compact.bytes", 200);
-    int packs = (int)jpi_min(MASK_BITS / pack, share / (pack * (item_bytes + LIST_ENTRY_BYTES)));
+    int packs =
+        (int)jpi_min(MOST_THREAD_ITEMS / pack, share / (pack * (item_bytes + LIST_ENTRY_BYTES)));
     return packs == 2 ? 2 : (int)jpi_max(0, packs - 1) | 1;
 }
 
@@ -67,7 +68,6 @@ jpi_compaction jpi_plan_compaction(jpi_call *call, int64_t n, const jp_type *col
     }
     jpi_constant(call, "pack", pack);
     jpi_constant(call, "packs", packs);
-    jpi_constant(call, "align_stores", jpi_tune(call, "compact.align", 2) - 1);
     jpi_type(call, "Count", jpi_count_type(n));
 
     int64_t tiles = jpi_max(1, jpi_divide_up(n, (int64_t)threads * pack * packs));
