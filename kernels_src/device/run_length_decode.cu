@@ -2,8 +2,8 @@
 // indices, ends}, thread_steps and threads.
 //
 // Decoding is a merge of the ends of the runs with the positions of the output: each step either
-// leaves a run or writes an item. Every tile takes the same number of steps, so neither long runs
-// nor a mass of empty ones can hold up a block.
+// leaves a run or writes an item. Every block takes the same number of steps, tile after tile, so
+// neither long runs nor a mass of empty ones can hold it up.
 #include <jitprim/device/views.cuh>
 #include <jitprim/thread/search.cuh>
 
@@ -30,30 +30,46 @@ struct Stretch {
     int runs, items;
 };
 
-JP_DEVICE Stretch find_stretch(const Args &args, int64_t runs, int64_t first_step, int steps) {
-    __shared__ int64_t edges[2];
-    for (int edge = warp_index(); edge < 2; edge += threads / 32) {
-        int64_t left = runs_left(args, runs, first_step + edge * steps);
-        if (lane_index() == 0)
-            edges[edge] = left;
+// The tile of `steps` steps that follows `last`. The ends of the runs that it leaves go to `ends`.
+// From here on, ends, items and runs count from the tile's first.
+JP_DEVICE Stretch next_tile(const Args &args, int64_t runs, const Stretch &last, int steps,
+                            uint16_t *ends) {
+    constexpr int loads = 4;
+    Stretch tile = {last.first_run + last.runs, last.first_item + last.items, 0, 0};
+    int remaining = int(lesser<int64_t>(steps, runs - tile.first_run));
+    for (int batch = 0; tile.runs == batch; batch += loads * threads) {
+        int64_t end[loads];
+        JP_UNROLL
+        for (int k = 0; k < loads; k++) {
+            int run = lesser(batch + k * threads + int(threadIdx.x), remaining - 1);
+            end[k] = args.ends.at(tile.first_run + run) - tile.first_item;
+        }
+        JP_UNROLL
+        for (int k = 0; k < loads; k++) {
+            int run = batch + k * threads + int(threadIdx.x);
+            bool is_left = run < remaining && end[k] < steps - run;
+            if (is_left)
+                ends[run] = uint16_t(end[k]);
+            tile.runs += __syncthreads_count(is_left);
+        }
     }
-    __syncthreads();
-    int left = int(edges[1] - edges[0]);
-    return {edges[0], first_step - edges[0], left, steps - left};
+    tile.items = steps - tile.runs;
+    return tile;
 }
 
-// Takes this thread's steps. Ends, items and runs all count from the tile's first.
+// Takes this thread's steps.
 JP_DEVICE void find_sources(const uint16_t *ends, const Stretch &tile, uint16_t *run_of) {
+    auto end_of = [&](int run) { return run < tile.runs ? ends[run] : tile.items; };
     int first = int(threadIdx.x) * thread_steps;
     int run =
         first_failing(0, lesser(tile.runs, first), [&](int r) { return ends[r] + r < first; });
-    int item = first - run, end = ends[run];
+    int item = first - run, end = end_of(run);
     JP_UNROLL
     for (int step = 0; step < thread_steps; step++) {
         if (item < end)
             run_of[item++] = uint16_t(run);
-        else if (run < tile.runs)
-            end = ends[++run];
+        else
+            end = end_of(++run);
     }
 }
 
@@ -71,20 +87,18 @@ JP_DEVICE void write_items(const Args &args, const Keys &keys, const Stretch &ti
 
 extern "C" __global__ void __launch_bounds__(threads)
     jitprim_run_length_decode(const __grid_constant__ Args args, int64_t bound) {
-    __shared__ uint16_t ends[tile_steps + 1], run_of[tile_steps];
+    __shared__ uint16_t ends[tile_steps], run_of[tile_steps];
     int64_t runs = item_count(args.n_device, bound);
     int64_t steps = runs ? runs + int64_t(args.ends.at(runs - 1)) : 0;
-    for (int64_t first = int64_t(blockIdx.x) * tile_steps; first < steps;
-         first += int64_t(gridDim.x) * tile_steps) {
-        Stretch tile =
-            find_stretch(args, runs, first, int(lesser<int64_t>(tile_steps, steps - first)));
-        // The run that is still open at the end of the tile ends there, for all that the tile
-        // knows.
-        for (int run = int(threadIdx.x); run <= tile.runs; run += threads)
-            ends[run] =
-                uint16_t(run < tile.runs ? args.ends.at(tile.first_run + run) - tile.first_item
-                                         : tile.items);
-        __syncthreads();
+    int64_t share = divide_up(steps, int64_t(gridDim.x) * tile_steps) * tile_steps;
+    int64_t step = blockIdx.x * share, end = lesser(steps, step + share);
+    if (step >= end)
+        return;
+
+    int64_t first_run = runs_left(args, runs, step);
+    Stretch tile = {first_run, step - first_run, 0, 0};
+    for (; step < end; step += tile_steps) {
+        tile = next_tile(args, runs, tile, int(lesser<int64_t>(tile_steps, end - step)), ends);
         find_sources(ends, tile, run_of);
         __syncthreads();
         write_items(args, args.keys, tile, run_of);

@@ -45,11 +45,11 @@ static jp_status write_items(jpi_call *call, const jp_run_length_decode_args *ar
     int steps = jpi_tune(call, "decode.steps", 15);
     jpi_constant(call, "thread_steps", steps);
 
-    /* The capacity may be far more than is written, so blocks take tiles in turn. */
+    /* The capacity may be far more than is written, so the kernel shares out the tiles. */
     int64_t n = args->n, tile_steps = (int64_t)threads * steps;
     int64_t tiles = jpi_divide_up(n, tile_steps) + args->capacity / tile_steps + 1;
     int64_t most =
-        jpi_max(1, call->context->device->multiprocessors) * jpi_tune(call, "decode.blocks", 64);
+        jpi_max(1, call->context->device->multiprocessors) * jpi_tune(call, "decode.blocks", 32);
     return JPI_LAUNCH(call, "run_length_decode", ((jpi_shape){jpi_min(tiles, most), threads}), &n);
 }
 
