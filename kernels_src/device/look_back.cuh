@@ -13,12 +13,19 @@ namespace jp::detail {
 // A block's tile is the number of its ticket. The host side is jpi_look_back_state.
 template <class T>
 class LookBack {
-    Slots<T>
-        slots; // each tile's aggregate; then each group's total, and its prefix with that total
+    // Each tile's aggregate; then each group's total, and its prefix with that total.
+    Slots<T> slots;
     uint32_t tile;
 
     JP_DEVICE static int64_t total_slot(uint32_t group) { return gridDim.x + 2 * int64_t(group); }
     JP_DEVICE static int64_t prefix_slot(uint32_t group) { return total_slot(group) + 1; }
+
+    // How many groups back a tile looks. All waiting tiles watch the same few lines of the cache,
+    // so in a long launch most look only a little way, and wait for a prefix to come near.
+    JP_DEVICE uint32_t reach() const {
+        constexpr uint32_t few_tiles = 1024, near_groups = 4;
+        return gridDim.x <= few_tiles || tile % 32 == 31 ? 32 : near_groups;
+    }
 
     // What lane k knows of the group k + 1 back: its prefix, or failing that its total.
     struct Watch {
@@ -27,7 +34,7 @@ class LookBack {
     };
 
     JP_DEVICE void look(Watch &watch, uint32_t group) const {
-        if (uint32_t back = lane_index(); back < group) {
+        if (uint32_t back = lane_index(); back < lesser(group, reach())) {
             Words<T> total;
             watch.has_prefix = slots.poll(prefix_slot(group - 1 - back), watch.seen);
             watch.has_total = slots.poll(total_slot(group - 1 - back), total);
@@ -36,9 +43,20 @@ class LookBack {
         }
     }
 
-    // Waits until a group has a prefix and all nearer ones have totals. Every waiting tile watches
-    // the same few lines of the cache, which would choke if lanes that have their answer asked
-    // again.
+    // Lanes below `rank` get the aggregates of their group's tiles. The warp leaves the loop as one,
+    // since shuffles are slow in a warp that has split.
+    JP_DEVICE void await_mates(T &aggregate, int rank) const {
+        int lane = lane_index();
+        Words<T> seen;
+        bool waits = lane < rank;
+        while (__any_sync(all_lanes, waits))
+            waits = waits && !slots.poll(tile - rank + lane, seen);
+        if (lane < rank)
+            aggregate = seen.item();
+    }
+
+    // Waits until a group has a prefix and all nearer ones have totals. Only the lanes that lack an
+    // answer ask again.
     template <class Op>
     JP_DEVICE T fold_groups_before(Watch &watch, uint32_t group, const Op &op) const {
         unsigned prefixes;
@@ -79,8 +97,7 @@ class LookBack {
         __syncwarp();
         Watch watch;
         look(watch, group);
-        if (lane < rank)
-            aggregate = slots.await(tile - rank + lane);
+        await_mates(aggregate, rank);
         T scanned = warp_inclusive_scan(aggregate, op, rank + 1);
         bool closes_group = lane == 31 && rank == 31;
         if (closes_group)
