@@ -43,6 +43,7 @@ kernel_files = files(
   'device/histogram.cu',
   'device/histogram_clear.cu',
   'device/histogram_write.cu',
+  'device/picks.cuh',
   'device/queries.cuh',
   'device/ranges.cuh',
   'device/search.cu',

@@ -29,12 +29,14 @@ JP_DEVICE Mask find_heads(const Args &args, const Tile &tile, Keys &keys, Maybe<
         before = keys.mine()[-1];
     Mask heads = 0;
     keys.visit([&](const auto &some, int k) {
+        uint32_t bits = 0;
         JP_UNROLL
         for (int j = 0; j < some.size; j++) {
             bool joins = before.present && in_one_run(args.equal, before.value, some[j]);
-            heads |= Mask(!joins) << (k + j);
+            bits |= uint32_t(!joins) << j;
             before = some[j];
         }
+        heads |= Mask(bits) << k;
     });
     return heads;
 }

@@ -2,6 +2,7 @@
 // second_out, rest_out, count, second_count, counted}, reverse_rest, and what compaction.cuh needs.
 //
 // For parts end to end, a launch with no output but the counts comes first. They are `counted`.
+#include <jitprim/device/picks.cuh>
 #include <jitprim/device/tested.cuh>
 
 namespace jp::detail {
@@ -47,8 +48,8 @@ struct Part {
     // A predicate that answers differently in the two passes must not lead past the end.
     template <class Items, class Out>
     JP_DEVICE void store_from(int64_t start, Items &items, const Out &out, int64_t n) {
-        picks.keep_at_most(n - start - before);
-        picks.store(items, out, start + before);
+        if (start + before + picks.size() <= n)
+            picks.store(items, out, start + before);
     }
 };
 
@@ -71,13 +72,14 @@ JP_DEVICE void store_parts(const Args &args, Items &items, Part first, Part seco
     }
 }
 
-extern "C" __global__ void __launch_bounds__(threads)
+extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
     jitprim_partition(const __grid_constant__ Args args, int64_t bound, uint64_t *state, int lead) {
     int64_t n = item_count(args.n_device, bound);
     Input::prefetch(args, n, lead);
     Tile tile(state, n);
+    Tallies<Sizes> tallies(tile);
     if (tile.count == 0)
-        return tile.abstain<Sizes>(args.count, args.second_count);
+        return tallies.abstain(args.count, args.second_count);
 
     Input input(args, tile);
     Mask in_first = input.passing(args.first, tile), in_second = 0;
@@ -90,7 +92,7 @@ extern "C" __global__ void __launch_bounds__(threads)
     Picks first(tile, writes_first ? in_first : 0);
     Picks second = writes_second ? first.then(in_second) : first;
     Picks rest = writes_rest ? second.then(in_rest) : second;
-    Sizes before = tile.count_before(mine, AddSizes{});
+    Sizes before = tallies.count_before(mine, AddSizes{});
 
     Sizes sizes = of_first_lane(before);
     int64_t firsts = sizes.first(), seconds = sizes.second();

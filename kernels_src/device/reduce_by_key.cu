@@ -4,6 +4,7 @@
 // The head of a run writes its own key, and the fold of the run before it. That fold takes the
 // place of the head's value in the tile.
 #include <jitprim/device/heads.cuh>
+#include <jitprim/device/picks.cuh>
 
 namespace jp::detail {
 
@@ -67,15 +68,16 @@ JP_DEVICE void put_fold(const Args &args, int64_t run, const Acc &fold) {
     args.values_out.put(run, whole.value);
 }
 
-extern "C" __global__ void __launch_bounds__(threads)
+extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
     jitprim_reduce_by_key(const __grid_constant__ Args args, int64_t bound, uint64_t *state,
                           int lead) {
     int64_t n = item_count(args.n_device, bound);
     Keys::prefetch(args.keys, n, lead);
     Values::prefetch(args.values, n, lead);
     Tile tile(state, n);
+    Tallies<Stretch> tallies(tile);
     if (tile.count == 0)
-        return tile.abstain<Stretch>(args.count);
+        return tallies.abstain(args.count);
 
     Keys keys(args.keys, tile);
     Values values(args.values, tile);
@@ -85,14 +87,14 @@ extern "C" __global__ void __launch_bounds__(threads)
     Picks picks(tile, heads);
     values.await();
     Stretch mine = fold_runs(args, values, heads);
-    Maybe<Stretch> before = tile.tally_before(mine, Join{args.op});
+    Maybe<Stretch> before = tallies.before(mine, Join{args.op});
     close_carried_run(args, values, heads, before);
 
     int64_t start = of_first_lane(before.present ? before.value.heads : 0);
     picks.store(keys, args.keys_out, start);
-    picks.for_each_item(values, [&](int j, const Acc &fold) {
-        if (start + j > 0)
-            put_fold(args, start + j - 1, fold);
+    picks.for_each_item(values, [&](Pick pick, const Acc &fold) {
+        if (start + pick.number > 0)
+            put_fold(args, start + pick.number - 1, fold);
     });
     if (tile.has_last()) {
         before.append(mine, Join{args.op});

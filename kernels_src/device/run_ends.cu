@@ -22,12 +22,13 @@ JP_DEVICE void put_saturated(const View &view, uint64_t value) {
         view.put(0, lesser(value, uint64_t(highest<typename View::Item>())));
 }
 
-extern "C" __global__ void __launch_bounds__(threads)
+extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
     jitprim_run_ends(const __grid_constant__ Args args, int64_t bound, uint64_t *state,
                      uint64_t capacity) {
     Tile tile(state, item_count(args.n_device, bound));
+    Tallies<uint64_t> tallies(tile);
     if (tile.count == 0)
-        return tile.abstain<uint64_t>(args.count, args.total);
+        return tallies.abstain(args.count, args.total);
 
     Lengths lengths(tile.take_memory(Lengths::bytes), tile.first, tile.count);
     lengths.start_load(args.lengths);
@@ -41,7 +42,7 @@ extern "C" __global__ void __launch_bounds__(threads)
         }
     };
     lengths.visit<false>(advance);
-    end = tile.count_before(end, SaturatingSum{});
+    end = tallies.count_before(end, SaturatingSum{});
     lengths.visit<true>(advance);
 
     lengths.store(args.ends);

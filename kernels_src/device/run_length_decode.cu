@@ -1,15 +1,41 @@
 // The second pass of jp_run_length_decode. The prelude gives Args {n_device, keys, keys_out,
-// indices, ends}, thread_steps and threads.
+// indices, ends} and threads.
 //
 // Decoding is a merge of the ends of the runs with the positions of the output: each step either
-// leaves a run or writes an item. Every block takes the same number of steps, tile after tile, so
-// neither long runs nor a mass of empty ones can hold it up.
+// leaves a run or writes an item. Every warp takes the same number of steps, tile after tile, so
+// neither long runs nor a mass of empty ones can hold it up. A tile is a bit for each step, set if
+// it leaves a run, so the bits before a step say which run it is in.
 #include <jitprim/device/views.cuh>
-#include <jitprim/thread/search.cuh>
+#include <jitprim/warp/scan.cuh>
 
 namespace jp::detail {
 
-constexpr int tile_steps = threads * thread_steps;
+constexpr int tile_steps = 32 * 32, warps = threads / 32;
+using End = decltype(Args::ends)::Item;
+
+template <class View>
+struct Onward {
+    const View &view;
+    int64_t first;
+
+    JP_DEVICE auto at(uint32_t k) const { return view.at(first + k); }
+
+    template <class V>
+    JP_DEVICE void put(uint32_t k, const V &value) const {
+        view.put(first + k, value);
+    }
+};
+
+// A view's items from `first` on. For an array that leaves one instruction for each address.
+template <class View>
+JP_DEVICE Onward<View> from_position(const View &view, int64_t first) {
+    return {view, first};
+}
+
+template <class T, bool Aligned>
+JP_DEVICE Array<T> from_position(const Array<T, Aligned> &array, int64_t first) {
+    return {in_global(array.data + first)};
+}
 
 // How many runs are left in the first `steps`. A warp probes 32 places at a time.
 JP_DEVICE int64_t runs_left(const Args &args, int64_t runs, int64_t steps) {
@@ -24,84 +50,120 @@ JP_DEVICE int64_t runs_left(const Args &args, int64_t runs, int64_t steps) {
     return fewest;
 }
 
-// A tile leaves `runs` runs from `first_run` on, and writes `items` items from `first_item` on.
-struct Stretch {
+// Steps, runs and items within a tile count from its first.
+struct Tile {
     int64_t first_run, first_item;
-    int runs, items;
+    int steps;
 };
 
-// The tile of `steps` steps that follows `last`. The ends of the runs that it leaves go to `ends`.
-// From here on, ends, items and runs count from the tile's first.
-JP_DEVICE Stretch next_tile(const Args &args, int64_t runs, const Stretch &last, int steps,
-                            uint16_t *ends) {
+// The bits of 32 steps, and how many are set before them in the tile.
+struct alignas(8) Word {
+    uint32_t leaves, runs_before;
+};
+
+// Sets the bits of the steps that leave a run, and of those past the last step.
+JP_DEVICE void mark_steps(const Args &args, int64_t runs, const Tile &tile, Word *words) {
     constexpr int loads = 4;
-    Stretch tile = {last.first_run + last.runs, last.first_item + last.items, 0, 0};
-    int remaining = int(lesser<int64_t>(steps, runs - tile.first_run));
-    for (int batch = 0; tile.runs == batch; batch += loads * threads) {
-        int64_t end[loads];
+    int my_steps = tile.steps - 32 * lane_index();
+    words[lane_index()].leaves = my_steps >= 32 ? 0 : my_steps > 0 ? ~0u << my_steps : ~0u;
+    __syncwarp();
+    auto ends = from_position(args.ends, tile.first_run);
+    int remaining = int(lesser<int64_t>(tile.steps, runs - tile.first_run));
+    bool is_left = true;
+    for (int first = lane_index(); __all_sync(all_lanes, is_left); first += 32 * loads) {
+        End end[loads];
+        JP_UNROLL
+        for (int k = 0; k < loads; k++)
+            end[k] = ends.at(lesser(first + 32 * k, remaining - 1)) - End(tile.first_item);
         JP_UNROLL
         for (int k = 0; k < loads; k++) {
-            int run = lesser(batch + k * threads + int(threadIdx.x), remaining - 1);
-            end[k] = args.ends.at(tile.first_run + run) - tile.first_item;
-        }
-        JP_UNROLL
-        for (int k = 0; k < loads; k++) {
-            int run = batch + k * threads + int(threadIdx.x);
-            bool is_left = run < remaining && end[k] < steps - run;
-            if (is_left)
-                ends[run] = uint16_t(end[k]);
-            tile.runs += __syncthreads_count(is_left);
+            int run = first + 32 * k;
+            is_left = run < remaining && end[k] < End(tile.steps - run);
+            if (uint32_t step = uint32_t(end[k]) + run; is_left)
+                atomicOr(&words[step / 32].leaves, 1u << step % 32);
         }
     }
-    tile.items = steps - tile.runs;
-    return tile;
+    __syncwarp();
 }
 
-// Takes this thread's steps.
-JP_DEVICE void find_sources(const uint16_t *ends, const Stretch &tile, uint16_t *run_of) {
-    auto end_of = [&](int run) { return run < tile.runs ? ends[run] : tile.items; };
-    int first = int(threadIdx.x) * thread_steps;
-    int run =
-        first_failing(0, lesser(tile.runs, first), [&](int r) { return ends[r] + r < first; });
-    int item = first - run, end = end_of(run);
-    JP_UNROLL
-    for (int step = 0; step < thread_steps; step++) {
-        if (item < end)
-            run_of[item++] = uint16_t(run);
-        else
-            end = end_of(++run);
+// Completes the words, and gives the number of their bits that are set.
+JP_DEVICE int count_runs(Word *words) {
+    Word &mine = words[lane_index()];
+    int through = warp_inclusive_scan(__popc(mine.leaves), Sum{});
+    mine.runs_before = through - __popc(mine.leaves);
+    __syncwarp();
+    return shuffle(through, 31);
+}
+
+// What a lane does with its step of one word.
+struct Step {
+    uint32_t run, item;
+    bool writes;
+};
+
+// The keys of several steps are loaded before any is stored, so that they are in flight together.
+template <class Keys, int N>
+JP_DEVICE void copy_keys(const Args &args, const Keys &all_keys, const Tile &tile,
+                         const Step (&steps)[N]) {
+    if constexpr (given<Keys>) {
+        auto keys = from_position(all_keys, tile.first_run);
+        auto out = from_position(args.keys_out, tile.first_item);
+        typename Keys::Item held[N];
+        JP_UNROLL
+        for (int k = 0; k < N; k++)
+            if (steps[k].writes)
+                held[k] = keys.at(steps[k].run);
+        JP_UNROLL
+        for (int k = 0; k < N; k++)
+            if (steps[k].writes)
+                out.put(steps[k].item, held[k]);
     }
 }
 
 template <class Keys>
-JP_DEVICE void write_items(const Args &args, const Keys &keys, const Stretch &tile,
-                           const uint16_t *run_of) {
-    JP_UNROLL_BY(4)
-    for (int item = int(threadIdx.x); item < tile.items; item += threads) {
-        int64_t run = tile.first_run + run_of[item];
-        if constexpr (given<Keys>)
-            args.keys_out.put(tile.first_item + item, keys.at(run));
-        args.indices.put(tile.first_item + item, run);
+JP_DEVICE constexpr int words_at_once() {
+    if constexpr (given<Keys>)
+        return sizeof(typename Keys::Item) <= 16 ? 4 : 1;
+    else
+        return 4;
+}
+
+JP_DEVICE void write_items(const Args &args, const Tile &tile, const Word *words) {
+    constexpr int batch = words_at_once<decltype(Args::keys)>();
+    auto indices = from_position(args.indices, tile.first_item);
+    uint32_t my_bit = 1u << lane_index();
+    JP_NO_UNROLL
+    for (int first = 0; 32 * first < tile.steps; first += batch) {
+        Step steps[batch];
+        JP_UNROLL
+        for (int k = 0; k < batch; k++) {
+            Word word = words[first + k];
+            uint32_t run = word.runs_before + __popc(word.leaves & (my_bit - 1));
+            steps[k] = {run, 32 * (first + k) + lane_index() - run, !(word.leaves & my_bit)};
+            if (steps[k].writes)
+                indices.put(steps[k].item, tile.first_run + run);
+        }
+        copy_keys(args, args.keys, tile, steps);
     }
+    __syncwarp();
 }
 
 extern "C" __global__ void __launch_bounds__(threads)
     jitprim_run_length_decode(const __grid_constant__ Args args, int64_t bound) {
-    __shared__ uint16_t ends[tile_steps], run_of[tile_steps];
+    __shared__ Word words[warps][32];
     int64_t runs = item_count(args.n_device, bound);
     int64_t steps = runs ? runs + int64_t(args.ends.at(runs - 1)) : 0;
-    int64_t share = divide_up(steps, int64_t(gridDim.x) * tile_steps) * tile_steps;
-    int64_t step = blockIdx.x * share, end = lesser(steps, step + share);
+    int64_t share = divide_up(steps, int64_t(gridDim.x) * warps * tile_steps) * tile_steps;
+    int64_t step = (int64_t(blockIdx.x) * warps + warp_index()) * share;
+    int64_t end = lesser(steps, step + share);
     if (step >= end)
         return;
 
-    int64_t first_run = runs_left(args, runs, step);
-    Stretch tile = {first_run, step - first_run, 0, 0};
-    for (; step < end; step += tile_steps) {
-        tile = next_tile(args, runs, tile, int(lesser<int64_t>(tile_steps, end - step)), ends);
-        find_sources(ends, tile, run_of);
-        __syncthreads();
-        write_items(args, args.keys, tile, run_of);
+    for (int64_t run = runs_left(args, runs, step); step < end; step += tile_steps) {
+        Tile tile = {run, step - run, int(lesser<int64_t>(tile_steps, end - step))};
+        mark_steps(args, runs, tile, words[warp_index()]);
+        run += count_runs(words[warp_index()]);
+        write_items(args, tile, words[warp_index()]);
     }
 }
 

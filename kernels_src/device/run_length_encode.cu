@@ -4,6 +4,7 @@
 // The picks are the heads, each of which also gives the length of the run before it. With
 // `repeats_only` they are the first and the last item of each run of several, in turn.
 #include <jitprim/device/heads.cuh>
+#include <jitprim/device/picks.cuh>
 
 namespace jp::detail {
 
@@ -32,45 +33,46 @@ JP_DEVICE Mask find_tails(const Args &args, const Tile &tile, Keys &keys, Mask h
     return heads >> 1 | Mask(next_is_head) << (count - 1);
 }
 
-// The positions of a warp's picks. Pick -1 is the last of all before the warp.
-struct Positions {
-    const Picks &picks;
-    int64_t warp_first, last_before;
+// Where a warp's picks stand among all.
+struct Origin {
+    Count first; // the position of the warp's first item
+    Marks before;
 
-    JP_DEVICE int64_t operator[](int j) const {
-        return j < 0 ? last_before : warp_first + picks.place(j);
+    JP_DEVICE Count number(Pick pick) const { return before.count + pick.number; }
+    JP_DEVICE Count position(Pick pick) const { return first + pick.place; }
+
+    JP_DEVICE Count since_previous(Pick pick) const {
+        return pick.number > 0 ? pick.place - pick.previous : position(pick) - before.last;
     }
 };
 
-JP_DEVICE void store_runs(const Args &args, Keys &keys, const Positions &at, int64_t start) {
-    at.picks.store(keys, args.keys_out, start);
-    at.picks.for_each([&](int j) {
-        args.starts.put(start + j, at[j]);
-        if (start + j > 0)
-            args.lengths.put(start + j - 1, at[j] - at[j - 1]);
-    });
+JP_DEVICE void put_head(const Args &args, const Origin &origin, Pick pick) {
+    Count run = origin.number(pick);
+    args.starts.put(run, origin.position(pick));
+    if (run > 0)
+        args.lengths.put(run - 1, origin.since_previous(pick));
 }
 
-JP_DEVICE void store_repeats(const Args &args, Keys &keys, const Positions &at, int64_t start) {
-    at.picks.for_each_item(keys, [&](int j, const Key &key) {
-        int64_t run = (start + j) / 2;
-        if ((start + j) % 2) {
-            args.lengths.put(run, at[j] - at[j - 1] + 1);
-        } else {
-            args.keys_out.put(run, key);
-            args.starts.put(run, at[j]);
-        }
-    });
+JP_DEVICE void put_end_of_repeat(const Args &args, const Origin &origin, Pick pick,
+                                 const Key &key) {
+    Count run = origin.number(pick) / 2;
+    if (origin.number(pick) % 2) {
+        args.lengths.put(run, origin.since_previous(pick) + 1);
+    } else {
+        args.keys_out.put(run, key);
+        args.starts.put(run, origin.position(pick));
+    }
 }
 
-extern "C" __global__ void __launch_bounds__(threads)
+extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
     jitprim_run_length_encode(const __grid_constant__ Args args, int64_t bound, uint64_t *state,
                               int lead) {
     int64_t n = item_count(args.n_device, bound);
     Keys::prefetch(args.keys, n, lead);
     Tile tile(state, n);
+    Tallies<Marks> tallies(tile);
     if (tile.count == 0)
-        return tile.abstain<Marks>(args.count);
+        return tallies.abstain(args.count);
 
     Keys keys(args.keys, tile);
     Maybe<Key> key_before = load_key_before(args, tile);
@@ -80,14 +82,16 @@ extern "C" __global__ void __launch_bounds__(threads)
         picked ^= find_tails(args, tile, keys, picked);
     Picks picks(tile, picked);
     Marks mine = {Count(count_of(picked)), Count(picked ? tile.my_first() + last_of(picked) : 0)};
-    Marks before = tile.count_before(mine, Join{});
+    Marks before = tallies.count_before(mine, Join{});
 
-    Marks before_warp = of_first_lane(before);
-    Positions positions = {picks, tile.warp_first(), int64_t(before_warp.last)};
-    if (repeats_only)
-        store_repeats(args, keys, positions, before_warp.count);
-    else
-        store_runs(args, keys, positions, before_warp.count);
+    Origin origin = {Count(tile.warp_first()), of_first_lane(before)};
+    if (repeats_only) {
+        picks.for_each_item(
+            keys, [&](Pick pick, const Key &key) { put_end_of_repeat(args, origin, pick, key); });
+    } else {
+        picks.store(keys, args.keys_out, origin.before.count);
+        picks.for_each([&](Pick pick) { put_head(args, origin, pick); });
+    }
     if (tile.has_last()) {
         Marks all = Join{}(before, mine);
         if (!repeats_only)

@@ -4,10 +4,15 @@
 // of a warp meet in no bank. A warp moves its own part in and out, so no block barrier is involved.
 #pragma once
 
+#include <jitprim/arch/async_copy.cuh>
 #include <jitprim/arch/bulk.cuh>
 #include <jitprim/device/packs.cuh>
 
 namespace jp::detail {
+
+// Whether a view is plain memory that holds T.
+template <class View, class T>
+constexpr bool is_array_of = same<View, Array<T, false>> || same<View, Array<T, true>>;
 
 template <class T, int N, int Packs, int Threads>
 class Stage {
@@ -20,6 +25,10 @@ class Stage {
 
     template <class View>
     static constexpr bool in_bulk = has_bulk_copy &&is_aligned_array<View, T>;
+
+    // An array at any other address is copied by words, if its items are aligned to one.
+    template <class View>
+    static constexpr bool in_words = same<View, Array<T, false>> && alignof(T) >= 4;
 
   public:
     // Of shared memory, aligned to 16 bytes and for T: the items, and a word for each warp.
@@ -40,35 +49,38 @@ class Stage {
     // Asks for the tile at `tile_first` to be brought into L2, if it lies whole below `n`.
     template <class View>
     JP_DEVICE static void prefetch(const View &view, int64_t tile_first, int64_t n) {
-        if constexpr (has_bulk_copy && is_aligned_array<View, typename View::Item>)
-            if (threadIdx.x == Threads - 1 && tile_first + Threads * items <= n)
-                bulk_prefetch(view.data + tile_first, Threads * items * sizeof *view.data);
+        using Item = typename View::Item;
+        if constexpr (has_bulk_copy && is_array_of<View, Item>)
+            if (threadIdx.x == Threads - 1 && tile_first + Threads * items <= n) {
+                auto start = reinterpret_cast<const unsigned char *>(view.data + tile_first);
+                uint32_t skew = is_aligned_array<View, Item> ? 0 : -uintptr_t(start) % 16;
+                bulk_prefetch(start + skew, (Threads * items * sizeof(Item) - skew) / 16 * 16);
+            }
     }
 
     // A stage is loaded once. Other work, such as loading another, can go between the two halves.
     template <class View>
     JP_DEVICE void start_load(const View &view) const {
-        int lane = lane_index();
-        if constexpr (in_bulk<View>)
-            if (count == warp_items) {
-                if (lane == 0)
-                    start_bulk_load(part, view.data + first, warp_bytes, arrival());
-                return;
-            }
-        if (lane < count / N)
-            for_packs<N, Packs, 32>(
-                view, first / N + lane, (first + count) / N, [&](const auto &pack, int64_t i) {
-                    store_pack<true>(part + int(i - first), convert_pack<T>(pack));
-                });
-        if (int k = count / N * N + lane; N > 1 && k < count)
-            part[k] = convert<T>(view.at(first + k));
+        if constexpr (in_bulk<View>) {
+            if (lane_index() == 0 && bulk_count() > 0)
+                start_bulk_load(part, view.data + first, bulk_count() * sizeof(T), arrival());
+            load_rest(view, bulk_count());
+        } else if constexpr (in_words<View>) {
+            start_word_copies(view.data + first);
+        } else {
+            load_packs(view);
+            if (N > 1)
+                load_rest(view, count / N * N);
+        }
     }
 
     template <class View>
     JP_DEVICE void await_load(const View &) const {
+        if constexpr (in_words<View>)
+            await_copies();
         __syncwarp();
         if constexpr (in_bulk<View>)
-            if (count == warp_items)
+            if (bulk_count() > 0)
                 await_bulk_load(arrival());
     }
 
@@ -113,6 +125,34 @@ class Stage {
     }
 
   private:
+    // The part's first items, as many as end on a multiple of 16 bytes.
+    JP_DEVICE int bulk_count() const { return count & -(16 / Chunks<sizeof(T), 16>::width); }
+
+    JP_DEVICE void start_word_copies(const T *from) const {
+        using Chunked = Chunks<sizeof(T), alignof(T)>;
+        using Word = typename Chunked::Chunk;
+        JP_UNROLL_BY(8)
+        for (int k = lane_index(); k < count * Chunked::count; k += 32)
+            start_copy<sizeof(Word)>(reinterpret_cast<Word *>(part) + k,
+                                     reinterpret_cast<const Word *>(from) + k);
+    }
+
+    template <class View>
+    JP_DEVICE void load_packs(const View &view) const {
+        auto park = [&](const auto &pack, int64_t i) {
+            store_pack<true>(part + int(i - first), convert_pack<T>(pack));
+        };
+        if (lane_index() < count / N)
+            for_packs<N, Packs, 32>(view, first / N + lane_index(), (first + count) / N, park);
+    }
+
+    // Loads the items from number `loaded` on, which are fewer than 32.
+    template <class View>
+    JP_DEVICE void load_rest(const View &view, int loaded) const {
+        if (int k = loaded + lane_index(); k < count)
+            part[k] = convert<T>(view.at(first + k));
+    }
+
     JP_DEVICE uint64_t *arrival() const {
         T *end = part + (Threads / 32 - warp_index()) * warp_items;
         return reinterpret_cast<uint64_t *>(end) + warp_index();

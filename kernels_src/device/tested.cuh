@@ -20,9 +20,11 @@ class Tested {
             if constexpr (given<Test>) {
                 mask |= Mask(test.test(some, my_first + k)) << k;
             } else {
+                uint32_t bits = 0;
                 JP_UNROLL
                 for (int j = 0; j < some.size; j++)
-                    mask |= Mask(some[j] != typename Subjects::Item(0)) << (k + j);
+                    bits |= uint32_t(some[j] != typename Subjects::Item(0)) << j;
+                mask |= Mask(bits) << k;
             }
         });
         return mask;

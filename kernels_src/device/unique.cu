@@ -1,6 +1,7 @@
 // jp_unique. The prelude gives Args {n_device, keys, equal, keys_out, values, values_out, count},
 // and what compaction.cuh needs.
 #include <jitprim/device/heads.cuh>
+#include <jitprim/device/picks.cuh>
 
 namespace jp::detail {
 
@@ -20,26 +21,27 @@ JP_DEVICE Maybe<Key> pass_key_on(const Args &args, const Tile &tile, int64_t wor
 }
 
 // `edges_at` is the word of the state where those keys go, or 0 if the call needs none.
-extern "C" __global__ void __launch_bounds__(threads)
+extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
     jitprim_unique(const __grid_constant__ Args args, int64_t bound, uint64_t *state, int lead,
                    int64_t edges_at) {
     int64_t n = item_count(args.n_device, bound);
     Keys::prefetch(args.keys, n, lead);
     Values::prefetch(args.values, n, lead);
     Tile tile(state, n);
+    Tallies<Count> tallies(tile);
     Keys keys(args.keys, tile);
     Values values(args.values, tile);
     Maybe<Key> key_before = edges_at && threadIdx.x == 0
                                 ? pass_key_on(args, tile, edges_at - state_header_words)
                                 : load_key_before(args, tile);
     if (tile.count == 0)
-        return tile.abstain<Count>(args.count);
+        return tallies.abstain(args.count);
 
     keys.await();
     Mask heads = find_heads(args, tile, keys, key_before);
     Picks picks(tile, heads);
     values.await();
-    Count before = tile.count_before(Count(count_of(heads)), Sum{});
+    Count before = tallies.count_before(Count(count_of(heads)), Sum{});
 
     int64_t start = of_first_lane(before);
     picks.store(keys, args.keys_out, start);

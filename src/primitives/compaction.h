@@ -27,12 +27,17 @@ typedef struct jpi_compaction {
     jpi_shape shape;
     int64_t n;
     void *state;
-    int lead; /* how many tiles ahead a block prefetches; negative for not at all */
+    int lead; /* how many tiles ahead a block prefetches */
 } jpi_compaction;
 
-/* Tunes a kernel whose tile has columns of these types, which may be NULL. */
-jpi_compaction jpi_plan_compaction(jpi_call *call, int64_t n, const jp_type *column,
-                                   const jp_type *other_column);
+/* What a kernel's tile holds. */
+typedef struct jpi_columns {
+    const jp_type *first, *second; /* the second may be NULL */
+    bool all_picked;               /* by one list of picks after another */
+} jpi_columns;
+
+/* Tunes such a kernel, and gives it its constants. */
+jpi_compaction jpi_plan_compaction(jpi_call *call, int64_t n, jpi_columns columns);
 
 /* Gets state for tallies of `tally_bytes`, and launches a kernel of (Args, n, state, lead). */
 jp_status jpi_launch_compaction(jpi_call *call, const char *kernel, jpi_compaction plan,

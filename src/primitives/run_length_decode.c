@@ -2,6 +2,18 @@
 
 #include <jitprim/runs.h>
 
+enum { THREAD_STEPS = 32 }; /* in a tile of kernels_src/device/run_length_decode.cu */
+
+/* The capacity may be far more than is written, so the kernel shares out the tiles. */
+static jpi_shape decode_shape(const jpi_call *call, int64_t runs, int64_t capacity) {
+    int threads = jpi_tune(call, "decode.threads", 128);
+    int64_t block_steps = (int64_t)threads * THREAD_STEPS;
+    int64_t needed = jpi_divide_up(runs, block_steps) + capacity / block_steps + 1;
+    int64_t most =
+        jpi_max(1, call->context->device->multiprocessors) * jpi_tune(call, "decode.blocks", 64);
+    return (jpi_shape){jpi_min(needed, most), threads};
+}
+
 static jp_status add_items(jpi_call *call, const jp_run_length_decode_args *args) {
     JPI_TRY(jpi_input(call, "keys", &args->keys, args->n, JPI_OPTIONAL));
     JPI_TRY(jpi_picked_output(call, "keys_out", &args->keys_out, "keys", &args->keys,
@@ -30,7 +42,7 @@ static jp_status find_ends(jpi_call *call, const jp_run_length_decode_args *args
                            const jp_view *ends) {
     JPI_TRY(add_lengths(call, args));
     JPI_TRY(jpi_output(call, "ends", ends, 0, JPI_WIDE | JPI_OPTIONAL));
-    jpi_compaction plan = jpi_plan_compaction(call, args->n, JP_U64, NULL);
+    jpi_compaction plan = jpi_plan_compaction(call, args->n, (jpi_columns){JP_U64});
     jpi_type(call, "Count", JP_U64); /* so that only the capacity chooses among kernels */
     int64_t capacity = args->capacity;
     JPI_TRY(jpi_look_back_state(call, plan.shape.blocks, sizeof(uint64_t), &plan.state));
@@ -41,16 +53,8 @@ static jp_status write_items(jpi_call *call, const jp_run_length_decode_args *ar
                              const jp_view *ends) {
     JPI_TRY(add_items(call, args));
     JPI_TRY(jpi_input(call, "ends", ends, 0, 0));
-    int threads = jpi_tune(call, "decode.threads", 256);
-    int steps = jpi_tune(call, "decode.steps", 15);
-    jpi_constant(call, "thread_steps", steps);
-
-    /* The capacity may be far more than is written, so the kernel shares out the tiles. */
-    int64_t n = args->n, tile_steps = (int64_t)threads * steps;
-    int64_t tiles = jpi_divide_up(n, tile_steps) + args->capacity / tile_steps + 1;
-    int64_t most =
-        jpi_max(1, call->context->device->multiprocessors) * jpi_tune(call, "decode.blocks", 32);
-    return JPI_LAUNCH(call, "run_length_decode", ((jpi_shape){jpi_min(tiles, most), threads}), &n);
+    int64_t n = args->n;
+    return JPI_LAUNCH(call, "run_length_decode", decode_shape(call, n, args->capacity), &n);
 }
 
 static jp_status run_length_decode(jpi_call *call, jp_run_length_decode_args *args) {

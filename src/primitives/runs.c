@@ -37,8 +37,8 @@ static jp_status unique(jpi_call *call, jp_unique_args *args) {
     if (!args->keys_out.kind && !args->values_out.kind && !args->count.kind)
         return jpi_fail(JP_ERROR_MISSING, "keys_out, values_out and count are all missing");
     JPI_TRY(jpi_check_overlaps(call));
-    return launch_unique(call, jpi_plan_compaction(call, n, args->keys.type, args->values.type),
-                         args->keys.type);
+    jpi_columns columns = {args->keys.type, args->values.type};
+    return launch_unique(call, jpi_plan_compaction(call, n, columns), args->keys.type);
 }
 
 JPI_PRIMITIVE(unique, unique);
@@ -71,9 +71,10 @@ static jp_status reduce_by_key(jpi_call *call, jp_reduce_by_key_args *args) {
     JPI_TRY(jpi_input(call, "init", &args->init, 1, JPI_OPTIONAL));
     JPI_TRY(add_fold(call, args));
     JPI_TRY(jpi_check_overlaps(call));
-    return jpi_launch_compaction(call, "reduce_by_key",
-                                 jpi_plan_compaction(call, n, args->keys.type, args->acc),
-                                 stretch_bytes(jpi_count_type(n), args->acc));
+    return jpi_launch_compaction(
+        call, "reduce_by_key",
+        jpi_plan_compaction(call, n, (jpi_columns){args->keys.type, args->acc}),
+        stretch_bytes(jpi_count_type(n), args->acc));
 }
 
 JPI_PRIMITIVE(reduce_by_key, reduce_by_key);
@@ -91,7 +92,7 @@ static jp_status run_length_encode(jpi_call *call, jp_run_length_encode_args *ar
     JPI_TRY(jpi_check_overlaps(call));
     jpi_constant(call, "repeats_only", args->repeats_only != 0);
     return jpi_launch_compaction(call, "run_length_encode",
-                                 jpi_plan_compaction(call, n, args->keys.type, NULL),
+                                 jpi_plan_compaction(call, n, (jpi_columns){args->keys.type}),
                                  2 * jpi_count_type(n)->size);
 }
 

@@ -22,10 +22,8 @@ static jp_status add_test(jpi_call *call, const jp_view *in, const jp_view *flag
 }
 
 /* As Tested in kernels_src/device/tested.cuh stages them. */
-static jpi_compaction plan_tested(jpi_call *call, const jp_view *in, const jp_view *flags,
-                                  int64_t n, bool writes_items) {
-    return jpi_plan_compaction(call, n, tested_type(in, flags),
-                               flags->kind && writes_items ? in->type : NULL);
+static jpi_columns tested_columns(const jp_view *in, const jp_view *flags, bool writes_items) {
+    return (jpi_columns){tested_type(in, flags), flags->kind && writes_items ? in->type : NULL};
 }
 
 static jp_status select_items(jpi_call *call, jp_select_args *args) {
@@ -38,8 +36,8 @@ static jp_status select_items(jpi_call *call, jp_select_args *args) {
     if (!args->out.kind && !args->indices.kind && !args->count.kind)
         return jpi_fail(JP_ERROR_MISSING, "out, indices and count are all missing");
     JPI_TRY(jpi_check_overlaps(call));
-    return jpi_launch_compaction(call, "select",
-                                 plan_tested(call, &args->in, &args->flags, n, args->out.kind),
+    jpi_columns columns = tested_columns(&args->in, &args->flags, args->out.kind);
+    return jpi_launch_compaction(call, "select", jpi_plan_compaction(call, n, columns),
                                  jpi_count_type(n)->size);
 }
 
@@ -84,6 +82,12 @@ static jp_status add_pass(jpi_call *call, const jp_partition_args *args, const j
     return JP_OK;
 }
 
+static jpi_compaction plan_pass(jpi_call *call, const jp_partition_args *args, bool writes_items) {
+    jpi_columns columns = tested_columns(&args->in, &args->flags, writes_items);
+    columns.all_picked = writes_items;
+    return jpi_plan_compaction(call, args->n, columns);
+}
+
 static uint64_t sizes_bytes(const jp_partition_args *args) {
     return jpi_count_type(args->n)->size * (args->second ? 2 : 1);
 }
@@ -104,18 +108,18 @@ static jp_status count_then_write(jpi_call *call, const jp_partition_args *args)
     void *sizes, *state = NULL;
     JPI_TRY(jpi_scratch(call, sizeof dry_sizes, &sizes));
     sizes = sizes ? sizes : dry_sizes;
-    jpi_compaction writing = plan_tested(call, &args->in, &args->flags, args->n, true);
+    jpi_compaction writing = plan_pass(call, args, true);
 
     jp_partition_args pass = counting_pass(args, sizes);
     JPI_TRY(add_pass(call, &pass, &(jp_view){0}));
-    jpi_compaction counting = plan_tested(call, &args->in, &args->flags, args->n, false);
+    jpi_compaction counting = plan_pass(call, args, false);
     int64_t tiles = jpi_max(counting.shape.blocks, writing.shape.blocks);
     if (tiles > 1)
         JPI_TRY(jpi_state(call, jpi_look_back_bytes(tiles, sizes_bytes(args)), 2, &state));
     JPI_TRY(JPI_LAUNCH(call, "partition", counting.shape, &counting.n, &state, &counting.lead));
 
     JPI_TRY(add_pass(call, args, &JP_ARRAY(JP_I64, sizes)));
-    writing = plan_tested(call, &args->in, &args->flags, args->n, true);
+    writing = plan_pass(call, args, true);
     return JPI_LAUNCH(call, "partition", writing.shape, &writing.n, &state, &writing.lead);
 }
 
@@ -127,9 +131,7 @@ static jp_status partition(jpi_call *call, jp_partition_args *args) {
     JPI_TRY(jpi_check_overlaps(call));
     if (args->out.kind && (args->second || !args->reverse_rest))
         return count_then_write(call, args);
-    return jpi_launch_compaction(call, "partition",
-                                 plan_tested(call, &args->in, &args->flags, args->n, true),
-                                 sizes_bytes(args));
+    return jpi_launch_compaction(call, "partition", plan_pass(call, args, true), sizes_bytes(args));
 }
 
 JPI_REHEARSED_PRIMITIVE(partition, partition);

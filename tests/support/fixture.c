@@ -6,7 +6,7 @@ enum { SCHEDULE_COUNT = 3 };
 static const char small_tiles[] = "reduce.threads=64,"
                                   "radix.small=64,radix.items=3,radix.count_threads=64,"
                                   "scan.threads=64,scan.vectors=1,"
-                                  "compact.threads=64,compact.bytes=1,decode.threads=64,decode.steps=7,decode.blocks=1,"
+                                  "compact.threads=64,compact.bytes=1,decode.threads=64,decode.blocks=1,"
                                   "merge.threads=64,merge.items=3,merge.small_bits=11,"
                                   "merge_sort.run_threads=64,merge_sort.run_items=5,"
                                   "merge_sort.threads=64,merge_sort.items=3,"
