@@ -34,8 +34,7 @@ static void set_up_values(bench_data *d) {
     bench_output(d, JP_F32, d->n);
 }
 
-/* Lengths of `parameter` on average, in pairs whose sum is fixed, so that at most n items result.
- */
+/* Lengths of `parameter` on average, in pairs of a fixed sum, so that at most n items result. */
 static void set_up_decode(bench_data *d) {
     d->count = d->n / d->parameter / 2 * 2;
     bench_input(d, JP_U32, d->count, "noise(i)");
@@ -78,6 +77,7 @@ static jp_status decode(bench_target *target, const bench_data *d) {
 static const bench_case cases[] = {
     {"unique_u32", "u32", set_up_keys, unique, 28, 1.20, 16},
     RUNS_OF(1, "unique_u32", set_up_keys, unique),
+    RUNS_OF(6, "unique_u32", set_up_keys, unique),
     RUNS_OF(10000, "unique_u32", set_up_keys, unique),
     {"unique_u16", "u16", set_up_keys, unique, 28, .parameter = 16},
     {"unique_12_bytes", NULL, set_up_keys, unique, 26, .parameter = 16},
@@ -85,17 +85,21 @@ static const bench_case cases[] = {
 
     {"run_length_encode_u32", "u32", set_up_encode, encode, 28, 1.50, 16},
     RUNS_OF(1, "run_length_encode_u32", set_up_encode, encode),
+    RUNS_OF(6, "run_length_encode_u32", set_up_encode, encode),
     RUNS_OF(10000, "run_length_encode_u32", set_up_encode, encode),
     {"run_length_encode_u16", "u16", set_up_encode, encode, 28, .parameter = 16},
     {"run_length_encode_u128", "u128", set_up_encode, encode, 26, .parameter = 16},
 
-    {"reduce_by_key_u32_f32", "u32", set_up_values, sum_by_key, 28, 1.40, 16},
+    {"reduce_by_key_u32_f32", "u32", set_up_values, sum_by_key, 28, 1.40, 16,
+     .first_call_seconds = 0.3},
     RUNS_OF(1, "reduce_by_key_u32_f32", set_up_values, sum_by_key),
+    RUNS_OF(6, "reduce_by_key_u32_f32", set_up_values, sum_by_key),
     RUNS_OF(10000, "reduce_by_key_u32_f32", set_up_values, sum_by_key),
     {"reduce_by_key_u16_f32", "u16", set_up_values, sum_by_key, 28, .parameter = 16},
     {"reduce_by_key_12_bytes_f32", NULL, set_up_values, sum_by_key, 26, .parameter = 16},
 
     {"run_length_decode_u32", "u32", set_up_decode, decode, 28, .parameter = 16},
+    RUNS_OF(2, "run_length_decode_u32", set_up_decode, decode),
     RUNS_OF(1000, "run_length_decode_u32", set_up_decode, decode),
 };
 BENCH_REGISTER(cases)

@@ -79,7 +79,8 @@ static jp_status split_three(bench_target *target, const bench_data *d) {
 }
 
 static const bench_case cases[] = {
-    {"select_u32", "u32", set_up, keep_odd, 28, 1.15, 50, .one_launch = true},
+    {"select_u32", "u32", set_up, keep_odd, 28, 1.15, 50, .first_call_seconds = 0.3,
+     .one_launch = true},
     {"select_u32_1pct", "u32", set_up, keep_odd, 28, .parameter = 1, .peer = "select_u32"},
     {"select_u32_99pct", "u32", set_up, keep_odd, 28, .parameter = 99, .peer = "select_u32"},
     {"select_u32_flagged", "u32", set_up_flags, keep_flagged, 28, .parameter = 50},

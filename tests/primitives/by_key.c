@@ -5,7 +5,7 @@
 enum { IN_PLACE = 1, SHIFTED = 2, DEVICE_COUNT = 4, INIT = 8 };
 
 static int64_t random_length(void) {
-    static const int64_t lengths[] = {0, 0, 1, 2, 16, 10000, 1L << 40};
+    static const int64_t lengths[] = {0, 0, 1, 2, 8, 16, 10000, 1L << 40};
     return lengths[random_between(0, LENGTH(lengths) - 1)];
 }
 
@@ -144,6 +144,12 @@ TEST(reduce_by_key_at_every_size, PLAIN) {
     Operator op = built_in_operator("sum", JP_F32);
     FOR_EACH_SIZE (n, JP_U32)
         check_reduce(JP_U32, &op, n, 0);
+}
+
+TEST(calls_by_key_take_a_long_input, NEEDS_GPU) {
+    Operator op = built_in_operator("xor", JP_U32);
+    check_unique(JP_U32, NULL, LONG_INPUT, IN_PLACE);
+    check_reduce(JP_U32, &op, LONG_INPUT, 0);
 }
 
 TEST(reduce_by_key_keeps_the_order_in_any_schedule, SANITIZE | SMALL_TILES | SCHEDULES) {

@@ -114,6 +114,10 @@ TEST(partition_at_every_size, PLAIN) {
     }
 }
 
+TEST(partition_of_a_long_input, NEEDS_GPU) {
+    check(JP_U32, LONG_INPUT, THREE | END_TO_END | REVERSED);
+}
+
 TEST(partition_by_flags, SANITIZE) {
     FOR_SOME_SIZES (n, JP_F64)
         check(JP_F64, n, FLAGS | THREE | END_TO_END | REVERSED);

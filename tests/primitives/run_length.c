@@ -13,7 +13,7 @@ static jp_view count_view(int64_t count, unsigned how) {
 }
 
 static void check_encode(const jp_type *type, int64_t n, unsigned how) {
-    static const int64_t averages[] = {0, 0, 1, 2, 2, 16, 10000, 1L << 40};
+    static const int64_t averages[] = {0, 0, 1, 2, 8, 16, 10000, 1L << 40};
     int64_t average = averages[random_between(0, LENGTH(averages) - 1)];
     int64_t count = how & DEVICE_COUNT ? random_between(0, n) : n;
     describe_case("%s in runs of %ld, flags %u", type->name, average, how);
@@ -49,6 +49,10 @@ TEST(encode_at_every_size, PLAIN) {
     }
 }
 
+TEST(encode_of_a_long_input, NEEDS_GPU) {
+    check_encode(JP_U32, LONG_INPUT, 0);
+}
+
 TEST(encode_in_any_schedule, SANITIZE | SMALL_TILES | SCHEDULES) {
     FOR_SOME_SIZES (n, JP_I32) {
         check_encode(JP_I32, n, DEVICE_COUNT);
@@ -62,7 +66,7 @@ TEST(encode_of_random_sizes, SMALL_TILES | SCHEDULES) {
 }
 
 TEST(encode_takes_narrow_wide_and_awkward_keys, PLAIN) {
-    const jp_type *const types[] = {JP_U8, JP_TYPE(Bytes12), JP_TYPE(Bytes384)};
+    const jp_type *const types[] = {JP_U8, JP_U16, JP_TYPE(Bytes384), JP_TYPE(Bytes12)};
     FOR_EACH_ROUND (k, LENGTH(types)) {
         FOR_SOME_SIZES (n, types[k])
             check_encode(types[k], n, k % 2 ? 0 : REPEATS_ONLY);

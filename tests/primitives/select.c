@@ -3,7 +3,7 @@
 
 enum { IN_PLACE = 1, INDICES = 2, SHIFTED = 4 };
 
-static const int percents[] = {50, 1, 99, 0, 100};
+static const int percents[] = {50, 1, 99, 12, 0, 100};
 
 /* A test on the first byte of any item, which `percent` in a hundred random ones pass. */
 #define FIRST_BYTE_IS_BELOW(limit)                                                                 \
@@ -45,6 +45,11 @@ TEST(select_takes_each_width_at_every_size, PLAIN) {
     }
 }
 
+TEST(select_of_a_long_input, NEEDS_GPU) {
+    FOR_EACH_ROUND (k, 2)
+        check(JP_U32, LONG_INPUT, k ? 12 : 50, k ? SHIFTED : IN_PLACE);
+}
+
 TEST(select_keeps_the_order_in_any_schedule, SANITIZE | SMALL_TILES | SCHEDULES) {
     FOR_EACH_ROUND (k, LENGTH(percents)) {
         FOR_SOME_SIZES (n, JP_U32)
@@ -68,6 +73,7 @@ static void check_struct(const jp_type *type) {
     FOR_SOME_SIZES (n, type) {
         check(type, n, 50, INDICES);
         check(type, n, 99, INDICES | IN_PLACE);
+        check(type, n, 5, INDICES | (on_gpu() ? SHIFTED : 0));
     }
 }
 

@@ -4,6 +4,9 @@
 
 #include "checks.h"
 
+/* A ragged count at which these primitives take their largest tiles. */
+#define LONG_INPUT ((INT64_C(1) << 25) + 12345)
+
 typedef struct Picks {
     int64_t *at;
     int64_t count;
