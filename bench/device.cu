@@ -12,7 +12,7 @@ constexpr int blocks = 2048, threads = 256;
 
 cudaStream_t stream;
 cudaEvent_t starts[DEVICE_MAX_RUNS], stops[DEVICE_MAX_RUNS];
-void *flush_memory;
+Word *flush_memory;
 size_t flush_bytes;
 Word *answer;
 CUfunction nothing_function;
@@ -63,8 +63,9 @@ void device_open(char *name, size_t name_size) {
     check(cudaGetDeviceProperties(&properties, 0));
     snprintf(name, name_size, "%s", properties.name);
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    flush_bytes = 2 * size_t(properties.l2CacheSize);
+    flush_bytes = 3 * size_t(properties.l2CacheSize);
     check(cudaMalloc(&flush_memory, flush_bytes));
+    device_fill(flush_memory, 0, flush_bytes);
     check(cudaMalloc(&answer, sizeof *answer));
 
     check(cudaGetFuncBySymbol(&nothing_function, reinterpret_cast<const void *>(nothing)));
@@ -128,7 +129,10 @@ void device_start_run(int run) {
         check(cudaEventCreate(&starts[run]));
         check(cudaEventCreate(&stops[run]));
     }
-    device_fill(flush_memory, run, flush_bytes);
+    // Reading zeros leaves L2 clean. After a fill, the run would pay for writing that back.
+    const size_t half = flush_bytes / 2 / sizeof(Word);
+    find_difference<<<blocks, threads, 0, stream>>>(flush_memory, flush_memory + half, half,
+                                                    answer);
     check(cudaEventRecord(starts[run], stream));
 }
 
