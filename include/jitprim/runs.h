@@ -35,8 +35,8 @@ typedef struct jp_unique_args {
     jp_view values, values_out; /* both or neither */
     int64_t n;
     jp_view n_device;
-    const jp_code *equal;
-    jp_view count; /* output: the number of runs */
+    const jp_code *equal; /* optional */
+    jp_view count;        /* output: the number of runs */
 } jp_unique_args;
 
 JP_API jp_status jp_unique(jp_queue *queue, const jp_unique_args *args);
@@ -55,10 +55,10 @@ typedef struct jp_reduce_by_key_args {
     int64_t n;
     jp_view n_device;
     const jp_code *op;
-    jp_view init;       /* optional; one value, which enters each run once */
-    const jp_type *acc; /* optional */
-    const jp_code *equal;
-    jp_view count; /* output: the number of runs */
+    jp_view init;         /* optional; one value, which enters each run once */
+    const jp_type *acc;   /* optional */
+    const jp_code *equal; /* optional */
+    jp_view count;        /* output: the number of runs */
 } jp_reduce_by_key_args;
 
 JP_API jp_status jp_reduce_by_key(jp_queue *queue, const jp_reduce_by_key_args *args);
@@ -71,7 +71,7 @@ typedef struct jp_run_length_encode_args {
     jp_view starts, lengths; /* outputs */
     int64_t n;
     jp_view n_device;
-    const jp_code *equal;
+    const jp_code *equal;  /* optional */
     jp_view count;         /* output: the number of runs that were written */
     uint32_t repeats_only; /* non-zero: leave out the runs of one item */
     uint32_t reserved;
@@ -81,7 +81,8 @@ JP_API jp_status jp_run_length_encode(jp_queue *queue, const jp_run_length_encod
 
 /* The inverse: writes keys[r] lengths[r] times, for each of `n` runs in turn, and stops at
  * `capacity` items. A negative length counts as 0. The work is spread evenly whatever the lengths.
- * No output may overlap an input.
+ * Writing items takes two launches and 4 bytes of scratch a run, or 8 for a capacity over 2^31. No
+ * output may overlap an input.
  *
  *     JP_ARGS(run_length_decode, .keys = JP_ARRAY(JP_U8, d_colours),
  *             .keys_out = JP_ARRAY(JP_U8, d_pixels), .lengths = JP_ARRAY(JP_I32, d_lengths),
@@ -91,12 +92,12 @@ typedef struct jp_run_length_decode_args {
     uint32_t size, kind;
     jp_view keys, keys_out; /* both or neither */
     jp_view lengths;
-    int64_t n;
+    int64_t n; /* of runs */
     jp_view n_device;
-    int64_t capacity;
-    jp_view indices; /* output: the number of the run that each item comes from */
-    jp_view count;   /* output: the number of items written, at most `capacity` */
-    jp_view total;   /* output: the sum of the lengths, or its type's greatest value if less */
+    int64_t capacity; /* the items that `keys_out` and `indices` have room for */
+    jp_view indices;  /* output: the number of the run that each item comes from */
+    jp_view count;    /* output: the number of items written, at most `capacity` */
+    jp_view total;    /* output: the sum of the lengths, or its type's greatest value if less */
 } jp_run_length_decode_args;
 
 JP_API jp_status jp_run_length_decode(jp_queue *queue, const jp_run_length_decode_args *args);

@@ -79,15 +79,15 @@ static int shared_bytes(const tile *t) {
 
 /* As many as fit a thread's mask and its memory. Past two, odd numbers spare the banks. */
 static int packs_for(const tile *t, const tuning *tuned) {
-    int pack_bytes = t->pack * (size_of(t->wider) + size_of(t->narrower)) +
+    int pack_bytes = t->pack * ((int)t->wider->size + size_of(t->narrower)) +
                      t->pack * LIST_ENTRY_BYTES / t->items_per_entry;
     int64_t packs = jpi_min(MOST_THREAD_ITEMS / t->pack, tuned->thread_bytes / pack_bytes);
-    packs = jpi_min(packs, tuned->column_bytes / (t->pack * size_of(t->wider)));
+    packs = jpi_min(packs, tuned->column_bytes / (t->pack * (int)t->wider->size));
     return packs == 2 ? 2 : (int)jpi_max(0, packs - 1) | 1;
 }
 
 static tile tile_for(const jpi_call *call, jpi_columns columns, const tuning *tuned) {
-    bool swapped = size_of(columns.second) > size_of(columns.first);
+    bool swapped = columns.second && columns.second->size > columns.first->size;
     tile t = {.wider = swapped ? columns.second : columns.first,
               .narrower = swapped ? columns.first : columns.second,
               .pack = 1,
