@@ -1,28 +1,24 @@
 #include "offsets.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 /* Sums of their products are exact, and never a zero whose sign depends on the order. */
 #define NONZERO "noise(i) % 8 - 3.5"
 
-/* A square matrix. `column` gives the column of entry i, and can name the number of `rows`. */
+/* A square matrix. `column` gives the column of entry i, with the number of rows as `parameter`. */
 static void set_up_matrix(bench_data *d, const char *column) {
     bench_input(d, d->type, d->n, NONZERO);
     add_offsets(d);
-    char code[256];
-    snprintf(code, sizeof code, "{ int64_t rows = %" PRId64 "; return %s; }", d->count, column);
-    bench_input(d, JP_I32, d->n, code);
+    d->parameter = d->count;
+    bench_input(d, JP_I32, d->n, column);
     bench_input(d, d->type, d->count, NONZERO);
     bench_output(d, d->type, d->count);
 }
 
 static void set_up_banded(bench_data *d) {
-    set_up_matrix(d, "(i * rows / n + noise(i) % 256) % rows");
+    set_up_matrix(d, "(i * parameter / n + noise(i) % 256) % parameter");
 }
 
 static void set_up_scattered(bench_data *d) {
-    set_up_matrix(d, "noise(i) % rows");
+    set_up_matrix(d, "noise(i) % parameter");
 }
 
 static jp_status spmv(bench_target *target, const bench_data *d) {
