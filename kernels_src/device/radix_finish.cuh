@@ -12,6 +12,8 @@ namespace jp::detail {
 
 struct Range {
     Bits least, greatest;
+
+    JP_DEVICE bool has(Bits bits) const { return bits - least <= greatest - least; }
 };
 
 // Cuts a range of at least 2^16 numbers into even bins. Each has a
@@ -128,6 +130,19 @@ class Stretch {
         return !is_wrong;
     }
 
+    // Whether all are on one side of the range. The first mostly tells that they are not.
+    JP_DEVICE bool lies_beside(Range range) const {
+        if (range.has(entries[0].bits))
+            return false;
+        bool is_below = true, is_above = true;
+        JP_UNROLL
+        for (const Entry &entry : entries) {
+            is_below &= entry.bits < range.least;
+            is_above &= entry.bits > range.greatest;
+        }
+        return is_below || is_above;
+    }
+
   public:
     // Sorts the records from `first`, unless they are in runs outside `owned`. Says whether any moved.
     JP_DEVICE bool tidy(TileStorage &storage, const Route &route, Range owned, int first) {
@@ -136,7 +151,7 @@ class Stretch {
             Carried key = storage.keys[first + k];
             entries[k] = {route.bits(key), needs_stability ? storage.origins[first + k] : 0u, key};
         }
-        if (entries[0].bits > owned.greatest || entries[size - 1].bits < owned.least || is_sorted())
+        if (lies_beside(owned) || is_sorted())
             return false;
         JP_NO_UNROLL
         do {
@@ -236,8 +251,7 @@ class Window {
         if (is_cut || !tidy(owned))
             return false;
         storage.write(route, tile_items, [&](const Carried &key, int at) {
-            return Maybe<Count>{Count(first + at),
-                                route.bits(key) - owned.least <= owned.greatest - owned.least};
+            return Maybe<Count>{Count(first + at), owned.has(route.bits(key))};
         });
         return true;
     }

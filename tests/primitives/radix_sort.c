@@ -157,6 +157,17 @@ TEST(radix_keeps_the_order_of_ties_among_even_keys, SMALL_TILES) {
     }
 }
 
+/* Spreading mixes keys on either side of a run's end, which two windows may own. */
+TEST(radix_finishes_keys_that_crowd_at_the_ends_of_runs, SMALL_TILES) {
+    enum { N = 3 * SMALL_TILE, CROWD = 12, CROWDS = 3 };
+    FOR_EACH_ROUND (k, 40) {
+        uint32_t *keys = random_items(JP_U8, 4L * N);
+        for (int64_t i = 0; i < (int64_t)CROWD * CROWDS; i++)
+            keys[i] = (uint32_t)(((45 + k + i / CROWD * 66) << 24) + random_between(-999, 999));
+        CHECK(JP_U32, N, keys);
+    }
+}
+
 TEST(radix_ranks_again_when_lanes_are_served_out_of_order, SANITIZE) {
     jp_queue *scrambled =
         OPEN_SESSION(.tune = "radix.scrambles=1,radix.small=1,radix.items=3,radix.count_threads=64")
