@@ -119,7 +119,7 @@ static void choose_radix(const jpi_call *call, plan *p) {
 
 /* How many segments can be longer than `length`. */
 static int64_t most_past(const plan *p, int64_t length) {
-    return p->longest > length ? jpi_min(p->segments, p->args->n / length) : 0;
+    return p->longest > length ? jpi_min(p->segments, p->args->n / (length + 1)) : 0;
 }
 
 /* The output itself if it can hold what is moved, else scratch. */

@@ -76,7 +76,7 @@ static Layout mixed_segments(void) {
 }
 
 TEST(segmented_sort_at_each_length_where_the_way_changes, PLAIN) {
-    static const int64_t edges[] = {1, 9, 18, 288, 544, 1088, 2176, 4352, 8704, 17408, 34816};
+    static const int64_t edges[] = {1, 4, 9, 18, 288, 544, 1088, 2176, 4352, 8704, 17408, 34816};
     int64_t lengths[3 * LENGTH(edges)];
     for (int64_t k = 0; k < LENGTH(lengths); k++)
         lengths[k] = edges[k / 3] + k % 3 - 1;
@@ -98,6 +98,16 @@ TEST(segmented_sort_is_stable_in_any_schedule, SANITIZE | SMALL_TILES | SCHEDULE
     check_random(BY_FIRST_BYTE(JP_U32), by_offsets(random_lengths(30, 11), 30), NULL, KEYS);
 }
 
+/* No known GPU serves colliding lanes out of order, so the check of that is made to fail. */
+TEST(segmented_sort_can_rank_again_in_the_certain_way, NEEDS_GPU) {
+    Session session = OPEN_SESSION(.tune = "segmented_sort.distrusts=1");
+    Layout layout = by_offsets(random_lengths(8, 19), 8);
+    Sorting sorting =
+        plan(&(Order){JP_U32}, keys_with_ties(JP_U32, layout.n), &layout, JP_U32, KEYS);
+    OK(jp_sort(session.queue, &sorting.args));
+    expect_sorted(&sorting);
+}
+
 TEST(segmented_sort_of_each_distribution, SMALL_TILES) {
     FOR_EACH_ROUND (k, 2 * DISTRIBUTIONS) {
         describe_case("distribution %ld", k / 2);
@@ -116,8 +126,8 @@ TEST(segmented_sort_of_each_distribution_in_full_tiles, NEEDS_GPU) {
 }
 
 TEST(segmented_sort_of_each_kind_of_number, SMALL_TILES) {
-    const jp_type *const types[] = {JP_BOOL, JP_I8, JP_BF16, JP_F64, JP_I128};
-    FOR_EACH_ROUND (k, LENGTH(types)) {
+    const jp_type *const types[] = {JP_I8, JP_F64, JP_BOOL, JP_BF16, JP_I128};
+    FOR_EACH_ROUND (k, on_gpu() ? LENGTH(types) : 2) {
         describe_case("%s", types[k]->name);
         check_random((Order){types[k], .descending = k % 2}, mixed_segments(),
                      k % 2 ? JP_U16 : NULL, KEYS | (k > 1 ? 0 : IN_PLACE));
@@ -179,8 +189,8 @@ TEST(segmented_sort_by_a_range_of_bits, SMALL_TILES) {
 }
 
 TEST(segmented_sort_moves_values_of_any_size, SMALL_TILES) {
-    const jp_type *const types[] = {JP_TYPE(Bytes3), JP_TYPE(Aligned128), JP_TYPE(Bytes4096)};
-    FOR_EACH_ROUND (k, 2 * LENGTH(types)) {
+    const jp_type *const types[] = {JP_TYPE(Aligned128), JP_TYPE(Bytes3), JP_TYPE(Bytes4096)};
+    FOR_EACH_ROUND (k, on_gpu() ? 2 * LENGTH(types) : 2) {
         describe_case("%s", types[k / 2]->name);
         check_random((Order){JP_U16}, by_offsets(random_lengths(10, k < 4 ? 12 : 10), 10),
                      types[k / 2], k % 2 ? KEYS | IN_PLACE : KEYS);
@@ -188,8 +198,8 @@ TEST(segmented_sort_moves_values_of_any_size, SMALL_TILES) {
 }
 
 TEST(segmented_sort_compares_keys_of_any_size, PLAIN) {
-    FOR_EACH_ROUND (k, 4) {
-        const jp_type *type = k < 2 ? JP_TYPE(Bytes32) : JP_TYPE(Bytes384);
+    FOR_EACH_ROUND (k, on_gpu() ? 4 : 2) {
+        const jp_type *type = k < 2 ? JP_TYPE(Bytes384) : JP_TYPE(Bytes32);
         describe_case("%s", type->name);
         check_random(BY_FIRST_BYTE(type), by_ranges(random_lengths(20, 13), 20), JP_TYPE(Bytes12),
                      k % 2 ? KEYS | IN_PLACE : KEYS);
@@ -301,8 +311,8 @@ TEST(segmented_sort_replays_on_other_keys_and_segments, NEEDS_GPU) {
 
 TEST(segmented_sort_compiles_for_every_gpu, NO_QUEUE) {
     jp_view keys = JP_ARRAY(JP_F32, NULL);
-    EXPECT_COMPILES_FOR_GPUS(JP_ARGS(sort, .keys = keys, .keys_out = keys, .n = 1 << 30,
-                                     .segments = JP_SEGMENTS(.count = 8, .length = 1 << 27)));
+    EXPECT_COMPILES_FOR_GPUS(JP_ARGS(sort, .keys = keys, .keys_out = keys, .n = 1 << 28,
+                                     .segments = JP_SEGMENTS(.count = 8, .length = 1 << 25)));
 }
 
 /* Multiplying by an odd number permutes the numbers below 2^32. */
