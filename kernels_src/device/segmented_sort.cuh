@@ -6,7 +6,8 @@
 //     very long  a radix sort, if the order allows one            segmented_sort_radix.cu
 //
 // The first kernel also lists the other segments. Those that follow draw their work from the lists,
-// so the host need not know any length.
+// so the host need not know any length. Where segments are too few to fill the device, the first is
+// segmented_sort_few.cu instead, which gives each a block.
 //
 // The prelude gives Args {n_device, keys, keys_out, values, values_out, indices, first_k}, the
 // order, the segments, Position, Carried, holds_keys, carries, short_items, tile_threads and
@@ -167,14 +168,6 @@ struct SorterOf {
     }
 
     JP_DEVICE Items space(int which) const { return space_or(which, None{}, None{}); }
-
-    // The keys of a space or of the inputs; null if those are no array.
-    JP_DEVICE const Held *keys_in(int which) const {
-        if constexpr (same<decltype(A::keys), Array<Held>>)
-            return which == the_views ? args.keys.data : space(which).keys;
-        else
-            return which == the_views ? nullptr : space(which).keys;
-    }
 
     // Calls use(read), where read(i) gives an item from that space or from the inputs.
     template <class Use>

@@ -22,7 +22,7 @@ struct DigitStorage {
 using RadixTile = TileOf<radix_tile_items>;
 
 // Memory is read or claimed this many times before any result is used, to wait only once.
-constexpr int batch = lesser(radix_thread_items, radix_batch);
+constexpr int batch = lesser(radix_thread_items, 4);
 
 // All threads call each public function.
 class DigitSorter {
@@ -31,13 +31,6 @@ class DigitSorter {
     const RadixTile &tile;
     WarpCounters counters;
     int from, place, count;
-
-    JP_DEVICE Item get(int slot) const {
-        Item item;
-        sorter.read_from(from, tile.segment,
-                         [&](const auto &read) { item = read(tile.first() + slot); });
-        return item;
-    }
 
     JP_DEVICE void put(const Item &item, int row, uint32_t rank) const {
         set_item(storage.sorted.pairs(), rank, item);
@@ -65,21 +58,19 @@ class DigitSorter {
         }
     }
 
-    // The way for any rows. It reads the items again, so that it need not be unrolled. They can
-    // have changed if segments overlap.
-    template <class Claim>
-    JP_DEVICE void place_rows(const Claim &claim) const {
-        int first = position_in_rows<radix_thread_items>(0);
-        int rows = lesser(divide_up(count - first + lane_index(), 32), radix_thread_items);
-        Item next = get(lesser(first, count - 1));
+    // The way for any rows, of which this thread has an item in `rows`.
+    JP_DEVICE void place_rows(Item (&items)[radix_thread_items], int rows, bool in_order) const {
+        constexpr int step = lesser(radix_thread_items, 2);
         JP_NO_UNROLL
-        for (int row = 0; row < rows; row++) {
-            Item item = next;
-            next = get(lesser(first + 32 * (row + 1), count - 1));
-            bool is_item = first + 32 * row < count;
-            uint32_t rank = claim(is_item ? digit(item.key) : counters.no_digit);
-            if (is_item)
-                put(item, row, lesser<uint32_t>(rank, radix_tile_items - 1));
+        for (int row = 0; __any_sync(all_lanes, row < rows); row += step, rotate<step>(items)) {
+            JP_UNROLL
+            for (int k = 0; k < step; k++) {
+                uint32_t mine = row + k < rows ? digit(afresh(items[k].key)) : counters.no_digit;
+                uint32_t rank =
+                    in_order ? counters.claim_in_order(mine) : counters.claim_by_runs(mine);
+                if (row + k < rows)
+                    put(items[k], row + k, rank);
+            }
         }
     }
 
@@ -94,26 +85,25 @@ class DigitSorter {
     }
 
     // Sorts the tile by its digits into shared memory. Thread d calls on_total(count of digit d).
+    // Unless `in_order` is set, it hopes that lanes which collide are served in order.
     template <class OnTotal>
-    JP_DEVICE void sort(const OnTotal &on_total) {
+    JP_DEVICE void sort(bool in_order, const OnTotal &on_total) const {
         Item items[radix_thread_items];
-        int first = position_in_rows<radix_thread_items>(0), left = count - first;
-        Position last = Position(tile.first()) + (count - 1);
+        int first = int(settled(position_in_rows<radix_thread_items>(0)));
+        int rows = count > first ? lesser(divide_up(count - first, 32), radix_thread_items) : 0;
         sorter.read_from(from, tile.segment, [&](const auto &read) {
-            Position start = Position(tile.first()) + settled(first);
+            int64_t start = tile.first() + first;
             JP_UNROLL
             for (int k = 0; k < radix_thread_items; k++)
-                items[k] = read(lesser<Position>(start + 32 * k, last));
+                items[k] = k < rows ? read(start + 32 * k) : Item{};
         });
         counters.clear();
         JP_UNROLL
         for (int k = 0; k < radix_thread_items; k++)
             atomicAdd(counters.of_digit + digit(items[k].key), 1u);
-        // Past the end are copies of the last item, which are taken back.
-        if (int rows = left > 0 ? divide_up(left, 32) : 0; rows < radix_thread_items)
-            atomicSub(counters.of_digit + digit(items[radix_thread_items - 1].key),
-                      uint32_t(radix_thread_items - rows));
-        bool is_plain = __all_sync(all_lanes, 32 * (radix_thread_items - 1) < left) &&
+        if (rows < radix_thread_items) // the zeros past the end are taken back
+            atomicSub(counters.of_digit + digit(Held{}), uint32_t(radix_thread_items - rows));
+        bool is_plain = !in_order && __all_sync(all_lanes, rows == radix_thread_items) &&
                         !counters.has_runs(digit(items[radix_thread_items / 2].key));
         __syncthreads();
         counts_to_ranks(storage.rank, [&](int, uint32_t total) { on_total(total); });
@@ -121,7 +111,7 @@ class DigitSorter {
         if (is_plain)
             place_full_rows(items);
         else
-            place_rows([&](uint32_t digit) { return counters.claim_by_runs(digit); });
+            place_rows(items, rows, in_order);
         __syncthreads();
     }
 
@@ -130,8 +120,8 @@ class DigitSorter {
         return storage.rank.counters[threads / 32 - 1][digit];
     }
 
-    // `sort` hopes that lanes are served in order. `Team` threads call this to see whether they
-    // were. Where ties do not show, it is enough that the lower places are still sorted.
+    // `Team` threads call this to see whether that hope failed. Where ties do not show, it is enough
+    // that the lower places are still sorted.
     template <int Team>
     JP_DEVICE bool sees_disorder(int member) const {
         constexpr int each = divide_up(radix_tile_items, Team) | 1;
@@ -157,17 +147,6 @@ class DigitSorter {
             before = mine;
         }
         return found;
-    }
-
-    // If they were not: takes back all claims, and makes them again in order.
-    JP_DEVICE void sort_again() const {
-        JP_NO_UNROLL
-        for (int k = 0; k < radix_thread_items; k++)
-            if (int slot = position_in_rows<radix_thread_items>(k); slot < count)
-                atomicSub(counters.of_digit + digit(get(slot).key), 1u);
-        __syncwarp();
-        place_rows([&](uint32_t digit) { return counters.claim_in_order(digit); });
-        __syncthreads();
     }
 
     // Only overlapping segments can send an item past the end.

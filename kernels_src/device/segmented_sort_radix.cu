@@ -5,7 +5,6 @@
 // One launch makes all rounds: tickets go to every listed tile for the first, then for the second,
 // and so on. Round 0 counts each segment's digits. Each later one sorts by the next byte, or place,
 // at which that segment's keys differ.
-#include <jitprim/arch/bulk.cuh>
 #include <jitprim/block/scan.cuh>
 #include <jitprim/device/segmented_sort_digits.cuh>
 #include <jitprim/warp/reduce.cuh>
@@ -90,7 +89,7 @@ JP_DEVICE void count_digits(const Sorter &sorter, const RadixTile &tile) {
         store_pack<true>(counters + c, Pack<uint32_t, 4>{});
     __syncthreads();
 
-    constexpr int loads = lesser(radix_thread_items, count_loads);
+    constexpr int loads = lesser(radix_thread_items, 8);
     uint32_t *my_copy = counters + lane_index() % copies;
     Position start = Position(tile.first());
     JP_NO_UNROLL
@@ -150,61 +149,55 @@ struct Job {
         round = int(ticket / tiles);
         tile = RadixTile(work.radix, ticket - round * tiles);
     }
-
-    // Asks for its keys, if they are in memory.
-    JP_DEVICE void prefetch(const Sorter &sorter) const {
-        Passes passes(load_relaxed(&tile.progress->varying), sorter.work.in_place);
-        const Held *keys = sorter.keys_in(passes.source(round - 1));
-        if (!has_bulk_copy || !prefetches || !keys || round > passes.count)
-            return;
-        keys += tile.first();
-        uintptr_t begin = (uintptr_t(keys) + 15) & -16, end = uintptr_t(keys + tile.count()) & -16;
-        if (begin < end)
-            bulk_prefetch(reinterpret_cast<const void *>(begin), uint32_t(end - begin));
-    }
 };
 
 JP_DEVICE bool draws() {
     return threadIdx.x == threads - 1;
 }
 
+// Thread d finds where the tile's `total` items of digit d end, and tells the tiles that follow.
+JP_DEVICE Position find_end(const Work &work, const RadixTile &tile, int pass, int place,
+                            uint32_t total) {
+    Count start = tile.number == 0 ? count_lesser_digits(digit_counts(work, tile, place)) : 0;
+    if (threadIdx.x >= radix_bins)
+        return 0;
+    DigitLink link(work, tile, pass);
+    if (tile.number > 0)
+        start = link.look_back(tile.number);
+    start = lesser<Count>(start, tile.segment.length() - total); // for segments that overlap
+    link.publish_end(start + total);
+    return tile.segment.begin + Position(start + total);
+}
+
+// While some threads look back, others check the tile. If it is wrong, it is sorted again.
 JP_DEVICE void pass_tile(const Sorter &sorter, const RadixTile &tile, const Passes &passes,
                          int pass, Job &next) {
     static_assert(sizeof(DigitStorage) <= storage_bytes);
+    constexpr int checkers = threads >= 2 * radix_bins ? threads - radix_bins - 32 : threads;
     const Work &work = sorter.work;
     auto &storage = *reinterpret_cast<DigitStorage *>(dynamic_shared());
-    int place = passes.place(pass), to = passes.source(pass + 1);
+    int place = passes.place(pass);
     DigitSorter digits(sorter, storage, tile, passes.source(pass), place);
-
-    uint32_t total = 0;
-    digits.sort([&](uint32_t found) {
-        total = found;
-        if (tile.number > 0)
-            DigitLink(work, tile, pass).publish_count(total);
-    });
-
-    constexpr int checkers = threads >= 2 * radix_bins ? threads - radix_bins - 32 : threads;
-    bool is_wrong = distrusts;
-    if (draws())
-        next.draw(work);
-    Count start = tile.number == 0 ? count_lesser_digits(digit_counts(work, tile, place)) : 0;
-    if (threadIdx.x < radix_bins) {
-        DigitLink link(work, tile, pass);
-        if (tile.number > 0)
-            start = link.look_back(tile.number);
-        start = lesser<Count>(start, tile.segment.length() - total); // for segments that overlap
-        link.publish_end(start + total);
-        storage.shifts[threadIdx.x] =
-            tile.segment.begin + Position(start + total) - digits.end_of(threadIdx.x);
+    JP_NO_UNROLL
+    for (uint32_t again = 0, total = 0;; again = settled(1)) {
+        digits.sort(again, [&](uint32_t found) {
+            total = found;
+            if (tile.number > 0 && !again)
+                DigitLink(work, tile, pass).publish_count(total);
+        });
+        if (again)
+            break;
+        if (draws())
+            next.draw(work);
+        Position end = find_end(work, tile, pass, place, total);
+        if (threadIdx.x < radix_bins)
+            storage.shifts[threadIdx.x] = end - digits.end_of(threadIdx.x);
+        unsigned member = threadIdx.x - (checkers < threads ? radix_bins : 0);
+        bool is_wrong = member < checkers && digits.sees_disorder<checkers>(int(member));
+        if (!__syncthreads_or(is_wrong || distrusts))
+            break;
     }
-    if (unsigned member = threadIdx.x - (checkers < threads ? radix_bins : 0); member < checkers)
-        is_wrong |= digits.sees_disorder<checkers>(int(member));
-    if (__syncthreads_or(is_wrong))
-        digits.sort_again();
-    if (draws())
-        next.prefetch(sorter);
-
-    digits.scatter(to);
+    digits.scatter(passes.source(pass + 1));
 }
 
 extern "C" __global__ void __launch_bounds__(threads, radix_blocks)
@@ -226,10 +219,8 @@ extern "C" __global__ void __launch_bounds__(threads, radix_blocks)
         if (tile.is_whole && round > 0 && round <= passes.count) {
             pass_tile({args, work}, tile, passes, round - 1, jobs[turn ^ 1]);
         } else {
-            if (draws()) {
+            if (draws())
                 jobs[turn ^ 1].draw(work);
-                jobs[turn ^ 1].prefetch({args, work});
-            }
             if (tile.is_whole && round == 0)
                 count_digits({args, work}, tile);
         }

@@ -85,8 +85,8 @@ JP_DEVICE void offer_level(Shortlist &list, const Tree &tree, int level, const P
 
 // Moves the first k nodes of a level, or some more, from the list to `chosen`, and counts them.
 JP_DEVICE int choose_nodes(Shortlist &list) {
-    if (list.size() > lesser(list.k + list.k / 2, list.capacity / 2))
-        list.prune(lesser(list.k + list.k / 8, list.capacity / 2));
+    if (list.size() > lesser(list.k + list.k / 2 + 8, list.capacity / 2))
+        list.prune(lesser(list.k + list.k / 8 + 8, list.capacity / 2));
     int count = list.size();
     JP_NO_UNROLL
     for (int j = int(threadIdx.x); j < count; j += threads)

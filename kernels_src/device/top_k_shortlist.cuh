@@ -74,21 +74,27 @@ JP_DEVICE unsigned add_candidates(unsigned wanted, int capacity, const Get &get)
     return left;
 }
 
-// How many low bits hold all in which the candidates' numbers differ. It is also a barrier.
+// The bits in which the candidates' numbers differ. It is also a barrier.
 template <class C>
-JP_DEVICE int differing_width(const C *list, int count) {
-    __shared__ int of_warps[threads / 32];
+JP_DEVICE Number differing_bits(const C *list, int count) {
+    __shared__ Number of_warps[threads / 32];
+    auto across_warp = [](Number bits) {
+        return move_words(bits, [](uint32_t word) { return warp_all_reduce(word, Or{}); });
+    };
     Number first = number_of(list[0]), differing = 0;
     JP_UNROLL_BY(4)
     for (int j = int(threadIdx.x); j < count; j += threads)
         differing |= number_of(list[j]) ^ first;
-    auto high = uint64_t(differing >> 32 >> 32);
-    int width = high ? 128 - __clzll(high) : 64 - __clzll(uint64_t(differing));
-    width = warp_all_reduce(width, Max{});
+    differing = across_warp(differing);
     if (lane_index() == 0)
-        of_warps[warp_index()] = width;
+        of_warps[warp_index()] = differing;
     __syncthreads();
-    return threads == 32 ? width : warp_all_reduce(of_warps[lane_index() % (threads / 32)], Max{});
+    return threads == 32 ? differing : across_warp(of_warps[lane_index() % (threads / 32)]);
+}
+
+JP_DEVICE int bit_width(Number number) {
+    auto high = uint64_t(number >> 32 >> 32);
+    return high ? 128 - __clzll(high) : 64 - __clzll(uint64_t(number));
 }
 
 // The first of `Width` lanes at which a running count, from `before` on, reaches `wanted`.
@@ -104,13 +110,15 @@ JP_DEVICE Crossing find_crossing(int count, int before, int wanted) {
 }
 
 // A number that from `fewest` to `most` of the candidates do not pass. Each round counts those that
-// are still in question by their next byte.
+// are still in question by the next byte that starts with a bit in which any differ.
 template <class C>
 JP_DEVICE Number find_limit(const C *list, int count, int fewest, int most) {
     alignas(16) __shared__ int counters[256];
-    int width = differing_width(list, count), before = 0;
-    Number span = Number(-1) >> (8 * sizeof(Number) - width), low = number_of(list[0]) & ~span;
-    while (true) {
+    Number differing = differing_bits(list, count), low = number_of(list[0]) & ~differing;
+    for (int before = 0;;) {
+        int width = bit_width(differing);
+        Number span = Number(-1) >> (8 * sizeof(Number) - width), common = low & span;
+        low -= common;
         for (int j = int(threadIdx.x); j < 64; j += threads)
             store_pack<true>(counters + 4 * j, Pack<int, 4>{});
         __syncthreads();
@@ -134,6 +142,8 @@ JP_DEVICE Number find_limit(const C *list, int count, int fewest, int most) {
         if (fine.through <= most)
             return low + span;
         before = fine.before;
+        differing &= span;
+        low += common & span;
         __syncthreads();
     }
 }

@@ -37,6 +37,8 @@ typedef struct plan {
     int carries;
     const jp_type *position, *held, *carried;
 
+    bool are_few;
+    int few_threads, few_items;
     int short_threads, short_items;
     int tile_threads, tile_thread_items, tile_blocks;
     int max_short, tile_items;
@@ -72,13 +74,22 @@ static int item_words(const plan *p) {
     return (int)((p->held->size + 3) / 4 + (p->carries ? (p->carried->size + 3) / 4 : 0));
 }
 
+/* As many as leave a block's sort within 48 KiB. One by digits holds keys and values in turn. */
+static int few_items(const plan *p) {
+    int widest = (int)jpi_max(4, p->carries ? (int64_t)p->carried->size : 0);
+    return items_for(60, widest + 2, items_for(88, 4 * item_words(p), 9));
+}
+
 static void choose_tiles(const jpi_call *call, plan *p) {
     int bytes = 4 * item_words(p);
+    p->are_few = p->segments <= jpi_tune(call, "segmented_sort.few", 512);
+    p->few_threads = jpi_tune(call, "segmented_sort.few_threads", 512);
+    p->few_items = jpi_tune(call, "segmented_sort.few_items", few_items(p));
     p->short_threads = jpi_tune(call, "segmented_sort.short_threads", 128);
     p->short_items = jpi_tune(call, "segmented_sort.short_items", items_for(160, bytes, 9));
-    p->tile_threads = jpi_tune(call, "segmented_sort.threads", 256);
+    p->tile_threads = jpi_tune(call, "segmented_sort.threads", bytes <= 4 ? 512 : 256);
     p->tile_thread_items = jpi_tune(call, "segmented_sort.items", items_for(120, bytes, 17));
-    p->tile_blocks = jpi_tune(call, "segmented_sort.blocks", bytes <= 4 ? 4 : bytes <= 16 ? 3 : 2);
+    p->tile_blocks = jpi_tune(call, "segmented_sort.blocks", bytes > 4 && bytes <= 16 ? 3 : 2);
     p->max_short = 32 * p->short_items;
     p->tile_items = p->tile_threads * p->tile_thread_items;
 }
@@ -187,6 +198,12 @@ static int multiprocessors(const jpi_call *call) {
     return (int)jpi_max(1, call->context->device->multiprocessors);
 }
 
+/* jp_prepare covers fewer segments too. */
+static jp_status launch_few(jpi_call *call, const plan *p, work *w) {
+    jpi_shape shape = {p->are_few ? p->segments : !call->queue, p->few_threads};
+    return JPI_LAUNCH(call, "segmented_sort_few", shape, w);
+}
+
 /* A warp takes fewer segments where there would not be enough warps. */
 static jp_status launch_short(jpi_call *call, const plan *p, work *w) {
     int batch = (int)jpi_max(1, jpi_min(32, p->segments / (multiprocessors(call) * 64)));
@@ -211,11 +228,8 @@ static jp_status launch_radix(jpi_call *call, const plan *p, work *w) {
     jpi_constant(call, "radix_tile_items", p->radix_tile_items);
     jpi_constant(call, "radix_places", p->places);
     jpi_constant(call, "radix_blocks", p->radix_blocks);
-    jpi_constant(call, "radix_batch", jpi_tune(call, "segmented_sort.batch", 4));
-    jpi_constant(call, "count_loads", jpi_tune(call, "segmented_sort.count_loads", 8));
     jpi_constant(call, "copies", copies);
     jpi_constant(call, "storage_bytes", bytes);
-    jpi_constant(call, "prefetches", jpi_tune(call, "segmented_sort.prefetches", 2) - 1);
     jpi_constant(call, "distrusts", jpi_tune(call, "segmented_sort.distrusts", 0));
     int64_t blocks = jpi_min(w->radix.capacity, (int64_t)multiprocessors(call) * p->radix_blocks);
     jpi_shape shape = {blocks, p->radix_threads, bytes, .early = true};
@@ -238,8 +252,8 @@ static void add_constants(jpi_call *call, const plan *p) {
     jpi_type(call, "Carried", p->carried);
     jpi_constant(call, "holds_keys", p->holds_keys);
     jpi_constant(call, "carries", p->carries);
+    jpi_constant(call, "few_items", p->few_items);
     jpi_constant(call, "short_items", p->short_items);
-    jpi_constant(call, "max_tiny", jpi_tune(call, "segmented_sort.tiny", 4));
     jpi_constant(call, "tile_threads", p->tile_threads);
     jpi_constant(call, "tile_thread_items", p->tile_thread_items);
     jpi_constant(call, "medium_classes", __builtin_ctz((unsigned)p->tile_threads / 32) + 1);
@@ -251,14 +265,17 @@ static jp_status launch_all(jpi_call *call, const plan *p, void *scratch) {
         return jpi_fail(JP_ERROR_LIMIT, "n is past 2^38, the most that is sorted by segments");
     add_constants(call, p);
     work w = lay_out(&(jpi_layout){.base = scratch}, p);
-    if (w.tally)
+    bool lists = p->longest > (p->are_few ? p->few_threads * p->few_items : p->max_short);
+    if (lists)
         JPI_TRY(jpi_zero(call, w.tally,
                          w.radix.entries ? (uint64_t)((char *)w.radix.entries - (char *)w.tally)
                                          : TALLY_BYTES));
-    JPI_TRY(launch_short(call, p, &w));
-    if (p->longest > p->max_short)
+    JPI_TRY(launch_few(call, p, &w));
+    if (!p->are_few)
+        JPI_TRY(launch_short(call, p, &w));
+    if (lists)
         JPI_TRY(launch_tiles(call, p, &w));
-    if (p->longest > p->longest_merged)
+    if (lists && p->longest > p->longest_merged)
         JPI_TRY(launch_radix(call, p, &w));
     return JP_OK;
 }

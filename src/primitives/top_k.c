@@ -1,8 +1,9 @@
-/* There are three ways to the first k:
+/* There are four ways to the first k:
  *
- *     a block for each segment searches a tree of minima     kernels_src/device/top_k.cuh
+ *     a warp takes a few of a short row, one by one           kernels_src/device/top_k_rows.cu
+ *     a block for each segment searches a tree of minima      kernels_src/device/top_k.cuh
  *     the grid narrows a limit, where k is large for a block  kernels_src/device/top_k_limit.cu
- *     a segmented sort stops at k, for tiny segments and for all that those two cannot take
+ *     a segmented sort stops at k, for tiny segments and for all that the others cannot take
  */
 #include "primitives/segmented_sort.h"
 
@@ -114,10 +115,17 @@ static int64_t usual_length(const plan *p) {
 static bool choose_block(const jpi_call *call, plan *p) {
     bool are_few = p->segments.count <= FEW_SEGMENTS;
     uint64_t key_bytes = p->order.type->size;
-    p->pack = jpi_tune(call, "top_k.pack", key_bytes <= 4 ? 4 : key_bytes <= 8 ? 2 : 1);
+    p->pack = jpi_tune(call, "top_k.pack",
+                       key_bytes <= 2   ? 8
+                       : key_bytes <= 4 ? 4
+                       : key_bytes <= 8 ? 2
+                                        : 1);
     p->threads = are_few || p->k > 256 ? 512 : usual_length(p) > 2048 || p->k > 64 ? 128 : 32;
     p->threads = jpi_tune(call, "top_k.threads", p->threads);
-    p->thread_packs = jpi_tune(call, "top_k.thread_packs", p->threads == 32 ? 2 : 4);
+    p->thread_packs = jpi_tune(call, "top_k.thread_packs",
+                               p->threads == 32 ? 1
+                               : p->pack == 8   ? 2
+                                                : 4);
 
     p->capacity = p->threads * jpi_tune(call, "top_k.thread_candidates", 8);
     while (p->capacity < 4 * p->k)
@@ -135,7 +143,7 @@ static int floor_log2(int64_t number) {
  * 4 k nodes gives a bound that few more than k keys are within. */
 static void choose_fans(const jpi_call *call, const plan *p, tree *t) {
     int64_t widest = floor_log2(32 * (int64_t)p->pack);
-    int64_t usual = jpi_max(floor_log2(jpi_tune(call, "top_k.reads", 32768) / p->k), 3);
+    int64_t usual = jpi_max(floor_log2(jpi_tune(call, "top_k.reads", 16384) / p->k), 3);
     int64_t narrowest = jpi_min(floor_log2((p->args->n - 1) / NODE_BUDGET) + 1, widest);
     for (int64_t nodes = jpi_longest_segment(&p->segments, p->args->n);
          nodes > t->direct && t->levels < MAX_LEVELS; narrowest = 0) {
@@ -284,11 +292,32 @@ static jp_status sort_and_cut(jpi_call *call, const plan *p) {
     return finish(call, p, NULL, 0);
 }
 
+/* How many keys each lane holds if a warp takes a row, or 0 where that would be slower. */
+static int choose_lane_keys(const jpi_call *call, const plan *p) {
+    if (!p->args->segments || p->segments.form != JPI_FIXED || !p->order.is_radix ||
+        p->rank->size > 4 || p->k > 32 || p->segments.length > 1024)
+        return 0;
+    int keys = p->segments.length <= 64 ? 2 : (int)jpi_divide_up(p->segments.length, 128) * 4;
+    return p->k * (keys + 3) <= jpi_tune(call, "top_k.row_work", 192) ? keys : 0;
+}
+
+static jp_status take_from_rows(jpi_call *call, const plan *p, int lane_keys) {
+    int threads = jpi_tune(call, "top_k.row_threads", 128);
+    JPI_TRY(jpi_input(call, "first_k", &JP_VALUE(JP_I64, &p->k), 1, 0));
+    jpi_constant(call, "lane_keys", lane_keys);
+    call->spec.aligned = false;
+    jpi_shape shape = {jpi_divide_up(p->segments.count, threads / 32), threads};
+    return JPI_LAUNCH(call, "top_k_rows", shape, (void *)&p->args->n);
+}
+
 static jp_status find_first(jpi_call *call, plan *p, int64_t k) {
     p->k = k;
     if (k == 0 ||
         (p->segments.count > FEW_SEGMENTS && usual_length(p) <= jpi_tune(call, "top_k.tiny", 64)))
         return sort_and_cut(call, p);
+    int lane_keys = choose_lane_keys(call, p);
+    if (lane_keys)
+        return take_from_rows(call, p, lane_keys);
     if (k <= jpi_tune(call, "top_k.most", can_narrow(p) ? 2048 : 1 << 16) && choose_block(call, p))
         return search_trees(call, p);
     return can_narrow(p) ? narrow_and_list(call, p) : sort_and_cut(call, p);

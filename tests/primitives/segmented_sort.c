@@ -75,14 +75,27 @@ static Layout mixed_segments(void) {
     return by_offsets(random_lengths(count, 12), count);
 }
 
+/* Empty ones make up the number at which segments are no longer few. */
 TEST(segmented_sort_at_each_length_where_the_way_changes, PLAIN) {
-    static const int64_t edges[] = {1, 4, 9, 18, 288, 544, 1088, 2176, 4352, 8704, 17408, 34816};
-    int64_t lengths[3 * LENGTH(edges)];
-    for (int64_t k = 0; k < LENGTH(lengths); k++)
+    static const int64_t edges[] = {1,    4,    9,    18,   256,  288,   544,
+                                    1088, 2176, 4352, 4608, 8704, 17408, 69632};
+    int64_t lengths[513] = {0};
+    for (int64_t k = 0; k < 3 * LENGTH(edges); k++)
         lengths[k] = edges[k / 3] + k % 3 - 1;
-    check_random((Order){JP_U32}, by_offsets(lengths, LENGTH(lengths)), NULL, KEYS);
-    check_random((Order){JP_F32, .descending = true}, by_ranges(lengths, LENGTH(lengths)), NULL,
-                 KEYS | WIDE_INDICES | IN_PLACE);
+    FOR_EACH_ROUND (k, 2) {
+        int64_t count = LENGTH(lengths) - k;
+        check_random((Order){JP_U32}, by_offsets(lengths, count), NULL, KEYS);
+        check_random((Order){JP_F32, .descending = true}, by_ranges(lengths, count), NULL,
+                     KEYS | WIDE_INDICES | IN_PLACE);
+    }
+}
+
+TEST(segmented_sort_of_few_segments, SANITIZE | SMALL_TILES) {
+    static const int64_t lengths[][3] = {{0, 64, 65}, {192, 193, 1}, {150, 2000, 400}};
+    FOR_EACH_ROUND (k, LENGTH(lengths)) {
+        check_random((Order){JP_U32}, by_ranges(lengths[k], 3), NULL, KEYS | INDICES | IN_PLACE);
+        check_random(BY_FIRST_BYTE(JP_U32), by_offsets(lengths[k], 3), NULL, KEYS);
+    }
 }
 
 TEST(segmented_sort_at_every_short_length, SMALL_TILES) {

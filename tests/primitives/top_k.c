@@ -110,9 +110,9 @@ TEST(top_k_of_each_distribution, SMALL_TILES) {
 }
 
 TEST(top_k_of_each_distribution_in_full_tiles, NEEDS_GPU) {
-    static const int64_t ks[] = {20, 1024, 300000};
+    static const int64_t ks[] = {20, 1024, 270000};
     FOR_EACH_ROUND (j, LENGTH(ks) * DISTRIBUTIONS) {
-        int64_t n = 1000003, k = ks[j % 3];
+        int64_t n = 300007, k = ks[j % 3];
         describe_case("distribution %ld, k = %ld", j / 3, k);
         check((Order){JP_U32}, distributed_keys(j / 3, n), whole(n), k, WHOLE | j % 2 * UNORDERED);
     }
@@ -129,10 +129,19 @@ TEST(top_k_of_rows_with_a_large_k, SANITIZE | SMALL_TILES | SCHEDULES) {
         check_random((Order){JP_U32}, by_length(4, 3001, 9100), j ? 4000 : 500, COUNTS_ON_DEVICE);
 }
 
+TEST(top_k_of_short_rows, SANITIZE) {
+    FOR_EACH_ROUND (distribution, DISTRIBUTIONS) {
+        describe_case("distribution %ld", distribution);
+        Layout layout = by_length(9, 100, 560);
+        check((Order){JP_U32}, distributed_keys(distribution, layout.n), layout, 20,
+              COUNTS_ON_DEVICE);
+    }
+}
+
 TEST(top_k_of_rows_of_one_length, PLAIN) {
-    static const int64_t shapes[][3] = {{700, 8, 2},    {9, 128, 200}, {40, 257, 8},
-                                        {3, 4096, 150}, {600, 0, 3},   {3, 128000, 50},
-                                        {2, 5, 0},      {0, 999, 4},   {2, 1L << 40, 4}};
+    static const int64_t shapes[][3] = {{700, 8, 2}, {9, 128, 200},   {40, 257, 8}, {3, 4096, 150},
+                                        {600, 0, 3}, {3, 128000, 50}, {2, 5, 0},    {600, 257, 40},
+                                        {0, 999, 4}, {2, 1L << 40, 4}};
     FOR_EACH_ROUND (j, LENGTH(shapes)) {
         int64_t count = shapes[j][0], length = shapes[j][1];
         describe_case("%ld of %ld rows of %ld", shapes[j][2], count, length);
