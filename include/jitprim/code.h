@@ -1,8 +1,8 @@
 /* Code: operators, comparators, predicates and the bodies of computed views.
  *
  * The text is CUDA C++ as a C programmer expects it: int32_t, size_t, INFINITY, fmaxf and the like
- * need no #include, and helper functions need no __device__. Text that starts with `{` is a
- * function body; anything else is an expression. What it can name depends on its place:
+ * need no #include, and helper functions need no __device__. Text that starts with `{` or `return`
+ * is a function body; anything else is an expression. What it can name depends on its place:
  *
  *     operator, comparator   a, b   in a fold, a comes before b
  *     predicate              x, i   the item and its int64_t position

@@ -91,14 +91,33 @@ using IfMixed = typename Only<is_real<A> && is_real<B> && !is_half<A> && !is_hal
     JP_DEVICE double name(A a, B b) {                                                              \
         return name(double(a), double(b));                                                         \
     }
-// clang-format off
-JP_OF_INTEGER(sqrt) JP_OF_INTEGER(cbrt) JP_OF_INTEGER(fabs) JP_OF_INTEGER(floor) JP_OF_INTEGER(ceil)
-JP_OF_INTEGER(exp) JP_OF_INTEGER(exp2) JP_OF_INTEGER(log) JP_OF_INTEGER(log2) JP_OF_INTEGER(log10)
-JP_OF_INTEGER(log1p) JP_OF_INTEGER(sin) JP_OF_INTEGER(cos) JP_OF_INTEGER(tan) JP_OF_INTEGER(atan)
-JP_OF_INTEGER(tanh) JP_OF_INTEGER(lgamma) JP_OF_INTEGER(tgamma) JP_OF_INTEGER(round)
-JP_OF_MIXED(pow) JP_OF_MIXED(atan2) JP_OF_MIXED(hypot) JP_OF_MIXED(fdim) JP_OF_MIXED(fmod)
-JP_OF_MIXED(remainder) JP_OF_MIXED(fmin) JP_OF_MIXED(fmax)
-// clang-format on
+JP_OF_INTEGER(sqrt)
+JP_OF_INTEGER(cbrt)
+JP_OF_INTEGER(fabs)
+JP_OF_INTEGER(floor)
+JP_OF_INTEGER(ceil)
+JP_OF_INTEGER(exp)
+JP_OF_INTEGER(exp2)
+JP_OF_INTEGER(log)
+JP_OF_INTEGER(log2)
+JP_OF_INTEGER(log10)
+JP_OF_INTEGER(log1p)
+JP_OF_INTEGER(sin)
+JP_OF_INTEGER(cos)
+JP_OF_INTEGER(tan)
+JP_OF_INTEGER(atan)
+JP_OF_INTEGER(tanh)
+JP_OF_INTEGER(lgamma)
+JP_OF_INTEGER(tgamma)
+JP_OF_INTEGER(round)
+JP_OF_MIXED(pow)
+JP_OF_MIXED(atan2)
+JP_OF_MIXED(hypot)
+JP_OF_MIXED(fdim)
+JP_OF_MIXED(fmod)
+JP_OF_MIXED(remainder)
+JP_OF_MIXED(fmin)
+JP_OF_MIXED(fmax)
 
 // Likewise min and max take any two types, as the operands of a comparison do.
 template <class A, class B, jp::detail::IfMixed<A, B> = 0>

@@ -137,7 +137,7 @@ static jp_status write_function(jpi_unit *unit, const jpi_field *field, int numb
     *uses_segment = field->segmented && (jpi_mentions(clean, "segment") || unit->macros.count);
 
     write_function_head(unit->out, field, &shape, number);
-    bool is_expression = shape.result && clean[strspn(clean, SPACE)] != '{';
+    bool is_expression = shape.result && !jpi_is_body(clean);
     if (is_expression && !shape.result->source) /* a cast, so that complex converts to real */
         fprintf(unit->out, " return (%s)(\n", jpi_spelling(shape.result));
     else

@@ -25,6 +25,11 @@ static bool is_word_byte(char byte) {
     return byte && strchr(WORD_BYTES, byte);
 }
 
+bool jpi_is_body(const char *clean) {
+    clean += strspn(clean, " \t\n\v\f");
+    return *clean == '{' || (strncmp(clean, "return", 6) == 0 && !is_word_byte(clean[6]));
+}
+
 bool jpi_mentions(const char *clean, const char *word) {
     size_t length = strlen(word);
     for (const char *at = strstr(clean, word); at; at = strstr(at + 1, word))

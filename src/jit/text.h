@@ -29,6 +29,9 @@ jp_status jpi_clean_text(const jpi_origin *origin, const jpi_directives *directi
 /* Whether clean text has `word` as a whole identifier. */
 bool jpi_mentions(const char *clean, const char *word);
 
+/* Whether it starts with a brace or with `return`, as no expression does. */
+bool jpi_is_body(const char *clean);
+
 /* Refuses a name that is not an ASCII identifier, or is a keyword. */
 jp_status jpi_check_identifier(const char *field, const char *what, const char *name);
 

@@ -38,6 +38,8 @@ static jp_status prepare_fold(jp_context *context, const jp_code *op) {
 static const jp_code sums[] = {
     {BOM "a +\r\n\tb;\r\n"},
     {"a + b // the sum"},
+    {" return a + b;"},
+    {"returned(a, b)", "int returned(int x, int y) { return x + y; }"},
     {"a + b; /* na\xC3\xAFve, \xE2\x88\x91 */ // caf\xE9, in Latin-1; it's \"done\" \\"},
     {" // a body follows\r\n/* here */ {\r\n  int32_t sum = a;\r\n  return sum + b;\r\n}; // end"},
     {"add(a, b)", BOM "#define PLUS(x, y) \\\r\n    ((x) + (y))\r\n"
