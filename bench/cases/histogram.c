@@ -79,7 +79,8 @@ static jp_status colours(bench_target *target, const bench_data *d) {
 
 static const bench_case cases[] = {
     {"histogram_u8_256", "u8", set_up_bytes, by_value, 28, 1.35, BYTES},
-    {"histogram_f32_256", "f32", set_up_floats, below_one, 28, 1.00, FLOATS(256)},
+    {"histogram_f32_256", "f32", set_up_floats, below_one, 28, 1.00, FLOATS(256),
+     .first_call_seconds = 0.3},
     {"histogram_f32_2048", "f32", set_up_floats, below_one, 28, 8.00, FLOATS(2048)},
     {"histogram_f32_65536", "f32", set_up_floats, below_one, 28, 10.00, FLOATS(65536)},
     {"histogram_f32_1m", "f32", set_up_floats, below_one, 26, FLOATS(1 << 20)},

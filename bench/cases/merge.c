@@ -71,7 +71,7 @@ static const bench_case cases[] = {
     {"sort_u32_comparator_sorted", "u32", set_up_sorted, sort_keys, 28,
      .peer = "sort_u32_comparator"},
     {"sort_pairs_comparator", "u32", set_up_pairs, sort_pairs, 28},
-    {"merge_u32", "u32", set_up_halves, merge_keys, 28, 1.00},
+    {"merge_u32", "u32", set_up_halves, merge_keys, 28, 1.00, .first_call_seconds = 0.3},
     {"merge_pairs_u32_u32", "u32", set_up_halves_of_pairs, merge_pairs, 28},
     {"set_union_u32", "u32", set_up_halves, unite, 28},
 };

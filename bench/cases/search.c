@@ -53,7 +53,7 @@ static jp_status find_zero(bench_target *target, const bench_data *d) {
 }
 
 static const bench_case cases[] = {
-    {"search_u32", "u32", set_up_random, search_any, 26, 1.00},
+    {"search_u32", "u32", set_up_random, search_any, 26, 1.00, .first_call_seconds = 0.3},
     {"search_u32_1000_keys", "u32", set_up_random, search_any, 26, 1.00, 1000, "search_u32"},
     {"search_u32_1m_keys", "u32", set_up_random, search_any, 26, 1.00, 1000000, "search_u32"},
     {"search_u32_sorted", "u32", set_up_sorted, search_sorted, 26, 1.00, 1},
