@@ -5,7 +5,6 @@
 #include <jitprim/device/bins.cuh>
 #include <jitprim/device/channels.cuh>
 #include <jitprim/device/tally.cuh>
-#include <jitprim/thread/load_store.cuh>
 
 namespace jp::detail {
 
@@ -138,17 +137,6 @@ class Region {
     }
 };
 
-// Samples are read once, so they need not push other data out of the cache.
-template <class View>
-JP_DEVICE Pack<Sample, pack> load_once(const View &in, int64_t i) {
-    if constexpr (is_aligned_array<View, Sample> && pack * sizeof(Sample) == sizeof(uint4) &&
-                  streaming == 1)
-        return bits_as<Pack<Sample, pack>>(
-            thread_load<Cache::streaming>(reinterpret_cast<const uint4 *>(in.data + i)));
-    else
-        return in.template load<pack>(i);
-}
-
 // A thread's packs of one round. Those past the end repeat the last, so that no branch parts them.
 struct Round {
     Pack<Sample, pack> packs[loads];
@@ -164,7 +152,7 @@ struct Round {
         reach = uint32_t(lesser<int64_t>(region.packs - first, ~0u));
         JP_UNROLL
         for (int k = 0; k < loads; k++)
-            packs[k] = load_once(args.in, region.pack_at(first + lesser(offset(k), reach - 1)));
+            packs[k] = args.in.load<pack>(region.pack_at(first + lesser(offset(k), reach - 1)));
     }
 };
 

@@ -184,9 +184,6 @@ static jp_status count(jpi_call *call, jp_histogram_args *args, const jpi_channe
     if (!clears)
         JPI_TRY(pass_over_counters(call, "histogram_clear", plan));
 
-    jpi_constant(call, "streaming",
-                 jpi_tune(call, "histogram.streaming",
-                          args->n * (int64_t)args->in.type->size <= 1 << 27 ? 1 : 2));
     jpi_constant(call, "channel_count", channels->count);
     jpi_constant(call, "closed", args->closed != 0);
     jpi_constant(call, "has_rows", args->width != 0);
