@@ -119,7 +119,7 @@ JP_DEVICE uint64_t advance(const View &, uint64_t start, uint64_t items) {
 template <class View>
 JP_DEVICE uint64_t address_in(const View &view, uint64_t start) {
     if constexpr (given<View>)
-        return uint64_t(view.data + start);
+        return uint64_t(view.data) + start * sizeof *view.data; // an empty range may start anywhere
     else
         return start;
 }
