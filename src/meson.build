@@ -68,6 +68,8 @@ sources = files(
   'primitives/segmented_sort.c',
   'primitives/sort.c',
   'primitives/top_k.c',
+  'primitives/top_k_limit.c',
+  'primitives/top_k_tree.c',
   'primitives/spmv.c',
   'primitives/transform.c',
   'primitives/walker.c',

@@ -10,8 +10,8 @@
 // segmented_sort_few.cu instead, which gives each a block.
 //
 // The prelude gives Args {n_device, keys, keys_out, values, values_out, indices, first_k}, the
-// order, the segments, Position, Carried, holds_keys, carries, short_items, tile_threads and
-// tile_thread_items. With `first_k` only that many of each segment are written, as jp_top_k does.
+// order, the segments, Position, Carried, holds_keys, carries, and the shapes that
+// segmented_sort.c chooses. With `first_k` only that many of each segment are written, as jp_top_k does.
 #pragma once
 
 #include <jitprim/device/order.cuh>
@@ -54,6 +54,11 @@ JP_DEVICE Items items_from(const Items &items, int first) {
 struct Segment {
     int64_t number;
     Position begin, end;
+
+    JP_DEVICE static Segment of(const Segments<Args> &segments, int64_t number) {
+        Range range = segments[number];
+        return {number, Position(range.begin), Position(range.end)};
+    }
 
     JP_DEVICE Position length() const { return end - begin; }
 };

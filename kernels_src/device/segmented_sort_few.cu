@@ -1,15 +1,15 @@
-// Sorts a segment in each block, or lists it if it has more than few_items for each thread; see
-// segmented_sort.cuh. The device is mostly idle, so what counts is how soon a block ends.
+// Sorts a segment in each block, if it has at most few_items for each thread. A further block, if
+// there is one, lists the others; see segmented_sort.cuh. The device is mostly idle, so what counts is how soon a block ends.
 #include <jitprim/block/merge_sort.cuh>
 #include <jitprim/block/radix_sort.cuh>
 #include <jitprim/device/segmented_sort_lists.cuh>
 
 namespace jp::detail {
 
-constexpr int capacity = threads * few_items, most_counted = lesser(threads, 256);
+constexpr int capacity = threads * few_items;
 static_assert(capacity >= max_short);
 
-// Four passes by digits take a third as long as all rounds of merging.
+// Up to four passes by digits end sooner than all rounds of merging.
 constexpr bool sorts_by_digits = KeyOrder::is_radix && sizeof(Key) <= 4;
 
 union FewStorage {
@@ -69,22 +69,34 @@ JP_DEVICE void sort_in_block(const Sorter &sorter, FewStorage &storage, const Se
         sorter.finish(item_at(storage.room.pairs(), slot), int64_t(segment.begin) + slot, segment);
 }
 
-extern "C" __global__ void __launch_bounds__(threads, has_values<Payload> ? 1 : 2)
+// One block makes all lists, so that it can clear their counts itself, which saves a launch.
+JP_DEVICE void list_longer(const Segments<Args> &segments, const Work &work) {
+    if (threadIdx.x == 0)
+        *work.tally = {};
+    __syncthreads();
+    for (int first = 0; first < segments.count; first += threads) {
+        int number = first + int(threadIdx.x);
+        Segment segment = number < segments.count ? Segment::of(segments, number) : Segment{};
+        list_others(work, segment.length() > capacity ? segment : Segment{});
+    }
+}
+
+extern "C" __global__ void __launch_bounds__(threads,
+                                             KeyOrder::is_exact && !has_values<Payload> ? 2 : 1)
     jitprim_segmented_sort_few(const __grid_constant__ Args args,
                                const __grid_constant__ Work work) {
     __shared__ FewStorage storage;
     let_next_grid_start();
     Segments segments(args, item_count(args.n_device, work.bound));
+    if (blockIdx.x == args.segments_count.at(0))
+        return list_longer(segments, work);
     if (blockIdx.x >= segments.count)
         return;
-    Range range = segments[blockIdx.x];
-    Segment segment = {blockIdx.x, Position(range.begin), Position(range.end)};
-    if (segment.length() <= most_counted)
+    Segment segment = Segment::of(segments, blockIdx.x);
+    if (segment.length() <= threads)
         sort_by_counting({args, work}, storage.room.pairs(), segment);
     else if (segment.length() <= capacity)
         sort_in_block({args, work}, storage, segment);
-    else if (warp_index() == 0)
-        list_others(work, lane_index() == 0 ? segment : Segment{});
 }
 
 } // namespace jp::detail

@@ -96,10 +96,8 @@ extern "C" __global__ void __launch_bounds__(threads)
     int lane = lane_index();
     int64_t first_segment = (int64_t(blockIdx.x) * (threads / 32) + warp_index()) * batch;
     Segment mine = {first_segment + lane, 0, 0};
-    if (lane < batch && mine.number < segments.count) {
-        Range range = segments[mine.number];
-        mine = {mine.number, Position(range.begin), Position(range.end)};
-    }
+    if (lane < batch && mine.number < segments.count)
+        mine = Segment::of(segments, mine.number);
     if (__any_sync(all_lanes, mine.length() > max_short))
         list_others(work, mine);
 

@@ -44,14 +44,13 @@ struct Packs {
 // Its packs are `first` and those at multiples of `stride` after it.
 JP_DEVICE unsigned offer(const Shortlist &list, const Tree &tree, int level, const Packs &packs,
                          Position first, Position stride, unsigned open) {
-    if (first >= packs.count)
+    if (first - lane_index() >= packs.count)
         return 0;
     Position starts[thread_packs];
     JP_UNROLL
     for (int j = 0; j < thread_packs; j++) {
-        bool exists = first + j * stride < packs.count;
-        starts[j] = packs[exists ? first + j * stride : first];
-        open &= exists ? ~0u : ~(((1u << pack) - 1) << j * pack);
+        starts[j] = packs[lesser<Position>(first + j * stride, packs.count - 1)];
+        open &= first + j * stride < packs.count ? ~0u : ~(((1u << pack) - 1) << j * pack);
     }
     Pack<Rank, pack> ranks[thread_packs];
     list.before.ranks.load(ranks, tree, level, starts);
@@ -154,7 +153,7 @@ JP_DEVICE void write_results(const Args &args, const Shortlist &list, int found)
         args.count.put(segment, found);
 }
 
-extern "C" __global__ void __launch_bounds__(threads)
+extern "C" __global__ void __launch_bounds__(threads, sizeof(Candidate) == 8 ? 1024 / threads : 1)
     jitprim_top_k(const __grid_constant__ Args args, const __grid_constant__ Tree tree,
                   int capacity, int ordered) {
     wait_for_previous_grid();

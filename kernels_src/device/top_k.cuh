@@ -1,4 +1,4 @@
-// What the kernels of jp_top_k share: a tree of minima over each long segment.
+// The tree of minima that jp_top_k builds over each long segment.
 //
 // Level 0 is the keys, and each node of the next level is the least of a few consecutive ones, its
 // fan. If k nodes of a level come no later than some bound, then so do k keys, and all keys that do
@@ -16,12 +16,12 @@ namespace jp::detail {
 
 // A warp builds nodes from a stretch of the level below, if all of that lies in one segment.
 constexpr int stretch = 32 * pack * loads;
-constexpr int max_levels = 12; // also in top_k.c
+constexpr int max_levels = 12; // also in top_k_tree.c
 
 // What stands for a key. For a big one that is its position.
 using Rank = Choose<KeyOrder::is_radix, KeyOrder::Bits, Choose<holds_keys, Key, Position>>;
 
-// The twin of `tree` in top_k.c.
+// The twin of `tree` in top_k_tree.c.
 struct Tree {
     int64_t bound;
     int64_t fewest_nodes; // a segment has no level with fewer

@@ -5,17 +5,19 @@
 // Round 0 also notes the least of each group of keys, so that later ones skip most groups.
 //
 // The prelude gives Args {n_device, keys, first_k}, an order that has bits, segments of one length,
-// Position, Number and resident_blocks.
+// Position and Number.
 #include <jitprim/block/scan.cuh>
 #include <jitprim/device/order.cuh>
 #include <jitprim/device/segments.cuh>
+#include <jitprim/device/top_k_results.cuh>
 #include <jitprim/warp/reduce.cuh>
 
 namespace jp::detail {
 
-// These, and the size of a State, are also in top_k.c.
+// These, and the size of a State, are also in top_k_limit.c.
 constexpr int digit_bits = 11, digits = 1 << digit_bits;
 constexpr int lane_keys = 4, group = 32 * lane_keys, groups_at_once = 4;
+constexpr int resident_blocks = 16 / sizeof(Number);
 
 using Bits = KeyOrder::Bits;
 using Counter = Choose<sizeof(Position) == 4, unsigned, unsigned long long>;
@@ -31,7 +33,7 @@ struct State {
     alignas(16) Counter counts[digits];
 };
 
-// The twin of `search` in top_k.c.
+// The twin of `search` in top_k_limit.c.
 struct Search {
     int64_t bound, groups, row_length;
     State *states;
@@ -177,22 +179,24 @@ JP_DEVICE void narrow(const Row &row, int round, Number low, Number span) {
 // A row that has fewer than k is filled up with numbers that a sort leaves at its end.
 JP_DEVICE void list(const Row &row, int round, Number limit) {
     Number *listed = row.search.listed + row.index * row.search.row_length;
+    for (int64_t j = row.wanted() + blockIdx.x % row.search.blocks * threads + threadIdx.x;
+         j < row.search.row_length; j += row.search.blocks * threads)
+        listed[j] = Number(-1);
     for_batches(row, round, limit, [&](const Batch &batch) {
         unsigned taken = 0;
         batch.for_each(row, [&](int j, Number number, bool is_key) {
             taken |= is_key && number <= limit ? 1u << j : 0;
         });
-        if (!taken)
+        if (!__any_sync(all_lanes, taken))
             return;
-        Counter place = atomicAdd(&row.state.listed, __popc(taken));
+        Counter place = reserve_places(&row.state.listed, __popc(taken));
+        if (place + __popc(taken) > row.wanted()) // an input's code may not repeat itself
+            return;
         batch.for_each(row, [&](int j, Number number, bool) {
-            if (taken >> j & 1 && place < row.wanted()) // an input's code may not repeat itself
+            if (taken >> j & 1)
                 listed[place++] = number;
         });
     });
-    for (int64_t j = row.wanted() + blockIdx.x % row.search.blocks * threads + threadIdx.x;
-         j < row.search.row_length; j += row.search.blocks * threads)
-        listed[j] = Number(-1);
 }
 
 extern "C" __global__ void __launch_bounds__(threads, resident_blocks)

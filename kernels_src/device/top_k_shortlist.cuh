@@ -4,6 +4,7 @@
 #pragma once
 
 #include <jitprim/device/top_k.cuh>
+#include <jitprim/device/top_k_results.cuh>
 #include <jitprim/warp/reduce.cuh>
 #include <jitprim/warp/scan.cuh>
 
@@ -54,13 +55,13 @@ JP_DEVICE void set_candidate_count(int count) {
     __syncthreads();
 }
 
-// Any thread may call this alone. It adds get(j) for each set bit j of `wanted`, and gives the bits
+// A warp may call this alone. It adds get(j) for each set bit j of `wanted`, and gives the bits
 // for which there was no room.
 template <int Count, class Get>
 JP_DEVICE unsigned add_candidates(unsigned wanted, int capacity, const Get &get) {
-    if (!wanted)
+    if (!__any_sync(all_lanes, wanted))
         return 0;
-    int place = atomicAdd(&candidate_count(), __popc(wanted));
+    int place = reserve_places(&candidate_count(), __popc(wanted));
     unsigned left = 0;
     JP_NO_UNROLL
     for (int excess = place + __popc(wanted) - capacity; excess > 0 && wanted; excess--) {

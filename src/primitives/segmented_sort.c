@@ -77,19 +77,20 @@ static int item_words(const plan *p) {
 /* As many as leave a block's sort within 48 KiB. One by digits holds keys and values in turn. */
 static int few_items(const plan *p) {
     int widest = (int)jpi_max(4, p->carries ? (int64_t)p->carried->size : 0);
-    return items_for(60, widest + 2, items_for(88, 4 * item_words(p), 9));
+    return items_for(140, widest + 2, items_for(136, 4 * item_words(p), 17));
 }
 
 static void choose_tiles(const jpi_call *call, plan *p) {
     int bytes = 4 * item_words(p);
-    p->are_few = p->segments <= jpi_tune(call, "segmented_sort.few", 512);
-    p->few_threads = jpi_tune(call, "segmented_sort.few_threads", 512);
+    p->are_few = p->segments <= jpi_tune(call, "segmented_sort.few", JPI_FEW_SEGMENTS);
+    p->few_threads = jpi_tune(call, "segmented_sort.few_threads", 256);
     p->few_items = jpi_tune(call, "segmented_sort.few_items", few_items(p));
     p->short_threads = jpi_tune(call, "segmented_sort.short_threads", 128);
     p->short_items = jpi_tune(call, "segmented_sort.short_items", items_for(160, bytes, 9));
-    p->tile_threads = jpi_tune(call, "segmented_sort.threads", bytes <= 4 ? 512 : 256);
-    p->tile_thread_items = jpi_tune(call, "segmented_sort.items", items_for(120, bytes, 17));
-    p->tile_blocks = jpi_tune(call, "segmented_sort.blocks", bytes > 4 && bytes <= 16 ? 3 : 2);
+    p->tile_threads = jpi_tune(call, "segmented_sort.threads", bytes <= 8 ? 512 : 256);
+    p->tile_thread_items =
+        jpi_tune(call, "segmented_sort.items", items_for(bytes <= 8 ? 88 : 120, bytes, 17));
+    p->tile_blocks = jpi_tune(call, "segmented_sort.blocks", bytes > 8 && bytes <= 16 ? 3 : 2);
     p->max_short = 32 * p->short_items;
     p->tile_items = p->tile_threads * p->tile_thread_items;
 }
@@ -199,8 +200,8 @@ static int multiprocessors(const jpi_call *call) {
 }
 
 /* jp_prepare covers fewer segments too. */
-static jp_status launch_few(jpi_call *call, const plan *p, work *w) {
-    jpi_shape shape = {p->are_few ? p->segments : !call->queue, p->few_threads};
+static jp_status launch_few(jpi_call *call, const plan *p, work *w, bool lists) {
+    jpi_shape shape = {p->are_few ? p->segments + lists : !call->queue, p->few_threads};
     return JPI_LAUNCH(call, "segmented_sort_few", shape, w);
 }
 
@@ -266,16 +267,17 @@ static jp_status launch_all(jpi_call *call, const plan *p, void *scratch) {
     add_constants(call, p);
     work w = lay_out(&(jpi_layout){.base = scratch}, p);
     bool lists = p->longest > (p->are_few ? p->few_threads * p->few_items : p->max_short);
-    if (lists)
+    bool has_radix = lists && p->longest > p->longest_merged;
+    if (has_radix || (lists && !p->are_few))
         JPI_TRY(jpi_zero(call, w.tally,
                          w.radix.entries ? (uint64_t)((char *)w.radix.entries - (char *)w.tally)
                                          : TALLY_BYTES));
-    JPI_TRY(launch_few(call, p, &w));
+    JPI_TRY(launch_few(call, p, &w, lists));
     if (!p->are_few)
         JPI_TRY(launch_short(call, p, &w));
     if (lists)
         JPI_TRY(launch_tiles(call, p, &w));
-    if (lists && p->longest > p->longest_merged)
+    if (has_radix)
         JPI_TRY(launch_radix(call, p, &w));
     return JP_OK;
 }

@@ -8,6 +8,9 @@
 /* Keys up to this size are moved; for bigger ones their positions are. */
 enum { JPI_MAX_HELD_KEY_BYTES = 32 };
 
+/* Up to this many segments each get a large block, since they cannot fill the device anyway. */
+enum { JPI_FEW_SEGMENTS = 512 };
+
 /* Takes a call as sort.h describes it. Unless `first_k` is NULL, only that many items of segment s
  * are written, from s * *first_k on. It is added to Args under that name. */
 jp_status jpi_segmented_sort(jpi_call *call, const jp_sort_args *args, const jpi_order *order,

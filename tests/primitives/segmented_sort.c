@@ -77,8 +77,8 @@ static Layout mixed_segments(void) {
 
 /* Empty ones make up the number at which segments are no longer few. */
 TEST(segmented_sort_at_each_length_where_the_way_changes, PLAIN) {
-    static const int64_t edges[] = {1,    4,    9,    18,   256,  288,   544,
-                                    1088, 2176, 4352, 4608, 8704, 17408, 69632};
+    static const int64_t edges[] = {1,    4,    9,    18,   256,   288,  544,
+                                    1088, 2176, 4352, 8704, 17408, 69632};
     int64_t lengths[513] = {0};
     for (int64_t k = 0; k < 3 * LENGTH(edges); k++)
         lengths[k] = edges[k / 3] + k % 3 - 1;

@@ -7,7 +7,8 @@ static Layout whole(int64_t n) {
 }
 
 static int compare_integers(const void *a, const void *b) {
-    return compare_numbers(JP_I64, a, b);
+    int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
+    return (x > y) - (x < y);
 }
 
 /* The indices that each segment should get. */
@@ -95,7 +96,7 @@ TEST(top_k_at_each_k_where_the_way_changes, PLAIN) {
     static const int64_t ks[] = {1, 44, 97, 1024, 1025, 2048, 2049, 4353, 20000, 70000};
     FOR_EACH_ROUND (j, LENGTH(ks)) {
         describe_case("k = %ld", ks[j]);
-        int64_t n = j < 2 || (on_gpu() && j < 5) ? 300007 : 30011;
+        int64_t n = j < 2 || (on_gpu() && j < 7) ? 300007 : 30011;
         check_random((Order){JP_F32, .descending = true}, whole(n), ks[j], WHOLE);
     }
 }
