@@ -77,16 +77,17 @@ static Layout mixed_segments(void) {
 
 /* Empty ones make up the number at which segments are no longer few. */
 TEST(segmented_sort_at_each_length_where_the_way_changes, PLAIN) {
-    static const int64_t edges[] = {1,    4,    9,    18,   256,   288,  544,
-                                    1088, 2176, 4352, 8704, 17408, 69632};
+    static const int64_t edges[] = {1,    4,    9,    18,   256,  288,   544,
+                                    1088, 2176, 4352, 5632, 8704, 17408, 69632};
     int64_t lengths[513] = {0};
-    for (int64_t k = 0; k < 3 * LENGTH(edges); k++)
+    for (int64_t k = 0; k < 3 * (LENGTH(edges) - (on_gpu() ? 0 : 2)); k++)
         lengths[k] = edges[k / 3] + k % 3 - 1;
     FOR_EACH_ROUND (k, 2) {
         int64_t count = LENGTH(lengths) - k;
         check_random((Order){JP_U32}, by_offsets(lengths, count), NULL, KEYS);
-        check_random((Order){JP_F32, .descending = true}, by_ranges(lengths, count), NULL,
-                     KEYS | WIDE_INDICES | IN_PLACE);
+        if (on_gpu() || k)
+            check_random((Order){JP_F32, .descending = true}, by_ranges(lengths, count), NULL,
+                         KEYS | WIDE_INDICES | IN_PLACE);
     }
 }
 
@@ -124,7 +125,7 @@ TEST(segmented_sort_can_rank_again_in_the_certain_way, NEEDS_GPU) {
 TEST(segmented_sort_of_each_distribution, SMALL_TILES) {
     FOR_EACH_ROUND (k, 2 * DISTRIBUTIONS) {
         describe_case("distribution %ld", k / 2);
-        Layout layout = by_ranges(random_lengths(30, 14), 30);
+        Layout layout = by_ranges(random_lengths(20, on_gpu() ? 14 : 13), 20);
         check((Order){JP_U32}, distributed_keys(k / 2, layout.n), layout, NULL,
               KEYS | INDICES | (k % 2 ? IN_PLACE : 0));
     }

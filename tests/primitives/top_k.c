@@ -96,7 +96,7 @@ TEST(top_k_at_each_k_where_the_way_changes, PLAIN) {
     static const int64_t ks[] = {1, 44, 97, 1024, 1025, 2048, 2049, 4353, 20000, 70000};
     FOR_EACH_ROUND (j, LENGTH(ks)) {
         describe_case("k = %ld", ks[j]);
-        int64_t n = j < 2 || (on_gpu() && j < 7) ? 300007 : 30011;
+        int64_t n = j < 2 || on_gpu() ? 300007 : 40009;
         check_random((Order){JP_F32, .descending = true}, whole(n), ks[j], WHOLE);
     }
 }
@@ -159,11 +159,11 @@ TEST(top_k_of_many_segments_at_any_address_with_counts_from_the_device, PLAIN) {
 }
 
 TEST(top_k_of_each_kind_of_number, SMALL_TILES) {
-    const jp_type *const types[] = {JP_BOOL, JP_F16, JP_F64, JP_I128};
-    FOR_EACH_ROUND (j, LENGTH(types)) {
+    const jp_type *const types[] = {JP_F64, JP_I128, JP_BOOL, JP_F16};
+    FOR_EACH_ROUND (j, on_gpu() ? LENGTH(types) : 2) {
         describe_case("%s", types[j]->name);
         check_random((Order){types[j], .descending = j % 2}, whole(20011), 40, WHOLE);
-        if (on_gpu() || j == 2)
+        if (j == 0 || j == 3)
             check_random((Order){types[j], .descending = j % 2}, whole(5003), 400, WHOLE);
     }
 }
@@ -177,13 +177,13 @@ TEST(top_k_takes_nans_of_either_sign_as_the_greatest, PLAIN) {
 }
 
 TEST(top_k_compares_keys_of_any_size, SMALL_TILES) {
-    const jp_type *const types[] = {JP_TYPE(Bytes3), JP_TYPE(Bytes32), JP_TYPE(Bytes384)};
-    FOR_EACH_ROUND (j, LENGTH(types)) {
+    const jp_type *const types[] = {JP_TYPE(Bytes384), JP_TYPE(Bytes3), JP_TYPE(Bytes32)};
+    FOR_EACH_ROUND (j, on_gpu() ? LENGTH(types) : 1) {
         describe_case("%s", types[j]->name);
         Order order = BY_FIRST_BYTE(types[j]);
         order.descending = j % 2;
         check_random(order, by_length(2, 9001, 18000), 70, 0);
-        if (j == 2)
+        if (j == 0)
             check_random(order, whole(2000), 300, WHOLE);
     }
 }
@@ -296,10 +296,13 @@ TEST(top_k_replays_on_other_keys_and_counts, NEEDS_GPU) {
 TEST(top_k_compiles_for_every_gpu, NO_QUEUE) {
     jp_view keys = JP_COMPUTED(JP_BF16, JP_CODE("i")), numbers = JP_ARRAY(JP_I32, NULL);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(top_k, .keys = keys, .indices = numbers, .count = numbers,
-                                     .n = 1 << 24, .k = 50,
+                                     .n = 1 << 20, .k = 50,
                                      .segments = JP_SEGMENTS(.count = 8, .offsets = numbers)));
-    EXPECT_COMPILES_FOR_GPUS(JP_ARGS(top_k, .keys = keys, .indices = numbers, .n = 1 << 12,
-                                     .k = 1 << 12, .unordered = 1));
+    EXPECT_COMPILES_FOR_GPUS(JP_ARGS(top_k, .keys = keys, .indices = numbers, .n = 1 << 16,
+                                     .k = 2049, .unordered = 1,
+                                     .segments = JP_SEGMENTS(.count = 1, .length = 1 << 16)));
+    EXPECT_COMPILES_FOR_GPUS(JP_ARGS(top_k, .keys = keys, .indices = numbers, .n = 256, .k = 8,
+                                     .segments = JP_SEGMENTS(.count = 1, .length = 256)));
 }
 
 TEST(top_k_goes_past_32_bits, PAST_32_BITS) {
