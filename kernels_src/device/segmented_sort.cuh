@@ -10,8 +10,8 @@
 // segmented_sort_few.cu instead, which gives each a block.
 //
 // The prelude gives Args {n_device, keys, keys_out, values, values_out, indices, first_k}, the
-// order, the segments, Position, Carried, holds_keys, carries, and the shapes that
-// segmented_sort.c chooses. With `first_k` only that many of each segment are written, as jp_top_k does.
+// order, the segments, Position, Carried, holds_keys, carries, and the shapes that segmented_sort.c
+// chooses. With `first_k` only that many of each segment are written, as jp_top_k does.
 #pragma once
 
 #include <jitprim/device/order.cuh>
