@@ -120,8 +120,8 @@ class DigitSorter {
         return storage.rank.counters[threads / 32 - 1][digit];
     }
 
-    // `Team` threads call this to see whether that hope failed. Where ties do not show, it is enough
-    // that the lower places are still sorted.
+    // `Team` threads call this to see whether that hope failed. Where ties do not show, it is
+    // enough that the lower places are still sorted.
     template <int Team>
     JP_DEVICE bool sees_disorder(int member) const {
         constexpr int each = divide_up(radix_tile_items, Team) | 1;

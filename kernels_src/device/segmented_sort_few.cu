@@ -1,5 +1,6 @@
 // Sorts a segment in each block, if it has at most few_items for each thread. A further block, if
-// there is one, lists the others; see segmented_sort.cuh. The device is mostly idle, so what counts is how soon a block ends.
+// there is one, lists the others; see segmented_sort.cuh. The device is mostly idle, so what counts
+// is how soon a block ends.
 #include <jitprim/block/merge_sort.cuh>
 #include <jitprim/block/radix_sort.cuh>
 #include <jitprim/device/segmented_sort_lists.cuh>

@@ -1,5 +1,5 @@
 // Sorts the medium and the long segments; see segmented_sort.cuh. Tickets go to the tiles of long
-// segments to sort them, then to medium segments, and then to the tiles again for each merging pass.
+// segments to sort them, then to medium segments, and then to the tiles again for each merge.
 #include <jitprim/device/segmented_sort.cuh>
 
 namespace jp::detail {

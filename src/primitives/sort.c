@@ -15,7 +15,7 @@ static jp_status add_views(jpi_call *call, const jp_sort_args *args) {
     return jpi_index_output(call, "indices", &args->indices, args->n, longest - 1, 0);
 }
 
-static jp_status check_outputs(const jp_sort_args *args) {
+jp_status jpi_check_sort_outputs(const jp_sort_args *args) {
     if (!args->keys_out.kind && !args->values_out.kind && !args->indices.kind)
         return jpi_fail(JP_ERROR_MISSING, "keys_out, values_out and indices are all missing");
     if (args->keys_out.kind)
@@ -30,7 +30,7 @@ static jp_status sort(jpi_call *call, jp_sort_args *args) {
     JPI_TRY(jpi_check_reserved(args->reserved));
     JPI_TRY(jpi_item_count(call, &args->n, &args->n_device));
     JPI_TRY(add_views(call, args));
-    JPI_TRY(check_outputs(args));
+    JPI_TRY(jpi_check_sort_outputs(args));
     jpi_order order = {args->keys.type, args->less, args->fields, args->bits,
                        args->descending != 0};
     JPI_TRY(jpi_add_order(call, &order));

@@ -16,4 +16,7 @@ jp_status jpi_radix_sort(jpi_call *call, const jp_sort_args *args, const jpi_ord
 /* For any order. */
 jp_status jpi_merge_sort(jpi_call *call, const jp_sort_args *args, const jpi_order *order);
 
+/* Refuses args with no output, or with one that its input cannot be converted to. */
+jp_status jpi_check_sort_outputs(const jp_sort_args *args);
+
 #endif

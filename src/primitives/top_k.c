@@ -38,6 +38,15 @@ static way choose_way(const jpi_call *call, const plan *p) {
     return has_limit ? BY_LIMIT : BY_SORTING;
 }
 
+static jp_sort_args as_sort(const jp_top_k_args *args) {
+    return (jp_sort_args){.keys = args->keys,
+                          .keys_out = args->keys_out,
+                          .values = args->values,
+                          .values_out = args->values_out,
+                          .indices = args->indices,
+                          .n = args->n};
+}
+
 static jp_status add_outputs(jpi_call *call, const plan *p) {
     const jp_top_k_args *args = p->args;
     int64_t room, longest = jpi_longest_segment(&p->segments, args->n);
@@ -51,14 +60,8 @@ static jp_status add_outputs(jpi_call *call, const plan *p) {
     JPI_TRY(jpi_index_output(call, "indices", &args->indices, room, longest - 1, 0));
     JPI_TRY(jpi_index_output(call, "count", &args->count, p->segments.count,
                              jpi_min(args->k, longest), 0));
-    if (!args->keys_out.kind && !args->values_out.kind && !args->indices.kind)
-        return jpi_fail(JP_ERROR_MISSING, "keys_out, values_out and indices are all missing");
-    if (args->keys_out.kind)
-        JPI_TRY(jpi_check_conversion("keys", args->keys.type, "keys_out", args->keys_out.type));
-    if (args->values.kind)
-        JPI_TRY(
-            jpi_check_conversion("values", args->values.type, "values_out", args->values_out.type));
-    return JP_OK;
+    jp_sort_args sort = as_sort(args);
+    return jpi_check_sort_outputs(&sort);
 }
 
 static jp_status add_args(jpi_call *call, plan *p) {
@@ -100,16 +103,10 @@ static jp_status finish(jpi_call *call, const plan *p, const jpi_rows *listed, i
 }
 
 static jp_status sort_and_cut(jpi_call *call, const plan *p) {
-    const jp_top_k_args *args = p->args;
-    jp_sort_args as_sort = {.keys = args->keys,
-                            .keys_out = args->keys_out,
-                            .values = args->values,
-                            .values_out = args->values_out,
-                            .indices = args->indices,
-                            .n = args->n};
+    jp_sort_args sort = as_sort(p->args);
     jpi_mark mark = jpi_set_mark(call);
     if (p->k > 0)
-        JPI_TRY(jpi_segmented_sort(call, &as_sort, &p->order, &p->segments, &p->k));
+        JPI_TRY(jpi_segmented_sort(call, &sort, &p->order, &p->segments, &p->k));
     jpi_rewind(call, mark);
     return finish(call, p, NULL, 0);
 }
