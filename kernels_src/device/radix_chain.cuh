@@ -1,5 +1,5 @@
 // How a tile of a pass learns where its keys of one digit go. The prelude gives what radix_plan.cuh
-// needs, and look_ahead.
+// needs.
 #pragma once
 
 #include <jitprim/device/radix_plan.cuh>
@@ -32,6 +32,7 @@ class DigitChain {
     // Where the keys of a tile other than the first start. Tiles follow each other much faster than
     // a load returns, so it asks for several at once.
     JP_DEVICE Count find_start() const {
+        constexpr int look_ahead = 4;
         Count start = 0;
         for (uint32_t back = 1;;) {
             const Count *nearest = word - int64_t(back) * radix_bins;

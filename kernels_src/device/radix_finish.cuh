@@ -1,5 +1,5 @@
-// The last step for keys that are sorted by their top places: sorts each run of keys that tie there,
-// in shared memory. The prelude gives what radix_tile.cuh needs.
+// The last step for keys that are sorted by their top places: sorts each run of keys that tie
+// there, in shared memory. The prelude gives what radix_tile.cuh needs.
 //
 // Windows of a tile's size overlap by more than a run should have, and each writes the runs that
 // start before the next window does. Long runs are first spread over many bins by their value. What
@@ -16,8 +16,8 @@ struct Range {
     JP_DEVICE bool has(Bits bits) const { return bits - least <= greatest - least; }
 };
 
-// Cuts a range of at least 2^16 numbers into even bins. Each has a
-// 16-bit counter in the room of the ranks' counters.
+// Cuts a range of at least 2^16 numbers into even bins. Each has a 16-bit counter in the room of
+// the ranks' counters.
 class EvenBins {
     static constexpr int words_each = radix_bins / 32, bins = 2 * words_each * threads;
 
@@ -44,7 +44,7 @@ class EvenBins {
     }
 
     // Each counter becomes the sum of those before it. It needs a barrier before and after.
-    JP_DEVICE void scan() {
+    JP_DEVICE void scan() const {
         uint32_t *mine = words() + words_each * threadIdx.x;
         auto counts = load_pack<words_each, true>(mine);
         uint32_t sum = 0;
@@ -65,7 +65,6 @@ class EvenBins {
             before += (both >> 16) + uint16_t(both);
         }
         store_pack<true>(mine, counts);
-        least ^= threadIdx.y; // which is 0, but keeps ptxas from holding on to each key's bin
     }
 };
 
@@ -95,8 +94,7 @@ class Stretch {
     };
 
   public:
-    static constexpr int size =
-        stretch_within(lesser(greater(items, 7), stretch_words / entry_words));
+    static constexpr int size = stretch_within(lesser(greater(items, 7), 28 / entry_words));
 
   private:
     Entry entries[size];
@@ -115,7 +113,7 @@ class Stretch {
             bool swaps = goes_before(b, a);
             entries[k] = swaps ? b : a;
             entries[k + 1] = swaps ? a : b;
-            if (!needs_stability) {
+            if (!needs_stability) { // the same, in a form that becomes a minimum and a maximum
                 entries[k].bits = lesser(a.bits, b.bits);
                 entries[k + 1].bits = greater(b.bits, a.bits);
             }
@@ -144,7 +142,7 @@ class Stretch {
     }
 
   public:
-    // Sorts the records from `first`, unless they are in runs outside `owned`. Says whether any moved.
+    // Sorts the records from `first`, unless they lie beside `owned`. Says whether any moved.
     JP_DEVICE bool tidy(TileStorage &storage, const Route &route, Range owned, int first) {
         JP_UNROLL
         for (int k = 0; k < size; k++) {
@@ -169,6 +167,17 @@ class Stretch {
 
 // All threads call `run`, with the storage free. There are at least tile_items keys.
 class Window {
+    struct Survey {
+        Range all;   // of the runs that the window touches
+        Range owned; // of those that it writes
+        bool is_idle;
+    };
+
+    JP_DEVICE static Survey &survey() {
+        __shared__ Survey shared;
+        return shared;
+    }
+
     TileStorage &storage;
     const Route &route;
     Bits upper;
@@ -182,25 +191,35 @@ class Window {
         return bits & upper;
     }
 
-    JP_DEVICE void spread_out(const Carried (&keys)[items]) const {
-        EvenBins bins(storage, {run_at(first), run_at(first + tile_items - 1) | ~upper});
-        Bits bits[items];
+    JP_DEVICE void make_survey(int64_t begin, int64_t end, int64_t n, uint32_t *failed) const {
+        int64_t past = first + tile_items;
+        Bits before = run_at(begin - (begin > 0)), last = run_at(end - 1);
+        Bits after = run_at(lesser(past, n - 1));
+        Range all = {run_at(first), run_at(past - 1) | ~upper};
+        bool is_cut = past < n && after == last, owns_none = begin > 0 && before == last;
+        survey() = {all,
+                    {begin > 0 ? before + ~upper + 1 : 0, last | ~upper},
+                    load_relaxed(failed) || is_cut || owns_none};
+        if (is_cut)
+            store_relaxed(failed, 1u);
+    }
+
+    JP_DEVICE void spread_out(Carried (&keys)[items]) const {
+        EvenBins bins(storage, survey().all);
         JP_UNROLL
         for (int k = 0; k < items; k++)
-            bins.claim(bits[k] = route.bits(keys[k]));
+            bins.claim(route.bits(keys[k]));
         __syncthreads();
         bins.scan();
         __syncthreads();
-        in_batches([&](int k) { return bins.claim(bits[k]); },
-                   [&](int k, uint32_t rank) {
-                       storage.place(rank, Route::undo_bits(bits[k]), thread + k * threads);
-                   });
+        forget_derived(keys);
+        in_batches(
+            [&](int k) { return bins.claim(route.bits(keys[k])); },
+            [&](int k, uint32_t rank) { storage.place(rank, keys[k], thread + k * threads); });
     }
 
     // It ends with a barrier.
     JP_DEVICE void load(bool spreads) const {
-        WarpCounters(storage.rank).clear();
-        __syncthreads();
         Carried keys[items];
         route.read_keys([&](const auto &view) {
             load_strided<threads>(keys, view, first + thread, tile_items);
@@ -221,14 +240,14 @@ class Window {
 
     // Threads sort stretches that overlap those of the round before, until nothing moves. It gives
     // up on keys that have far to go.
-    JP_DEVICE bool tidy(Range owned) const {
+    JP_DEVICE bool tidy() const {
         constexpr int size = Stretch::size, farthest = 256;
         for (int round = 0; round * size < 2 * farthest; round++) {
             bool moved = round == 0;
             JP_NO_UNROLL
             for (int at = thread * size + round % 2 * odd_start(size); at + size <= tile_items;
                  at += threads * size)
-                moved |= Stretch().tidy(storage, route, owned, at);
+                moved |= Stretch().tidy(storage, route, survey().owned, at);
             if (!__syncthreads_or(moved))
                 return true;
         }
@@ -239,21 +258,23 @@ class Window {
     JP_DEVICE Window(TileStorage &storage, const Route &route, const Step &step, int64_t first)
         : storage(storage), route(route), upper(step.upper_bits()), first(first) {}
 
-    // Writes the runs that start in [begin, end), of `n` keys. All threads get false if one is too
-    // long or too uneven.
-    JP_DEVICE bool run(int64_t begin, int64_t end, int64_t n, bool spreads) const {
-        Bits before = run_at(begin - (begin > 0)), last = run_at(end - 1);
-        bool is_cut = first + tile_items < n && run_at(first + tile_items) == last;
+    // Writes the runs that start in [begin, end), of `n` keys, or sets `failed` if one is too long
+    // or too uneven. Once that is set, it does nothing.
+    JP_DEVICE void run(int64_t begin, int64_t end, int64_t n, bool spreads,
+                       uint32_t *failed) const {
+        WarpCounters(storage.rank).clear();
+        if (thread == 0)
+            make_survey(begin, end, n, failed);
+        __syncthreads();
+        if (survey().is_idle)
+            return;
         load(spreads);
-        if (begin > 0 && before == last)
-            return true;
-        Range owned = {begin > 0 ? before - upper : 0, last | ~upper};
-        if (is_cut || !tidy(owned))
-            return false;
+        if (!tidy())
+            return store_relaxed(failed, 1u);
+        Range owned = survey().owned;
         storage.write(route, tile_items, [&](const Carried &key, int at) {
             return Maybe<Count>{Count(first + at), owned.has(route.bits(key))};
         });
-        return true;
     }
 };
 

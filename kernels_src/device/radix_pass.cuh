@@ -1,5 +1,5 @@
 // One tile of a pass: sorts it by one digit in shared memory, learns from the tiles before it where
-// each digit's keys go, and writes them there. The prelude gives what radix_chain.cuh needs, items,
+// each digit's keys go, and writes them there. The prelude gives what radix_tile.cuh needs,
 // scrambles, and at least 256 threads.
 #pragma once
 
@@ -10,7 +10,7 @@ namespace jp::detail {
 
 struct Tile {
     uint32_t number;
-    int count; // 0 for no tile
+    int count;
 
     JP_DEVICE int64_t first() const { return int64_t(number) * tile_items; }
 
@@ -55,7 +55,7 @@ class Pass {
     const Step &step;
     const Plan &plan;
     Count *tile_words;
-    int digit_place;
+    int digit_place; // a copy, since `step` is in shared memory
 
     JP_DEVICE uint32_t digit(const Carried &key) const {
         return digit_of(route.bits(key), digit_place);
@@ -85,18 +85,18 @@ class Pass {
         return is_odd ? odd : even;
     }
 
+    // Unrolled only in part, to keep the first call short.
     JP_DEVICE void place_by_runs(Keys &keys, int rows) const {
         JP_NO_UNROLL
-        for (int row = 0; row < items; row += batch, rotate<batch>(keys)) {
-            RunClaim claims[batch];
-            JP_UNROLL
-            for (int k = 0; k < batch; k++)
-                claims[k] = claim_by_runs(row + k < rows ? digit(keys[k]) : WarpCounters::no_digit);
-            JP_UNROLL
-            for (int k = 0; k < batch; k++)
-                if (uint32_t rank = claims[k].place(); row + k < rows)
-                    place(keys[k], row + k, rank);
-        }
+        for (int row = 0; row < items; row += batch, rotate<batch>(keys))
+            in_batches<batch>(
+                [&](int k) {
+                    return claim_by_runs(row + k < rows ? digit(keys[k]) : WarpCounters::no_digit);
+                },
+                [&](int k, RunClaim claim) {
+                    if (uint32_t rank = claim.place(); row + k < rows)
+                        place(keys[k], row + k, rank);
+                });
     }
 
     // Whether this thread sees keys that left their order. Rows are claimed one after another, so
@@ -172,9 +172,8 @@ class Pass {
     }
 
     // Puts the tile in shared memory, sorted by digit. A barrier must follow.
-    JP_DEVICE void sort(Keys &keys, Tile tile) {
-        // Or the compiler would keep each digit that was counted in a register of its own.
-        digit_place = int(settled(uint32_t(digit_place)));
+    JP_DEVICE void sort(Keys &keys, Tile tile) const {
+        forget_derived(keys);
         route.read_payloads(
             [&](const auto &view) { storage.start_payload_load(view, tile.first(), tile.count); });
         if (!scrambles && __all_sync(all_lanes, tile.rows() == items) &&
@@ -184,8 +183,7 @@ class Pass {
             place_by_runs(keys, tile.rows());
     }
 
-    // Finds where each digit goes, and checks the sort meanwhile. It ends with a barrier, after
-    // which the next tile can be counted.
+    // Finds where each digit goes, and checks the sort meanwhile. It ends with a barrier.
     JP_DEVICE void aim(Tile tile, uint32_t total) const {
         if (int digit = int(threadIdx.x); digit < radix_bins) {
             Count start = tile.number ? chain(tile).find_start() : plan.bins[step.place][digit];

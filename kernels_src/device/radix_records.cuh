@@ -6,7 +6,6 @@
 #include <jitprim/arch/bulk.cuh>
 #include <jitprim/block/radix_sort.cuh>
 #include <jitprim/device/order.cuh>
-#include <jitprim/thread/load_store.cuh>
 
 namespace jp::detail {
 
@@ -51,7 +50,7 @@ JP_DEVICE void prefetch_items(const View &view, int64_t first, int count) {
 template <class A>
 struct RouteOf {
     const A &args;
-    Buffer from, to;
+    const Buffer &from, &to;
     Payload *positions; // with keeps_positions, an output like `indices`
 
     struct BitsOfKeys {
@@ -86,6 +85,7 @@ struct RouteOf {
             return carried;
     }
 
+    // Whether undo_bits gives back what `bits` was given.
     static constexpr bool can_undo_bits = !carries_keys || KeyOrder::is_exact;
 
     template <class C = Carried>
@@ -154,7 +154,7 @@ JP_DEVICE void load_strided(T (&items)[Items], const Array<T> &array, int64_t fi
     const T *rest = in_global(array.data + first);
     JP_UNROLL
     for (int k = 0; k < Items; k++)
-        items[k] = k * Stride < left ? thread_load<Cache(load_hint)>(rest + k * Stride) : T{};
+        items[k] = k * Stride < left ? rest[k * Stride] : T{};
 }
 
 template <int Stride, class T, int Items, class View>

@@ -66,7 +66,8 @@ extern "C" __global__ void __launch_bounds__(threads)
     int n = int(item_count(args.n_device, bound)), thread = int(threadIdx.x);
     if (n == 0)
         return;
-    Route route = {args, {}, {}, positions};
+    Buffer views = {};
+    Route route = {args, views, views, positions};
     Sorter sorter(storage);
     sorter.sort(load_bits(sorter, route, n));
 

@@ -16,70 +16,73 @@ struct Memory {
     }
 };
 
+// The step that a block is at. It is in shared memory, since tiles need all the registers.
+//
 // Blocks take a step's tiles by ticket, and wait until all are done. Only blocks that have started
 // hold tickets, so this works however few of them run at once.
-class Tickets {
-    Plan &plan;
-    int step = 0;
-    uint32_t tiles = 0, taken = 0, asked = 0;
+struct Progress {
+    Step step;
+    Finish finish;
+    Buffer from, to;
+    int64_t n;
+    int number;
+    uint32_t ticket, tiles, taken;
+    bool is_over;
 
-    JP_DEVICE static uint32_t &shown() {
-        __shared__ uint32_t ticket;
-        return ticket;
+    JP_DEVICE bool has_tile() const { return ticket < tiles; }
+
+    JP_DEVICE Tile tile() const {
+        return {ticket, int(lesser<int64_t>(tile_items, n - int64_t(ticket) * tile_items))};
     }
 
-  public:
-    JP_DEVICE explicit Tickets(Plan &plan) : plan(plan) {
-        ask();
-        show();
+    // threadIdx.y is 0; ask_for_ticket in state.cuh says why it is here.
+    JP_DEVICE static uint32_t ask(Plan &plan, int number) {
+        return threadIdx.x == threads - 1 ? atomicAdd(plan.tickets + number + threadIdx.y, 1u) : 0;
     }
 
-    JP_DEVICE void begin_step(int64_t tile_count) {
-        tiles = uint32_t(tile_count);
-        taken = 0;
-    }
-
-    // A ticket is asked for, later shown to the block, and taken between two barriers. threadIdx.y
-    // is 0; ask_for_ticket in state.cuh says why it is here.
-    JP_DEVICE void ask() {
-        if (threadIdx.x == threads - 1)
-            asked = atomicAdd(plan.tickets + step + threadIdx.y, 1u);
-    }
-
-    JP_DEVICE void show() const {
-        if (threadIdx.x == threads - 1)
-            shown() = asked;
-    }
-
-    JP_DEVICE Maybe<uint32_t> take() {
-        taken += shown() < tiles;
-        return {shown(), shown() < tiles};
-    }
-
-    // Returns once all that any block wrote in this step can be seen, with a ticket for the next.
-    JP_DEVICE void end_step() {
-        __syncthreads();
-        uint32_t *done = plan.tiles_done + step++;
-        ask();
-        show();
-        if (threadIdx.x == 0) {
-            __threadfence();
-            if (taken)
-                atomicAdd(done, taken);
-            while (load_relaxed(done) != tiles) {
-            }
-            __threadfence();
+    // Moves on to the tile that was asked for. A barrier must have come since `ticket` was read.
+    JP_DEVICE void next_tile(uint32_t asked) {
+        if (threadIdx.x == threads - 1) {
+            ticket = asked;
+            taken++;
         }
         __syncthreads();
     }
-};
 
-JP_DEVICE Tile take_tile(Tickets &tickets, int64_t n) {
-    Maybe<uint32_t> ticket = tickets.take();
-    if (!ticket.present)
-        return {};
-    return {ticket.value, int(lesser<int64_t>(tile_items, n - int64_t(ticket.value) * tile_items))};
-}
+    // Returns once all that any block wrote before step `next` can be seen.
+    JP_DEVICE void begin_step(const Memory &memory, int next) {
+        Plan &plan = *memory.plan;
+        __syncthreads();
+        if (uint32_t asked = ask(plan, next); threadIdx.x == threads - 1)
+            ticket = asked;
+        if (threadIdx.x == 0) {
+            Step coming = plan.steps[next];
+            finish = plan.finish;
+            if (next > 0)
+                await_others(plan.tiles_done + number);
+            is_over = next > 0 && step.work == Work::finish && !load_relaxed(&plan.finish_failed);
+            step = coming;
+            from = memory[step.from];
+            to = memory[step.to];
+            number = next;
+            taken = 0;
+            tiles = uint32_t(may_finish && step.work == Work::finish
+                                 ? divide_up<int64_t>(n, finish.stride)
+                                 : divide_up<int64_t>(n, tile_items));
+        }
+        __syncthreads();
+    }
+
+  private:
+    JP_DEVICE void await_others(uint32_t *done) const {
+        __threadfence();
+        if (taken)
+            atomicAdd(done, taken);
+        while (load_relaxed(done) != tiles) {
+        }
+        __threadfence();
+    }
+};
 
 // Each warp fetches its part of the tile that starts at `first`.
 JP_DEVICE void prefetch_tile(const Route &route, int64_t first, int64_t n) {
@@ -89,38 +92,31 @@ JP_DEVICE void prefetch_tile(const Route &route, int64_t first, int64_t n) {
 
 // Tiles are loaded in bursts. The memory stays busy in between, since each block asks for the tile
 // that another will take `lead` tickets later.
-JP_DEVICE void run_pass(Pass pass, const Route &route, Tickets &tickets, int64_t n, int lead) {
-    for (Tile tile; (tile = take_tile(tickets, n)).count;) {
+JP_DEVICE void run_pass(TileStorage &storage, const Route &route, Progress &progress,
+                        const Memory &memory, int lead) {
+    while (progress.has_tile()) {
+        Tile tile = progress.tile();
+        Pass pass(storage, route, progress.step, *memory.plan, memory.tile_words);
         Carried keys[items];
         pass.load(keys, tile);
         uint32_t total = pass.count(keys, tile);
         if (lead)
-            prefetch_tile(route, tile.first() + int64_t(lead) * tile_items, n);
+            prefetch_tile(route, tile.first() + int64_t(lead) * tile_items, progress.n);
         __syncthreads();
         pass.sort(keys, tile);
         __syncthreads();
-        if (schedule == 3) {
-            tickets.ask();
-            tickets.show();
-        }
         pass.aim(tile, total);
-        if (schedule == 1)
-            tickets.ask();
         pass.write(tile);
-        if (schedule == 2)
-            tickets.ask();
-        if (schedule != 3) {
-            tickets.show();
-            __syncthreads();
-        }
+        progress.next_tile(Progress::ask(*memory.plan, progress.number));
     }
 }
 
-JP_DEVICE void run_copy(const Route &route, Tickets &tickets, int64_t n) {
+JP_DEVICE void run_copy(const Route &route, Progress &progress, Plan &plan) {
     constexpr int at_once = lesser(items, 8);
-    for (Tile tile; (tile = take_tile(tickets, n)).count; __syncthreads()) {
+    while (progress.has_tile()) {
+        Tile tile = progress.tile();
         __syncthreads();
-        tickets.ask();
+        uint32_t asked = Progress::ask(plan, progress.number);
         JP_NO_UNROLL
         for (int at = int(threadIdx.x); at < tile.count; at += at_once * threads) {
             Carried keys[at_once];
@@ -135,24 +131,20 @@ JP_DEVICE void run_copy(const Route &route, Tickets &tickets, int64_t n) {
             route.write_payloads(
                 [&](const auto &out) { store_strided<threads>(out, payloads, first, left); });
         }
-        tickets.show();
+        progress.next_tile(asked);
     }
 }
 
-// Once one tile has failed, the others are only counted off.
-JP_DEVICE void run_finish(TileStorage &storage, const Route &route, const Step &step, Plan &plan,
-                          Tickets &tickets, int64_t n, int lead) {
-    Finish finish = plan.finish;
-    for (Maybe<uint32_t> tile; (tile = tickets.take()).present; __syncthreads()) {
-        bool has_failed = __syncthreads_or(threadIdx.x == 0 && load_relaxed(&plan.finish_failed));
-        tickets.ask();
-        if (lead && !has_failed)
-            prefetch_tile(route, (int64_t(tile.value) + lead) * finish.stride, n);
-        int64_t begin = int64_t(tile.value) * finish.stride;
-        Window window(storage, route, step, lesser(begin, n - tile_items));
-        if (!has_failed && !window.run(begin, lesser(begin + finish.stride, n), n, finish.spreads))
-            store_relaxed(&plan.finish_failed, 1u);
-        tickets.show();
+JP_DEVICE void run_finish(TileStorage &storage, const Route &route, Progress &progress, Plan &plan,
+                          int lead) {
+    const Finish &finish = progress.finish;
+    while (progress.has_tile()) {
+        int64_t n = progress.n, begin = int64_t(progress.ticket) * finish.stride;
+        if (lead)
+            prefetch_tile(route, begin + int64_t(lead) * finish.stride, n);
+        Window(storage, route, progress.step, lesser(begin, n - tile_items))
+            .run(begin, lesser(begin + finish.stride, n), n, finish.spreads, &plan.finish_failed);
+        progress.next_tile(Progress::ask(plan, progress.number));
     }
 }
 
@@ -180,37 +172,30 @@ JP_DEVICE void run_fill(const Args &args, const Plan &plan, int place, int64_t n
 
 extern "C" __global__ void __launch_bounds__(threads, resident)
     jitprim_radix_sort(const __grid_constant__ Args args, int64_t bound,
-                       const __grid_constant__ Memory memory, int lead, int finish_lead) {
+                       const __grid_constant__ Memory memory, int lead) {
     static_assert(sizeof(TileStorage) <= storage_bytes);
     auto &storage = *reinterpret_cast<TileStorage *>(dynamic_shared());
+    __shared__ Progress progress;
     wait_for_previous_grid();
     Plan &plan = *memory.plan;
-    int64_t n = item_count(args.n_device, bound);
+    if (threadIdx.x == 0)
+        progress.n = item_count(args.n_device, bound);
+    Route route = {args, progress.from, progress.to, memory.work.payloads};
+    const Step &step = progress.step;
 
-    Tickets tickets(plan);
-    __shared__ Step steps[max_steps];
-    if (threadIdx.x < max_steps)
-        steps[threadIdx.x] = plan.steps[threadIdx.x];
-    __syncthreads();
-
-    for (int number = 0;; number++) {
-        Step step = steps[number];
-        if (step.work == Work::fill)
-            return run_fill<KeyOrder>(args, plan, step.place, n);
-        bool finishes = may_finish && step.work == Work::finish;
-        Route route = {args, memory[step.from], memory[step.to], memory.work.payloads};
-        tickets.begin_step(finishes ? divide_up<int64_t>(n, plan.finish.stride)
-                                    : divide_up<int64_t>(n, tile_items));
-        if (step.work == Work::pass)
-            run_pass({storage, route, step, plan, memory.tile_words}, route, tickets, n, lead);
-        else if (finishes)
-            run_finish(storage, route, step, plan, tickets, n, finish_lead);
-        else
-            run_copy(route, tickets, n);
-        if (step.is_last && !finishes)
+    for (int next = 0;; next = progress.number + 1) {
+        progress.begin_step(memory, next);
+        if (progress.is_over)
             return;
-        tickets.end_step();
-        if (finishes && !load_relaxed(&plan.finish_failed))
+        if (step.work == Work::fill)
+            return run_fill<KeyOrder>(args, plan, step.place, progress.n);
+        if (step.work == Work::pass)
+            run_pass(storage, route, progress, memory, lead);
+        else if (may_finish && step.work == Work::finish)
+            run_finish(storage, route, progress, plan, lead);
+        else
+            run_copy(route, progress, plan);
+        if (step.is_last && step.work != Work::finish)
             return;
     }
 }

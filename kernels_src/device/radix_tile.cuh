@@ -1,5 +1,5 @@
-// What the steps of a radix sort keep in shared memory. The prelude gives what radix_plan.cuh needs,
-// items and threads.
+// What the steps of a radix sort keep in shared memory. The prelude gives what radix_plan.cuh
+// needs, items and threads.
 #pragma once
 
 #include <jitprim/arch/async_copy.cuh>
@@ -10,20 +10,33 @@ namespace jp::detail {
 constexpr int tile_items = threads * items;
 
 // Shared memory is read or claimed this many times before any result is used, to wait only once.
-constexpr int batch = lesser(items, batch_);
+constexpr int batch = lesser(items, 4);
 
-// Calls use(k, fetch(k)) for each of a thread's items.
-template <class Fetch, class Use>
+// Calls use(k, fetch(k)) for each k below N.
+template <int N = items, class Fetch, class Use>
 JP_DEVICE void in_batches(const Fetch &fetch, const Use &use) {
     JP_UNROLL
-    for (int first = 0; first < items; first += batch) {
+    for (int first = 0; first < N; first += batch) {
         decltype(fetch(0)) fetched[batch];
         JP_UNROLL
-        for (int k = first; k < lesser(first + batch, items); k++)
+        for (int k = first; k < lesser(first + batch, N); k++)
             fetched[k - first] = fetch(k);
         JP_UNROLL
-        for (int k = first; k < lesser(first + batch, items); k++)
+        for (int k = first; k < lesser(first + batch, N); k++)
             use(k, fetched[k - first]);
+    }
+}
+
+// Between two uses of the keys. It changes nothing, as threadIdx.y is 0, but without it ptxas keeps
+// all that it has worked out from them in registers.
+JP_DEVICE void forget_derived(Carried (&keys)[items]) {
+    JP_UNROLL
+    for (Carried &key : keys) {
+        auto words = Words<Carried>::of(key);
+        JP_UNROLL
+        for (uint32_t &word : words.word)
+            word ^= threadIdx.y;
+        key = words.item();
     }
 }
 

@@ -28,19 +28,80 @@ typedef struct memory {
 } memory;
 
 typedef struct tiling {
-    int threads, items, resident;
+    int threads;
+    int items;    /* of a thread; when counting, packs of 16 bytes */
+    int resident; /* blocks in a multiprocessor */
 } tiling;
+
+typedef struct tuning {
+    bool is_small;
+    const jp_type *count; /* holds four times n */
+    tiling small, counting, steps;
+    int lead_eighths; /* how far ahead tiles are prefetched, as a share of the grid */
+    bool scrambles;   /* for tests; see radix_pass.cuh */
+} tuning;
 
 typedef struct job {
     jpi_call *call;
     const jp_sort_args *args;
     const jpi_order *order;
     records records;
-    bool is_small;
-    tiling tiling;
-    const jp_type *count;
+    tuning tuning;
     memory memory;
 } job;
+
+/* The bytes of a BlockRadixRankStorage. */
+static int rank_bytes(int threads) {
+    return threads / 32 * BINS * 4 + 32;
+}
+
+/* The bytes of a TileStorage in radix_tile.cuh. */
+static int tile_bytes(const records *moved, const jp_type *count, tiling tiles) {
+    int item_bytes = (int)moved->carried->size + moved->payload_bytes + 2 * moved->needs_stability;
+    return rank_bytes(tiles.threads) + BINS * (int)count->size +
+           tiles.threads * tiles.items * item_bytes + 48;
+}
+
+/* Each run of a digit ends in sectors that are written in part, which is what a pass waits for.
+ * Large tiles have fewer such ends, and small ones reach more multiprocessors. The number of items
+ * is odd, or evenly spread digits would all start in the same bank. */
+static tiling tile_steps(const jpi_call *call, const records *moved, const jp_type *count,
+                         int64_t n) {
+    int shared_bytes = (int)call->context->device->max_shared_bytes;
+    int words = ((int)moved->carried->size + 3) / 4;
+    /* The keys that fit a thread's registers, with two blocks in a multiprocessor and with one. */
+    int many = (moved->needs_stability ? 19 : 25) / words, most = words == 1 ? 43 : 38 / words;
+    tiling tiles = n <= 1 << 16               ? (tiling){256, 7, 2}
+                   : shared_bytes < 128 << 10 ? (tiling){256, n <= 1 << 20 ? 15 : most, 2}
+                   : n <= 1 << 20             ? (tiling){512, words > 2 ? 5 : 9, 2}
+                   : n <= 1 << 24             ? (tiling){512, many, 2}
+                                              : (tiling){768, most, 1};
+    tiles.threads = jpi_tune(call, "radix.threads", tiles.threads);
+    tiles.resident = jpi_tune(call, "radix.resident", tiles.resident);
+    tiles.items = (tiles.items - 1) | 1;
+    while (tiles.items > 1 &&
+           tile_bytes(moved, count, tiles) > shared_bytes / tiles.resident - 1024)
+        tiles.items -= 2;
+    tiles.items = jpi_tune(call, "radix.items", tiles.items);
+    return tiles;
+}
+
+static tuning choose_tuning(const job *sort) {
+    const jpi_call *call = sort->call;
+    int64_t n = sort->args->n, most_small = sort->order->key_bits > 64 ? 1 << 10 : 1 << 12;
+    int log2_tiled_for = (int)jpi_min(jpi_tune(call, "radix.tiled_for", 0), 62);
+    bool has_big_keys = sort->args->keys.type->size > 16;
+    tuning chosen = {.is_small = n <= jpi_min(jpi_tune(call, "radix.small", 1 << 12), most_small),
+                     .count = n <= jpi_tune(call, "radix.narrow", 1 << 29) ? JP_U32 : JP_U64,
+                     .small = n <= 1 << 10 ? (tiling){256, 4} : (tiling){512, 8},
+                     .counting = {jpi_tune(call, "radix.count_threads", has_big_keys ? 256 : 1024),
+                                  has_big_keys || n <= 1 << 18 ? 1 : 4},
+                     .lead_eighths = jpi_tune(call, "radix.lead_eighths", 2),
+                     .scrambles = jpi_tune(call, "radix.scrambles", 0)};
+    chosen.steps = tile_steps(call, &sort->records, chosen.count,
+                              log2_tiled_for ? INT64_C(1) << log2_tiled_for : n);
+    return chosen;
+}
 
 static const jp_type *unsigned_for(int bits) {
     return bits <= 8    ? JP_U8
@@ -92,55 +153,14 @@ static void add_records(jpi_call *call, const records *moved) {
     jpi_constant(call, "carries_values", moved->carries_values);
     jpi_constant(call, "carries_positions", moved->payload_bytes && !moved->carries_values);
     jpi_constant(call, "keeps_positions", gathers(moved));
-    jpi_constant(call, "load_hint", 0);
 }
 
-/* The bytes of a BlockRadixRankStorage. */
-static int rank_bytes(int threads) {
-    return threads / 32 * BINS * 4 + 32;
-}
-
-/* The bytes of a TileStorage in radix_pass.cuh. */
-static int tile_bytes(const job *sort, int threads, int items) {
-    const records *moved = &sort->records;
-    int item_bytes = (int)moved->carried->size + moved->payload_bytes + 2 * moved->needs_stability;
-    return rank_bytes(threads) + BINS * (int)sort->count->size + threads * items * item_bytes + 48;
-}
-
-/* Large tiles write long runs of each digit, and small ones reach more multiprocessors. The number
- * of items is odd, or evenly spread digits would all start in the same bank. */
-static tiling choose_tiling(const job *sort) {
-    const jpi_call *call = sort->call;
-    int log2_n = jpi_tune(call, "radix.tiled_for", 0);
-    int64_t n = log2_n ? INT64_C(1) << jpi_min(log2_n, 62) : sort->args->n;
-    int shared_bytes = (int)call->context->device->max_shared_bytes;
-    int item_words = ((int)sort->records.carried->size - 1) / 4 + 1;
-    int words = n <= 1 << 18 ? 8 : n <= 1 << 22 ? 16 : item_words == 1 ? 52 : 44;
-    bool is_roomy = shared_bytes > 128 << 10;
-    tiling tiles = {.threads = jpi_tune(call, "radix.threads",
-                                        n <= 1 << 18 || !is_roomy ? 256
-                                        : n <= 1 << 22            ? 512
-                                                                  : 768),
-                    .items = (words / item_words - 1) | 1};
-    tiles.resident = jpi_tune(call, "radix.resident", tiles.threads > 512 ? 1 : 2);
-    static const tiling shapes[] = {{0},          {1024, 36, 1}, {384, 58, 2},  {512, 76, 1},
-                                    {768, 52, 1}, {512, 16, 2},  {256, 16, 4},  {256, 8, 4},
-                                    {1024, 8, 1}, {1024, 16, 1}, {512, 8, 2},   {256, 4, 4},
-                                    {768, 44, 1}, {256, 88, 2},  {512, 100, 1}, {512, 28, 2}};
-    int shape = jpi_tune(call, "shape", 0);
-    if (shape) {
-        tiles = shapes[shape];
-        tiles.items = (tiles.items / item_words - 1) | 1;
-    }
-    while (tiles.items > 1 &&
-           tile_bytes(sort, tiles.threads, tiles.items) > shared_bytes / tiles.resident - 1024)
-        tiles.items -= 2;
-    tiles.items = jpi_tune(call, "radix.items", tiles.items);
-    return tiles;
+static int tile_items(const job *sort) {
+    return sort->tuning.steps.threads * sort->tuning.steps.items;
 }
 
 static int64_t tile_count(const job *sort) {
-    return jpi_divide_up(sort->args->n, (int64_t)sort->tiling.threads * sort->tiling.items);
+    return jpi_divide_up(sort->args->n, tile_items(sort));
 }
 
 /* The memory of an output, if it can hold items of `type` between passes; else more scratch. */
@@ -160,7 +180,7 @@ static bool takes_one_step(const job *sort) {
 static void lay_out_steps(jpi_layout *layout, job *sort) {
     const jp_sort_args *args = sort->args;
     const records *moved = &sort->records;
-    uint64_t row_bytes = BINS * sort->count->size,
+    uint64_t row_bytes = BINS * sort->tuning.count->size,
              places = unsigned_for(sort->order->key_bits)->size;
     memory *at = &sort->memory;
     at->steps.plan = jpi_lay_out(layout, 1, PLAN_HEAD_BYTES + places * row_bytes);
@@ -181,7 +201,7 @@ static void lay_out_steps(jpi_layout *layout, job *sort) {
 static void lay_out(jpi_layout *layout, job *sort) {
     const jp_sort_args *args = sort->args;
     const records *moved = &sort->records;
-    if (!sort->is_small)
+    if (!sort->tuning.is_small)
         lay_out_steps(layout, sort);
     if (gathers(moved))
         sort->memory.steps.work_payloads = jpi_lay_out(layout, args->n, moved->payload->size);
@@ -209,8 +229,7 @@ static void ignore_alignment(jpi_call *call) {
 
 static jp_status launch_small(job *sort) {
     int64_t n = sort->args->n;
-    int threads = jpi_tune(sort->call, "radix.small_threads", n <= 1 << 10 ? 256 : 512);
-    int items = (n <= 1 << 10 ? 1 << 10 : 1 << 12) / threads;
+    int threads = sort->tuning.small.threads, items = sort->tuning.small.items;
     int bits_bytes = (int)jpi_max(4, (int64_t)unsigned_for(sort->order->key_bits)->size);
     jpi_shape shape = {1, threads,
                        rank_bytes(threads) + threads / 32 * 33 * items * (bits_bytes + 2) + 16};
@@ -223,55 +242,49 @@ static jp_status launch_count(job *sort) {
     jpi_call *call = sort->call;
     int64_t n = sort->args->n;
     int key_bytes = (int)sort->args->keys.type->size;
-    int pack = 16 % key_bytes ? 1 : 16 / key_bytes, loads = key_bytes <= 16 && n > 1 << 18 ? 4 : 1;
-    int threads = jpi_tune(call, "radix.count_threads", key_bytes <= 16 ? 1024 : 256);
+    int pack = 16 % key_bytes ? 1 : 16 / key_bytes;
+    int threads = sort->tuning.counting.threads, loads = sort->tuning.counting.items;
     int64_t blocks = jpi_min(jpi_divide_up(n, (int64_t)threads * pack * loads),
-                             (int64_t)call->context->device->multiprocessors *
-                                 jpi_tune(call, "radix.count_blocks", 1));
-    int tile_items = sort->tiling.threads * sort->tiling.items, in_place = call->in_place;
+                             call->context->device->multiprocessors);
+    int tile = tile_items(sort), in_place = call->in_place;
     void *state;
     JPI_TRY(jpi_state(call, jpi_state_bytes(1, 4), 1, &state));
     jpi_constant(call, "pack", pack);
     jpi_constant(call, "loads", loads);
     return JPI_LAUNCH(call, "radix_count", ((jpi_shape){blocks, threads}), &n, &state,
-                      &sort->memory.steps.plan, &sort->memory.steps.tile_words, &tile_items,
-                      &in_place);
+                      &sort->memory.steps.plan, &sort->memory.steps.tile_words, &tile, &in_place);
 }
 
 static jp_status launch_steps(job *sort) {
     jpi_call *call = sort->call;
-    tiling tiles = sort->tiling;
+    tiling tiles = sort->tuning.steps;
     int64_t n = sort->args->n;
     jpi_shape shape = {
         jpi_min(tile_count(sort), (int64_t)call->context->device->multiprocessors * tiles.resident),
-        tiles.threads, tile_bytes(sort, tiles.threads, tiles.items),
-        .early = n <= 1 << 20 && jpi_tune(call, "radix.early", 1) == 1};
+        tiles.threads, tile_bytes(&sort->records, sort->tuning.count, tiles),
+        .early = n <= 1 << 20};
+    int lead = (int)(shape.blocks * sort->tuning.lead_eighths / 8);
     ignore_alignment(call);
     jpi_constant(call, "items", tiles.items);
-    jpi_constant(call, "stretch_words", jpi_tune(call, "sw", 38));
     jpi_constant(call, "resident", tiles.resident);
-    jpi_constant(call, "load_hint", jpi_tune(call, "ld", 4) - 1);
-    int finish_lead = (int)(shape.blocks * (jpi_tune(call, "pff", 5) - 1) / 8);
-    int lead = (int)(shape.blocks * (jpi_tune(call, "pf", 3) - 1) / 8);
     jpi_constant(call, "storage_bytes", shape.shared_bytes);
-    jpi_constant(call, "look_ahead", jpi_tune(call, "la", 4));
-    jpi_constant(call, "batch_", jpi_tune(call, "batch", 4));
-    jpi_constant(call, "schedule", jpi_tune(call, "sch", 2));
-    jpi_constant(call, "scrambles", jpi_tune(call, "radix.scrambles", 0) != 0);
-    return JPI_LAUNCH(call, "radix_sort", shape, &n, &sort->memory.steps, &lead, &finish_lead);
+    jpi_constant(call, "scrambles", sort->tuning.scrambles);
+    return JPI_LAUNCH(call, "radix_sort", shape, &n, &sort->memory.steps, &lead);
 }
 
-/* A finish that fails has written to the outputs, which computed ones do not allow. */
-static jp_status launch_large(job *sort) {
+/* Keys of up to four bytes gain from a finish only if it can spread them. One that fails has
+ * written to the outputs, which computed ones do not allow. */
+static bool may_finish(const job *sort) {
     const jp_sort_args *args = sort->args;
-    bool may_finish =
-        (sort->order->key_bits > 32 ||
-         (args->keys.type->size == 4 && jpi_class_of(args->keys.type) != JPI_FLOAT &&
-          !args->fields && !args->bits)) &&
-        jpi_tune(sort->call, "fin", 1) < 3 && args->keys_out.kind != JP_VIEW_COMPUTED &&
-        args->values_out.kind != JP_VIEW_COMPUTED && args->indices.kind != JP_VIEW_COMPUTED;
-    jpi_type(sort->call, "Count", sort->count);
-    jpi_constant(sort->call, "may_finish", may_finish);
+    bool may_spread = !args->fields && !args->bits && jpi_class_of(args->keys.type) != JPI_FLOAT;
+    return sort->order->key_bits > (may_spread ? 16 : 32) &&
+           args->keys_out.kind != JP_VIEW_COMPUTED && args->values_out.kind != JP_VIEW_COMPUTED &&
+           args->indices.kind != JP_VIEW_COMPUTED;
+}
+
+static jp_status launch_large(job *sort) {
+    jpi_type(sort->call, "Count", sort->tuning.count);
+    jpi_constant(sort->call, "may_finish", may_finish(sort));
     jpi_mark mark = jpi_set_mark(sort->call);
     JPI_TRY(launch_count(sort));
     jpi_rewind(sort->call, mark);
@@ -301,10 +314,7 @@ jp_status jpi_radix_sort(jpi_call *call, const jp_sort_args *args, const jpi_ord
         return JP_OK;
     job sort = {call, args, order};
     sort.records = choose_records(&sort);
-    sort.is_small = args->n <= jpi_min(jpi_tune(call, "radix.small", 1 << 12),
-                                       order->key_bits > 64 ? 1 << 10 : 1 << 12);
-    sort.count = args->n <= jpi_tune(call, "radix.narrow", 1 << 29) ? JP_U32 : JP_U64;
-    sort.tiling = choose_tiling(&sort);
+    sort.tuning = choose_tuning(&sort);
     JPI_TRY(find_memory(&sort));
 
     const records *moved = &sort.records;
@@ -312,7 +322,7 @@ jp_status jpi_radix_sort(jpi_call *call, const jp_sort_args *args, const jpi_ord
     JPI_TRY(launch_gather(&sort, moved->keys == FROM_STASH ? TO_STASH : STAYS,
                           moved->values == FROM_STASH ? TO_STASH : STAYS));
     jpi_mark mark = jpi_set_mark(call);
-    JPI_TRY(sort.is_small ? launch_small(&sort) : launch_large(&sort));
+    JPI_TRY(sort.tuning.is_small ? launch_small(&sort) : launch_large(&sort));
     jpi_rewind(call, mark);
     return launch_gather(&sort, moved->keys, moved->values);
 }
