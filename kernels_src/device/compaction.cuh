@@ -1,9 +1,10 @@
 // The engine of the primitives that pick some items and write them one after another. The prelude
-// gives Count, pack, packs, list_items and threads; the host side is src/primitives/compaction.h.
+// gives Count, pack, packs, most_rounds, resident_blocks and threads; the host side is
+// src/primitives/compaction.h.
 //
 // A block parks its tile in shared memory, and each thread marks its picks in a mask. A look-back
-// tallies the picks before each warp, which then writes its own as picks.cuh says. The wait is long,
-// so the speed depends on how much input the waiting blocks can hold.
+// tallies the picks before each warp, which then writes its own as picks.cuh says. The wait is
+// long, so the speed depends on how much input the waiting blocks can hold.
 //
 // A tile tells its tally only once it has read its input, and writes only once it has the tallies
 // of all before it. That makes it safe in place.
@@ -17,7 +18,6 @@ namespace jp::detail {
 
 constexpr int thread_items = pack * packs, warp_items = 32 * thread_items;
 constexpr int tile_items = threads * thread_items;
-constexpr int resident_blocks = 4; // registers must allow as many as shared memory does
 
 // A bit for each of a thread's items.
 using Mask = Choose<(thread_items > 32), uint64_t, uint32_t>;
@@ -137,7 +137,7 @@ class Column {
 
     // This thread's items, and those of its warp. An unstaged column has only the former.
     JP_DEVICE T *mine() { return store.mine(); }
-    JP_DEVICE const T *of_warp() { return mine() - lane_index() * thread_items; }
+    JP_DEVICE const T *of_warp() { return store.of_warp(); }
 
     // As Stage::visit.
     template <bool Write = false, class Visit>

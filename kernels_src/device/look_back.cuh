@@ -21,11 +21,8 @@ class LookBack {
     JP_DEVICE static int64_t prefix_slot(uint32_t group) { return total_slot(group) + 1; }
 
     // How many groups back a tile looks. All waiting tiles watch the same few lines of the cache,
-    // so in a long launch most look only a little way, and wait for a prefix to come near.
-    JP_DEVICE uint32_t reach() const {
-        constexpr uint32_t few_tiles = 1024, near_groups = 4;
-        return gridDim.x <= few_tiles || tile % 32 == 31 ? 32 : near_groups;
-    }
+    // so only the last of each group looks far. The others wait for a prefix to come near.
+    JP_DEVICE uint32_t reach() const { return tile % 32 == 31 ? 32 : 3; }
 
     // What lane k knows of the group k + 1 back: its prefix, or failing that its total.
     struct Watch {

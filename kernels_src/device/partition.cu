@@ -8,11 +8,10 @@
 namespace jp::detail {
 
 constexpr int tests = given<decltype(Args::second)> ? 2 : 1;
-constexpr bool end_to_end = given<decltype(Args::out)>;
-constexpr bool writes_first = end_to_end || given<decltype(Args::first_out)>;
-constexpr bool writes_second = tests == 2 && (end_to_end || given<decltype(Args::second_out)>);
-constexpr bool writes_rest = end_to_end || given<decltype(Args::rest_out)>;
-using Input = Tested<writes_first || writes_second || writes_rest>;
+constexpr int blocks = lesser(resident_blocks, tests == 2 ? 4 : 5); // two tests take registers
+constexpr bool has_counted = given<decltype(Args::counted)>;
+using Input = Tested<given<decltype(Args::out)> || given<decltype(Args::first_out)> ||
+                     given<decltype(Args::second_out)> || given<decltype(Args::rest_out)>>;
 
 // Of the parts that pass a test.
 struct Sizes {
@@ -40,39 +39,47 @@ JP_DEVICE int64_t counted_size(const View &counted, int part) {
         return 0;
 }
 
-// A warp's picks for one part, and how many items that part has before them.
+// A thread's items of one part, and how many that part has before the thread's warp.
 struct Part {
-    Picks picks;
+    Mask mask;
     int64_t before;
-
-    // A predicate that answers differently in the two passes must not lead past the end.
-    template <class Items, class Out>
-    JP_DEVICE void store_from(int64_t start, Items &items, const Out &out, int64_t n) {
-        if (start + before + picks.size() <= n)
-            picks.store(items, out, start + before);
-    }
 };
 
+// Writes a part to `out` from `start` on. A predicate that answers differently in the two passes
+// must not lead past the end.
+template <int Step = 1, class Items, class Out>
+JP_DEVICE void store_part(const PickList &list, Items &items, Part part, const Out &out,
+                          int64_t start, int64_t n) {
+    if constexpr (given<Out>)
+        list.walk(part.mask, [&](const Picks &picks) {
+            if (!has_counted || Step < 0 || start + part.before + picks.first + picks.count <= n)
+                picks.store<Step>(items, out, start + Step * part.before);
+        });
+}
+
 template <class Items>
-JP_DEVICE void store_parts(const Args &args, Items &items, Part first, Part second, Part rest,
-                           int64_t n) {
-    if constexpr (end_to_end) {
+JP_DEVICE void store_parts(const Args &args, Tile &tile, Items &items, Part first, Part second,
+                           Part rest) {
+    PickList list(tile);
+    int64_t n = tile.n;
+    if constexpr (given<decltype(args.out)>) {
         int64_t second_start = counted_size(args.counted, 0);
-        first.picks.store(items, args.out, first.before);
-        if (tests == 2)
-            second.store_from(second_start, items, args.out, n);
-        if (reverse_rest)
-            rest.picks.store<-1>(items, args.out, n - 1 - rest.before);
+        store_part(list, items, first, args.out, 0, n);
+        if constexpr (tests == 2)
+            store_part(list, items, second, args.out, second_start, n);
+        if constexpr (reverse_rest)
+            store_part<-1>(list, items, rest, args.out, n - 1, n);
         else
-            rest.store_from(second_start + counted_size(args.counted, 1), items, args.out, n);
+            store_part(list, items, rest, args.out, second_start + counted_size(args.counted, 1),
+                       n);
     } else {
-        first.picks.store(items, args.first_out, first.before);
-        second.picks.store(items, args.second_out, second.before);
-        rest.picks.store(items, args.rest_out, rest.before);
+        store_part(list, items, first, args.first_out, 0, n);
+        store_part(list, items, second, args.second_out, 0, n);
+        store_part(list, items, rest, args.rest_out, 0, n);
     }
 }
 
-extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
+extern "C" __global__ void __launch_bounds__(threads, blocks)
     jitprim_partition(const __grid_constant__ Args args, int64_t bound, uint64_t *state, int lead) {
     int64_t n = item_count(args.n_device, bound);
     Input::prefetch(args, n, lead);
@@ -89,15 +96,12 @@ extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
         mine.of[tests - 1] = count_of(in_second);
     }
     Mask in_rest = tile.my_mask() & ~(in_first | in_second);
-    Picks first(tile, writes_first ? in_first : 0);
-    Picks second = writes_second ? first.then(in_second) : first;
-    Picks rest = writes_rest ? second.then(in_rest) : second;
     Sizes before = tallies.count_before(mine, AddSizes{});
 
     Sizes sizes = of_first_lane(before);
     int64_t firsts = sizes.first(), seconds = sizes.second();
-    store_parts(args, input.items, {first, firsts}, {second, seconds},
-                {rest, tile.warp_first() - firsts - seconds}, n);
+    store_parts(args, tile, input.items, {in_first, firsts}, {in_second, seconds},
+                {in_rest, tile.warp_first() - firsts - seconds});
     if (tile.has_last()) {
         args.count.put(0, before.first() + mine.first());
         args.second_count.put(0, before.second() + mine.second());

@@ -1,13 +1,16 @@
-// How a warp of a kernel made from compaction.cuh writes what it has picked, with neighbouring lanes
-// writing neighbouring items. Items never move within shared memory.
+// How a warp of a kernel made from compaction.cuh writes what it has picked. It lists the places of
+// its picks and walks the list, so that neighbouring lanes write neighbouring items. Items never
+// move within shared memory.
 //
-// A warp with few picks lists their places and walks the list. A list for every item would take
-// the room of half as many items again, so a warp with many goes through its masks instead.
+// A list for every item would take the room of half as many items again. So it may have room for
+// only a part, and a warp with many picks takes them in up to `most_rounds` rounds.
 #pragma once
 
 #include <jitprim/device/compaction.cuh>
 
 namespace jp::detail {
+
+constexpr int list_items = warp_items / most_rounds;
 
 // An item that a warp has picked. Places count from the warp's first item.
 struct Pick {
@@ -16,39 +19,17 @@ struct Pick {
     int previous; // the place of the pick before, if the number is not 0
 };
 
-// All lanes of the warp make every call together.
-class Picks {
-    static constexpr int mask_words = sizeof(Mask) / 4;
-
-    uint16_t *list;
-    Mask mask;
-    int rank, count; // of the picks of earlier lanes, and of all lanes
-
-    JP_DEVICE Picks(uint16_t *list, Mask mask) : list(list), mask(mask) {
-        int through = warp_inclusive_scan(count_of(mask), Sum{});
-        rank = through - count_of(mask);
-        count = shuffle(through, 31);
-        if (is_listed())
-            list_mine(list + through);
-        __syncwarp();
-    }
-
-  public:
-    JP_DEVICE Picks(Tile &tile, Mask mask) : Picks(take_list(tile), mask) {}
-
-    // Further picks, among items not yet picked. The list must have room for every item.
-    JP_DEVICE Picks then(Mask next_mask) const { return Picks(list + count, next_mask); }
-
-    JP_DEVICE int size() const { return count; }
+// The picks of one round. All lanes of the warp make every call together.
+struct Picks {
+    const uint16_t *list;
+    int first, count; // the number of the first, and how many there are
+    int previous;     // of the first
+    int mine;         // where a thread has one item: its pick's entry, or -1
 
     // Calls use(pick) for each, in one lane.
     template <class Use>
     JP_DEVICE void for_each(const Use &use) const {
-        if (!is_listed())
-            return walk_masks(use);
-        JP_UNROLL_BY(4)
-        for (int number = lane_index(); number < count; number += 32)
-            use(listed(number));
+        share_out(count, [&](int entry) { use(at(entry)); });
     }
 
     // Calls use(pick, item) for each, in one lane.
@@ -57,8 +38,8 @@ class Picks {
         if constexpr (Items::staged)
             for_each(
                 [&](Pick pick) { use(pick, load_pack<1, true>(items.of_warp() + pick.place)[0]); });
-        else if (mask)
-            use(listed(rank), *items.mine());
+        else if (mine >= 0)
+            use(at(mine), *items.mine());
     }
 
     // Writes each item to the position start + Step * its number.
@@ -67,7 +48,7 @@ class Picks {
         if constexpr (given<Out>) {
             using T = typename Items::Item;
             if constexpr (Items::staged && is_array_of<Out, T>)
-                copy<Step>(items.of_warp(), in_global(out.data + start));
+                copy<Step>(items.of_warp(), in_global(out.data + start + Step * first));
             else
                 for_each_item(items, [&](Pick pick, const T &item) {
                     out.put(start + Step * pick.number, item);
@@ -76,67 +57,99 @@ class Picks {
     }
 
   private:
-    JP_DEVICE static uint16_t *take_list(Tile &tile) {
-        void *lists = tile.take_memory(threads / 32 * list_items * sizeof(uint16_t));
-        return static_cast<uint16_t *>(lists) + warp_index() * list_items;
+    JP_DEVICE Pick at(int entry) const {
+        return {first + entry, list[entry], entry > 0 ? list[entry - 1] : previous};
     }
 
-    JP_DEVICE bool is_listed() const { return list_items == warp_items || count <= list_items; }
-
-    JP_DEVICE Pick listed(int number) const {
-        return {number, list[number], number > 0 ? list[number - 1] : 0};
-    }
-
-    JP_DEVICE void list_mine(uint16_t *end) const {
-        JP_UNROLL
-        for (int word = mask_words - 1; word >= 0; word--) {
-            JP_NO_UNROLL
-            for (uint32_t bits = uint32_t(mask >> 32 * word); bits;) {
-                int k = last_of(bits);
-                *--end = uint16_t(lane_index() * thread_items + 32 * word + k);
-                bits ^= 1u << k;
-            }
-        }
-    }
-
-    // The warp takes each word of each lane's mask in turn, and each lane looks at one bit of it.
-    template <class Use>
-    JP_DEVICE void walk_masks(const Use &use) const {
-        uint32_t my_bit = 1u << lane_index();
-        int last = 0;
-        JP_UNROLL_BY(4)
-        for (int owner = 0; owner < 32; owner++) {
+    // Calls job(k) for each k below `jobs`, in one lane, with several under way at once.
+    template <class Job>
+    JP_DEVICE static void share_out(int jobs, const Job &job) {
+        constexpr int batch = lesser(4, thread_items);
+        JP_NO_UNROLL
+        for (int k = lane_index(); k < jobs; k += 32 * batch) {
             JP_UNROLL
-            for (int word = 0; word < mask_words; word++) {
-                uint32_t bits = shuffle(uint32_t(mask >> 32 * word), owner);
-                int before = shuffle(rank + (word ? __popc(uint32_t(mask)) : 0), owner);
-                int first = owner * thread_items + 32 * word;
-                uint32_t below = bits & (my_bit - 1);
-                if (bits & my_bit)
-                    use(Pick{before + __popc(below), first + lane_index(),
-                             below ? first + last_of(below) : last});
-                last = bits ? first + last_of(bits) : last;
-            }
+            for (int j = 0; j < 32 * batch; j += 32)
+                if (k + j < jobs)
+                    job(k + j);
         }
     }
 
-    // Listed items too wide for one access are shared among lanes, so that writes stay contiguous.
+    // Items too wide for one access are shared among lanes, so that writes stay contiguous.
     template <int Step, class T>
     JP_DEVICE void copy(const T *from, T *to) const {
         using Item = Chunks<sizeof(T), alignof(T)>;
         using Chunk = typename Item::Chunk;
-        auto copy_chunk = [&](Pick pick, int chunk) {
-            reinterpret_cast<Chunk *>(to + Step * pick.number)[chunk] =
-                reinterpret_cast<const Chunk *>(from + pick.place)[chunk];
-        };
-        if (!is_listed())
-            return walk_masks([&](Pick pick) {
-                for (int chunk = 0; chunk < Item::count; chunk++)
-                    copy_chunk(pick, chunk);
-            });
-        JP_UNROLL_BY(4)
-        for (unsigned c = lane_index(); c < unsigned(count * Item::count); c += 32)
-            copy_chunk(listed(int(c / Item::count)), int(c % Item::count));
+        share_out(count * Item::count, [&](int k) {
+            int entry = int(unsigned(k) / Item::count), chunk = k - entry * Item::count;
+            reinterpret_cast<Chunk *>(to + Step * entry)[chunk] =
+                reinterpret_cast<const Chunk *>(from + list[entry])[chunk];
+        });
+    }
+};
+
+// A warp's list, which serves one set of picks after another.
+class PickList {
+    uint16_t *list;
+
+  public:
+    JP_DEVICE explicit PickList(Tile &tile)
+        : list(static_cast<uint16_t *>(tile.take_memory(tile_items / most_rounds * 2)) +
+               warp_index() * list_items) {}
+
+    // All lanes call this with the masks of their picks, and then use(picks) for each round.
+    template <class Use>
+    JP_DEVICE void walk(Mask mask, const Use &use) const {
+        int through = warp_inclusive_scan(count_of(mask), Sum{}), rank = through - count_of(mask);
+        int halvings = halvings_to_fit(rank, through), owners = 32 >> halvings;
+        Picks picks = {list, 0, 0, 0, mask ? rank : -1};
+        JP_NO_UNROLL
+        for (int owner = 0; owner < 32; owner += owners) {
+            picks.first += picks.count;
+            picks.count = shuffle(through, owner + owners - 1) - picks.first;
+            fill(mask, rank - picks.first, owner, halvings);
+            __syncwarp();
+            use(picks);
+            if (picks.count > 0)
+                picks.previous = list[picks.count - 1];
+            __syncwarp();
+        }
+    }
+
+  private:
+    // How often the lanes must be split in two, for the picks of each part to fit the list.
+    JP_DEVICE static int halvings_to_fit(int rank, int through) {
+        int halvings = 0;
+        JP_NO_UNROLL
+        for (; 1 << halvings < most_rounds; halvings++) {
+            int part_rank = shuffle(rank, lane_index() & -(32 >> halvings));
+            if (__all_sync(all_lanes, through - part_rank <= list_items))
+                break;
+        }
+        return halvings;
+    }
+
+    // Lists the picks of the part that starts at `first_owner`. Its masks are cut into slices, one
+    // for each lane of the warp.
+    JP_DEVICE void fill(Mask mask, int entry, int first_owner, int halvings) const {
+        constexpr int mask_bits = 8 * sizeof(Mask);
+        int owner = first_owner + (lane_index() >> halvings), low = 0;
+        if constexpr (most_rounds > 1) {
+            int slices = 1 << halvings, width = (thread_items + slices - 1) >> halvings;
+            low = (lane_index() & (slices - 1)) * width;
+            mask = shuffle(mask, owner);
+            entry = shuffle(entry, owner) + count_of(mask & ~(~Mask(0) << low));
+            mask = mask >> low & ~Mask(0) >> (mask_bits - width);
+        }
+        uint16_t *end = list + entry + count_of(mask);
+        JP_UNROLL
+        for (int word = mask_bits - 32; word >= 0; word -= 32) {
+            JP_NO_UNROLL
+            for (uint32_t bits = uint32_t(mask >> word); bits;) {
+                int k = last_of(bits);
+                *--end = uint16_t(owner * thread_items + low + word + k);
+                bits ^= 1u << k;
+            }
+        }
     }
 };
 

@@ -84,17 +84,18 @@ extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
     Maybe<Key> key_before = load_key_before(args, tile);
     keys.await();
     Mask heads = find_heads(args, tile, keys, key_before);
-    Picks picks(tile, heads);
     values.await();
     Stretch mine = fold_runs(args, values, heads);
     Maybe<Stretch> before = tallies.before(mine, Join{args.op});
     close_carried_run(args, values, heads, before);
 
     int64_t start = of_first_lane(before.present ? before.value.heads : 0);
-    picks.store(keys, args.keys_out, start);
-    picks.for_each_item(values, [&](Pick pick, const Acc &fold) {
-        if (start + pick.number > 0)
-            put_fold(args, start + pick.number - 1, fold);
+    PickList(tile).walk(heads, [&](const Picks &picks) {
+        picks.store(keys, args.keys_out, start);
+        picks.for_each_item(values, [&](Pick pick, const Acc &fold) {
+            if (start + pick.number > 0)
+                put_fold(args, start + pick.number - 1, fold);
+        });
     });
     if (tile.has_last()) {
         before.append(mine, Join{args.op});

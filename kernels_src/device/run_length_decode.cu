@@ -123,7 +123,7 @@ JP_DEVICE void copy_keys(const Args &args, const Keys &all_keys, const Tile &til
 template <class Keys>
 JP_DEVICE constexpr int words_at_once() {
     if constexpr (given<Keys>)
-        return sizeof(typename Keys::Item) <= 16 ? 4 : 1;
+        return sizeof(typename Keys::Item) <= 4 ? 8 : sizeof(typename Keys::Item) <= 16 ? 4 : 1;
     else
         return 4;
 }

@@ -80,18 +80,20 @@ extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
     Mask picked = find_heads(args, tile, keys, key_before);
     if (repeats_only)
         picked ^= find_tails(args, tile, keys, picked);
-    Picks picks(tile, picked);
     Marks mine = {Count(count_of(picked)), Count(picked ? tile.my_first() + last_of(picked) : 0)};
     Marks before = tallies.count_before(mine, Join{});
 
     Origin origin = {Count(tile.warp_first()), of_first_lane(before)};
-    if (repeats_only) {
-        picks.for_each_item(
-            keys, [&](Pick pick, const Key &key) { put_end_of_repeat(args, origin, pick, key); });
-    } else {
-        picks.store(keys, args.keys_out, origin.before.count);
-        picks.for_each([&](Pick pick) { put_head(args, origin, pick); });
-    }
+    PickList(tile).walk(picked, [&](const Picks &picks) {
+        if (repeats_only) {
+            picks.for_each_item(keys, [&](Pick pick, const Key &key) {
+                put_end_of_repeat(args, origin, pick, key);
+            });
+        } else {
+            picks.store(keys, args.keys_out, origin.before.count);
+            picks.for_each([&](Pick pick) { put_head(args, origin, pick); });
+        }
+    });
     if (tile.has_last()) {
         Marks all = Join{}(before, mine);
         if (!repeats_only)

@@ -18,15 +18,16 @@ extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
 
     Input input(args, tile);
     Mask kept = input.passing(args.keep, tile);
-    Picks picks(tile, kept);
     Count before = tallies.count_before(Count(count_of(kept)), Sum{});
 
     int64_t start = of_first_lane(before);
-    picks.store(input.items, args.out, start);
-    if constexpr (given<decltype(args.indices)>)
-        picks.for_each([&](Pick pick) {
-            args.indices.put(start + pick.number, tile.warp_first() + pick.place);
-        });
+    PickList(tile).walk(kept, [&](const Picks &picks) {
+        picks.store(input.items, args.out, start);
+        if constexpr (given<decltype(args.indices)>)
+            picks.for_each([&](Pick pick) {
+                args.indices.put(start + pick.number, tile.warp_first() + pick.place);
+            });
+    });
     if (tile.has_last())
         args.count.put(0, before + count_of(kept));
 }

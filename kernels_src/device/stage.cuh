@@ -40,6 +40,8 @@ class Stage {
           first(tile_first + warp_index() * warp_items),
           count(greater(0, lesser(warp_items, tile_count - warp_index() * warp_items))) {}
 
+    JP_DEVICE T *of_warp() const { return part; }
+
     // This thread's items, and how many of them there are.
     JP_DEVICE T *mine() const { return part + lane_index() * items; }
     JP_DEVICE int my_count() const {

@@ -39,13 +39,14 @@ extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
 
     keys.await();
     Mask heads = find_heads(args, tile, keys, key_before);
-    Picks picks(tile, heads);
     values.await();
     Count before = tallies.count_before(Count(count_of(heads)), Sum{});
 
     int64_t start = of_first_lane(before);
-    picks.store(keys, args.keys_out, start);
-    picks.store(values, args.values_out, start);
+    PickList(tile).walk(heads, [&](const Picks &picks) {
+        picks.store(keys, args.keys_out, start);
+        picks.store(values, args.values_out, start);
+    });
     if (tile.has_last())
         args.count.put(0, before + count_of(heads));
 }

@@ -1,29 +1,35 @@
 #include "primitives/compaction.h"
 
 enum {
-    MOST_THREAD_ITEMS = 63,
     LIST_ENTRY_BYTES = 2,
     SHARED_GRAIN = 128,
-    MOST_SHARED_BYTES = 56 << 10 /* four blocks fit an H100, and one with its tallies any GPU */
+    /* The shared memory at which so many blocks fit an H100. One fits any GPU, with its tallies. */
+    BYTES_FOR_FOUR = 55 * 1024 + 512,
+    BYTES_FOR_FIVE = 44 * 1024
 };
 
 typedef struct tuning {
     int threads;
-    int thread_bytes;    /* of shared memory, for a thread's items and its share of the list */
-    int column_bytes;    /* of those, for its items of one column */
-    int items_per_entry; /* of the list, where few items may be picked */
+    int most_items;   /* of a thread; its mask has room for 63 */
+    int column_bytes; /* the most that those take in one column */
+    /* The range of `most_rounds` in kernels_src/device/picks.cuh, within 1, 2, 4 and 8. */
+    int fewest_rounds, most_rounds;
     int lead;
 } tuning;
 
-/* Short inputs get smaller tiles, which start and drain sooner. */
-static tuning tuning_for(const jpi_call *call, int64_t n) {
+/* A long input wants as much as can be in flight. Smaller tiles start and drain sooner, and where
+ * all run at once the time is that of one thread. */
+static tuning tuning_for(const jpi_call *call, int64_t n, jpi_picking picking) {
+    static const int most_rounds[] = {
+        [JPI_PICKS_FEW] = 8, [JPI_PICKS_ANY] = 4, [JPI_PICKS_ALL] = 1};
+    bool is_tiny = n <= INT64_C(1) << jpi_tune(call, "compact.tiny_bits", 20);
     bool is_short = n <= INT64_C(1) << jpi_tune(call, "compact.short_bits", 25);
-    int thread_bytes = jpi_tune(call, "compact.bytes", 222);
     return (tuning){
-        .threads = jpi_tune(call, "compact.threads", 256),
-        .thread_bytes = thread_bytes,
-        .column_bytes = is_short ? jpi_tune(call, "compact.short_bytes", 112) : thread_bytes,
-        .items_per_entry = jpi_tune(call, "compact.items_per_entry", 8),
+        .threads = jpi_tune(call, "compact.threads", is_tiny ? 512 : 256),
+        .most_items = jpi_tune(call, "compact.items", is_tiny ? 8 : 63),
+        .column_bytes = jpi_tune(call, "compact.bytes", is_short ? 112 : 208),
+        .fewest_rounds = jpi_tune(call, "compact.fewest_rounds", 1),
+        .most_rounds = jpi_tune(call, "compact.most_rounds", most_rounds[picking]),
         .lead = jpi_tune(call, "compact.lead", (int)call->context->device->multiprocessors / 2)};
 }
 
@@ -50,10 +56,6 @@ const jp_type *jpi_count_type(int64_t n) {
     return n <= INT64_C(1) << 31 ? JP_U32 : JP_U64;
 }
 
-static int size_of(const jp_type *column) {
-    return column ? (int)column->size : 0;
-}
-
 static int in_grains(int bytes) {
     return (int)jpi_divide_up(bytes, SHARED_GRAIN) * SHARED_GRAIN;
 }
@@ -61,60 +63,64 @@ static int in_grains(int bytes) {
 typedef struct tile {
     const jp_type *wider, *narrower; /* its columns; the narrower may be NULL */
     int pack, packs, threads;
-    int items_per_entry;
+    int most_rounds;
 } tile;
-
-static int list_items(const tile *t) {
-    return 32 * t->pack * t->packs / t->items_per_entry;
-}
 
 static int stage_bytes(const tile *t, const jp_type *column) {
     return column ? in_grains(jpi_stage_bytes(column, t->pack * t->packs, t->threads)) : 0;
 }
 
+static int list_bytes(const tile *t) {
+    return in_grains(t->threads * t->pack * t->packs / t->most_rounds * LIST_ENTRY_BYTES);
+}
+
 static int shared_bytes(const tile *t) {
-    return stage_bytes(t, t->wider) + stage_bytes(t, t->narrower) +
-           in_grains(t->threads / 32 * list_items(t) * LIST_ENTRY_BYTES);
+    return stage_bytes(t, t->wider) + stage_bytes(t, t->narrower) + list_bytes(t);
 }
 
-/* As many as fit a thread's mask and its memory. Past two, odd numbers spare the banks. */
-static int packs_for(const tile *t, const tuning *tuned) {
-    int pack_bytes = t->pack * ((int)t->wider->size + size_of(t->narrower)) +
-                     t->pack * LIST_ENTRY_BYTES / t->items_per_entry;
-    int64_t packs = jpi_min(MOST_THREAD_ITEMS / t->pack, tuned->thread_bytes / pack_bytes);
-    packs = jpi_min(packs, tuned->column_bytes / (t->pack * (int)t->wider->size));
-    return packs == 2 ? 2 : (int)jpi_max(0, packs - 1) | 1;
+/* Items get all the memory that they can use, and the list what they leave over. */
+static void fit_tile(tile *t, const tuning *tuned) {
+    int most = (int)jpi_min(tuned->most_items, tuned->column_bytes / (int)t->wider->size) / t->pack;
+    t->threads = tuned->threads;
+    t->most_rounds = tuned->most_rounds;
+    t->packs = most == 2 ? 2 : (int)jpi_max(0, most - 1) | 1; /* odd numbers spare the banks */
+    while (t->packs > 1 && shared_bytes(t) > BYTES_FOR_FOUR)
+        t->packs = (int)jpi_max(1, t->packs - 2);
+    while (shared_bytes(t) > BYTES_FOR_FOUR)
+        t->threads /= 2;
+
+    int room = shared_bytes(t) <= BYTES_FOR_FIVE ? BYTES_FOR_FIVE : BYTES_FOR_FOUR;
+    while (t->most_rounds > tuned->fewest_rounds && shared_bytes(t) + list_bytes(t) <= room)
+        t->most_rounds /= 2;
 }
 
-static tile tile_for(const jpi_call *call, jpi_columns columns, const tuning *tuned) {
-    bool swapped = columns.second && columns.second->size > columns.first->size;
-    tile t = {.wider = swapped ? columns.second : columns.first,
-              .narrower = swapped ? columns.first : columns.second,
+/* Registers should let in the blocks that shared memory has room for. A fifth leaves too few of
+ * them for loads that are not aligned. */
+static int resident_blocks(const jpi_call *call, const tile *t) {
+    if (t->threads > 256)
+        return 2;
+    return shared_bytes(t) <= BYTES_FOR_FIVE && call->spec.aligned ? 5 : 4;
+}
+
+jpi_compaction jpi_plan_compaction(jpi_call *call, int64_t n, jpi_picking picking,
+                                   const jp_type *column, const jp_type *other_column) {
+    tuning tuned = tuning_for(call, n, picking);
+    bool swapped = other_column && other_column->size > column->size;
+    tile t = {.wider = swapped ? other_column : column,
+              .narrower = swapped ? column : other_column,
               .pack = 1,
               .packs = 1,
               .threads = 64,
-              .items_per_entry = 1};
-    if (t.wider->size > JPI_MAX_STAGED_ITEM_BYTES)
-        return t;
-
-    /* Bytes fill a thread's mask long before its memory, so they can afford a whole list. */
-    if (!columns.all_picked && t.wider->size > 1)
-        t.items_per_entry = tuned->items_per_entry;
-    int widest;
-    t.pack = jpi_pack_items(call, t.wider, &widest);
-    t.packs = packs_for(&t, tuned);
-    t.threads = tuned->threads;
-    while (shared_bytes(&t) > MOST_SHARED_BYTES)
-        t.threads /= 2;
-    return t;
-}
-
-jpi_compaction jpi_plan_compaction(jpi_call *call, int64_t n, jpi_columns columns) {
-    tuning tuned = tuning_for(call, n);
-    tile t = tile_for(call, columns, &tuned);
+              .most_rounds = 1};
+    if (t.wider->size <= JPI_MAX_STAGED_ITEM_BYTES) {
+        int widest;
+        t.pack = jpi_pack_items(call, t.wider, &widest);
+        fit_tile(&t, &tuned);
+    }
     jpi_constant(call, "pack", t.pack);
     jpi_constant(call, "packs", t.packs);
-    jpi_constant(call, "list_items", list_items(&t));
+    jpi_constant(call, "most_rounds", t.most_rounds);
+    jpi_constant(call, "resident_blocks", resident_blocks(call, &t));
     jpi_type(call, "Count", jpi_count_type(n));
 
     int64_t tiles = jpi_max(1, jpi_divide_up(n, (int64_t)t.threads * t.pack * t.packs));

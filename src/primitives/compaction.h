@@ -30,14 +30,12 @@ typedef struct jpi_compaction {
     int lead; /* how many tiles ahead a block prefetches */
 } jpi_compaction;
 
-/* What a kernel's tile holds. */
-typedef struct jpi_columns {
-    const jp_type *first, *second; /* the second may be NULL */
-    bool all_picked;               /* by one list of picks after another */
-} jpi_columns;
+/* How many of its items a primitive mostly writes. Any share is right, but this one is fastest. */
+typedef enum jpi_picking { JPI_PICKS_FEW, JPI_PICKS_ANY, JPI_PICKS_ALL } jpi_picking;
 
-/* Tunes such a kernel, and gives it its constants. */
-jpi_compaction jpi_plan_compaction(jpi_call *call, int64_t n, jpi_columns columns);
+/* Tunes a kernel whose tile has columns of these types, of which the other may be NULL. */
+jpi_compaction jpi_plan_compaction(jpi_call *call, int64_t n, jpi_picking picking,
+                                   const jp_type *column, const jp_type *other_column);
 
 /* Gets state for tallies of `tally_bytes`, and launches a kernel of (Args, n, state, lead). */
 jp_status jpi_launch_compaction(jpi_call *call, const char *kernel, jpi_compaction plan,

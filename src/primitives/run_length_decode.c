@@ -10,7 +10,7 @@ static jpi_shape decode_shape(const jpi_call *call, int64_t runs, int64_t capaci
     int64_t block_steps = (int64_t)threads * THREAD_STEPS;
     int64_t needed = jpi_divide_up(runs, block_steps) + capacity / block_steps + 1;
     int64_t most =
-        jpi_max(1, call->context->device->multiprocessors) * jpi_tune(call, "decode.blocks", 64);
+        jpi_max(1, call->context->device->multiprocessors) * jpi_tune(call, "decode.blocks", 256);
     return (jpi_shape){jpi_min(needed, most), threads};
 }
 
@@ -42,7 +42,7 @@ static jp_status find_ends(jpi_call *call, const jp_run_length_decode_args *args
                            const jp_view *ends) {
     JPI_TRY(add_lengths(call, args));
     JPI_TRY(jpi_output(call, "ends", ends, 0, JPI_WIDE | JPI_OPTIONAL));
-    jpi_compaction plan = jpi_plan_compaction(call, args->n, (jpi_columns){JP_U64});
+    jpi_compaction plan = jpi_plan_compaction(call, args->n, JPI_PICKS_FEW, JP_U64, NULL);
     jpi_type(call, "Count", JP_U64); /* so that only the capacity chooses among kernels */
     int64_t capacity = args->capacity;
     JPI_TRY(jpi_look_back_state(call, plan.shape.blocks, sizeof(uint64_t), &plan.state));

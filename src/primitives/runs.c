@@ -11,6 +11,11 @@ static jp_status add_keys(jpi_call *call, const jp_view *keys, const jp_code *eq
     return jpi_picked_output(call, "keys_out", keys_out, "keys", keys, n, JPI_AT_MOST | in_place);
 }
 
+static jpi_compaction plan_runs(jpi_call *call, int64_t n, const jp_view *keys,
+                                const jp_type *values) {
+    return jpi_plan_compaction(call, n, JPI_PICKS_FEW, keys->type, values);
+}
+
 /* In place, each tile also has a slot for its last key, after the state of the look-back. */
 static jp_status launch_unique(jpi_call *call, jpi_compaction plan, const jp_type *key) {
     int64_t tiles = plan.shape.blocks, edges_at = 0;
@@ -37,8 +42,7 @@ static jp_status unique(jpi_call *call, jp_unique_args *args) {
     if (!args->keys_out.kind && !args->values_out.kind && !args->count.kind)
         return jpi_fail(JP_ERROR_MISSING, "keys_out, values_out and count are all missing");
     JPI_TRY(jpi_check_overlaps(call));
-    jpi_columns columns = {args->keys.type, args->values.type};
-    return launch_unique(call, jpi_plan_compaction(call, n, columns), args->keys.type);
+    return launch_unique(call, plan_runs(call, n, &args->keys, args->values.type), args->keys.type);
 }
 
 JPI_PRIMITIVE(unique, unique);
@@ -71,10 +75,8 @@ static jp_status reduce_by_key(jpi_call *call, jp_reduce_by_key_args *args) {
     JPI_TRY(jpi_input(call, "init", &args->init, 1, JPI_OPTIONAL));
     JPI_TRY(add_fold(call, args));
     JPI_TRY(jpi_check_overlaps(call));
-    return jpi_launch_compaction(
-        call, "reduce_by_key",
-        jpi_plan_compaction(call, n, (jpi_columns){args->keys.type, args->acc}),
-        stretch_bytes(jpi_count_type(n), args->acc));
+    return jpi_launch_compaction(call, "reduce_by_key", plan_runs(call, n, &args->keys, args->acc),
+                                 stretch_bytes(jpi_count_type(n), args->acc));
 }
 
 JPI_PRIMITIVE(reduce_by_key, reduce_by_key);
@@ -91,8 +93,7 @@ static jp_status run_length_encode(jpi_call *call, jp_run_length_encode_args *ar
         return jpi_fail(JP_ERROR_MISSING, "keys_out, starts, lengths and count are all missing");
     JPI_TRY(jpi_check_overlaps(call));
     jpi_constant(call, "repeats_only", args->repeats_only != 0);
-    return jpi_launch_compaction(call, "run_length_encode",
-                                 jpi_plan_compaction(call, n, (jpi_columns){args->keys.type}),
+    return jpi_launch_compaction(call, "run_length_encode", plan_runs(call, n, &args->keys, NULL),
                                  2 * jpi_count_type(n)->size);
 }
 

@@ -21,9 +21,9 @@ static jp_status add_test(jpi_call *call, const jp_view *in, const jp_view *flag
     return jpi_predicate(call, name, test, tested_type(in, flags), n, how | JPI_OPTIONAL);
 }
 
-/* As Tested in kernels_src/device/tested.cuh stages them. */
-static jpi_columns tested_columns(const jp_view *in, const jp_view *flags, bool writes_items) {
-    return (jpi_columns){tested_type(in, flags), flags->kind && writes_items ? in->type : NULL};
+/* Tested in kernels_src/device/tested.cuh stages the items beside flags only to write them. */
+static const jp_type *untested_type(const jp_view *in, const jp_view *flags, bool writes_items) {
+    return flags->kind && writes_items ? in->type : NULL;
 }
 
 static jp_status select_items(jpi_call *call, jp_select_args *args) {
@@ -36,9 +36,10 @@ static jp_status select_items(jpi_call *call, jp_select_args *args) {
     if (!args->out.kind && !args->indices.kind && !args->count.kind)
         return jpi_fail(JP_ERROR_MISSING, "out, indices and count are all missing");
     JPI_TRY(jpi_check_overlaps(call));
-    jpi_columns columns = tested_columns(&args->in, &args->flags, args->out.kind);
-    return jpi_launch_compaction(call, "select", jpi_plan_compaction(call, n, columns),
-                                 jpi_count_type(n)->size);
+    jpi_compaction plan =
+        jpi_plan_compaction(call, n, JPI_PICKS_ANY, tested_type(&args->in, &args->flags),
+                            untested_type(&args->in, &args->flags, args->out.kind));
+    return jpi_launch_compaction(call, "select", plan, jpi_count_type(n)->size);
 }
 
 JPI_PRIMITIVE(select, select_items);
@@ -83,9 +84,9 @@ static jp_status add_pass(jpi_call *call, const jp_partition_args *args, const j
 }
 
 static jpi_compaction plan_pass(jpi_call *call, const jp_partition_args *args, bool writes_items) {
-    jpi_columns columns = tested_columns(&args->in, &args->flags, writes_items);
-    columns.all_picked = writes_items;
-    return jpi_plan_compaction(call, args->n, columns);
+    return jpi_plan_compaction(call, args->n, writes_items ? JPI_PICKS_ALL : JPI_PICKS_FEW,
+                               tested_type(&args->in, &args->flags),
+                               untested_type(&args->in, &args->flags, writes_items));
 }
 
 static uint64_t sizes_bytes(const jp_partition_args *args) {

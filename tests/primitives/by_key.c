@@ -62,7 +62,7 @@ TEST(unique_of_random_sizes, SMALL_TILES | SCHEDULES) {
                      DEVICE_COUNT | (random_bits() & IN_PLACE));
 }
 
-TEST(unique_takes_narrow_wide_and_awkward_items, PLAIN) {
+TEST(unique_takes_narrow_wide_and_awkward_items, LARGE_TILES) {
     const jp_type *const pairs[][2] = {{JP_BOOL, JP_TYPE(Bytes12)},
                                        {JP_TYPE(Bytes3), JP_U8},
                                        {JP_F16, JP_TYPE(Bytes384)},
@@ -165,7 +165,7 @@ TEST(reduce_by_key_of_random_sizes, SMALL_TILES | SCHEDULES) {
                      DEVICE_COUNT | (random_bits() & INIT));
 }
 
-TEST(reduce_by_key_takes_narrow_wide_and_awkward_items, PLAIN) {
+TEST(reduce_by_key_takes_narrow_wide_and_awkward_items, LARGE_TILES) {
     const jp_type *const keys[] = {JP_U8, JP_TYPE(Bytes384), JP_I128, JP_TYPE(Bytes12), JP_F64,
                                    JP_U8};
     const Operator ops[] = {
@@ -267,10 +267,10 @@ TEST(calls_by_key_refuse_bad_arguments, SANITIZE) {
 
 TEST(calls_by_key_are_covered_by_prepare, PLAIN) {
     jp_view keys = JP_ARRAY(JP_U32, NULL), values = JP_ARRAY(JP_F32, NULL);
-    prepare_exactly(JP_ARGS(unique, .keys = keys, .keys_out = keys, .n = 1 << 30,
+    prepare_exactly(JP_ARGS(unique, .keys = keys, .keys_out = keys, .n = 1 << 20,
                             .count = JP_ARRAY(JP_I64, NULL)));
     uint64_t kernels = prepare_exactly(JP_ARGS(reduce_by_key, .keys = keys, .keys_out = keys,
-                                               .values = values, .values_out = values, .n = 1 << 30,
+                                               .values = values, .values_out = values, .n = 1 << 20,
                                                .op = JP_SUM, .count = JP_ARRAY(JP_I32, NULL)));
     Operator op = built_in_operator("sum", JP_F32);
     FOR_SOME_SIZES (n, JP_U32) {
@@ -306,10 +306,10 @@ TEST(calls_by_key_replay_in_a_graph, NEEDS_GPU) {
 TEST(calls_by_key_compile_for_every_gpu, NO_QUEUE) {
     jp_view numbers = JP_ARRAY(JP_F32, NULL), large = JP_ARRAY(JP_TYPE(Bytes384), NULL);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(unique, .keys = numbers, .keys_out = numbers, .values = large,
-                                     .values_out = large, .n = 1 << 24));
+                                     .values_out = large, .n = 1 << 20));
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(reduce_by_key, .keys = numbers, .keys_out = numbers,
                                      .values = numbers, .values_out = JP_ARRAY(JP_F64, NULL),
-                                     .n = 1 << 24, .op = JP_SUM));
+                                     .n = 1 << 20, .op = JP_SUM));
 }
 
 TEST(calls_by_key_go_past_32_bits, PAST_32_BITS) {

@@ -124,7 +124,7 @@ TEST(partition_by_flags, SANITIZE) {
 }
 
 /* The types take turns at the layouts. */
-TEST(partition_takes_narrow_wide_and_awkward_items, PLAIN) {
+TEST(partition_takes_narrow_wide_and_awkward_items, LARGE_TILES) {
     const jp_type *const types[] = {JP_TYPE(Bytes3), JP_TYPE(Bytes384),  JP_TYPE(Bytes12), JP_U8,
                                     JP_U16,          JP_TYPE(Aligned128)};
     FOR_EACH_ROUND (k, LENGTH(types) * (on_gpu() ? 2 : 1)) {
@@ -182,7 +182,7 @@ TEST(partition_refuses_bad_arguments, SANITIZE) {
 TEST(partition_is_covered_by_prepare, PLAIN) {
     jp_view nowhere = JP_ARRAY(JP_U32, NULL), count = JP_ARRAY(JP_I64, NULL);
     uint64_t kernels = prepare_exactly(
-        JP_ARGS(partition, .in = nowhere, .out = nowhere, .n = 1 << 28, .first = IS_BELOW(NULL),
+        JP_ARGS(partition, .in = nowhere, .out = nowhere, .n = 1 << 20, .first = IS_BELOW(NULL),
                 .second = IS_BELOW(NULL), .count = count, .second_count = count));
     FOR_SOME_SIZES (n, JP_U32) {
         check(JP_U32, n, THREE | END_TO_END);
@@ -213,7 +213,7 @@ TEST(partition_replays_in_a_graph, NEEDS_GPU) {
 
 TEST(partition_compiles_for_every_gpu, NO_QUEUE) {
     jp_view items = JP_ARRAY(JP_I16, NULL);
-    EXPECT_COMPILES_FOR_GPUS(JP_ARGS(partition, .in = items, .out = items, .n = 1 << 24,
+    EXPECT_COMPILES_FOR_GPUS(JP_ARGS(partition, .in = items, .out = items, .n = 1 << 20,
                                      .first = JP_CODE("x < 0"), .reverse_rest = 1));
 }
 

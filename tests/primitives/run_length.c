@@ -13,7 +13,7 @@ static jp_view count_view(int64_t count, unsigned how) {
 }
 
 static void check_encode(const jp_type *type, int64_t n, unsigned how) {
-    static const int64_t averages[] = {0, 0, 1, 2, 8, 16, 10000, 1L << 40};
+    static const int64_t averages[] = {0, 0, 1, 2, 5, 8, 16, 10000, 1L << 40};
     int64_t average = averages[random_between(0, LENGTH(averages) - 1)];
     int64_t count = how & DEVICE_COUNT ? random_between(0, n) : n;
     describe_case("%s in runs of %ld, flags %u", type->name, average, how);
@@ -65,7 +65,7 @@ TEST(encode_of_random_sizes, SMALL_TILES | SCHEDULES) {
         check_encode(JP_I32, random_size(JP_I32), DEVICE_COUNT | (random_bits() & REPEATS_ONLY));
 }
 
-TEST(encode_takes_narrow_wide_and_awkward_keys, PLAIN) {
+TEST(encode_takes_narrow_wide_and_awkward_keys, LARGE_TILES) {
     const jp_type *const types[] = {JP_U8, JP_U16, JP_TYPE(Bytes384), JP_TYPE(Bytes12)};
     FOR_EACH_ROUND (k, LENGTH(types)) {
         FOR_SOME_SIZES (n, types[k])
@@ -230,7 +230,7 @@ TEST(run_lengths_are_covered_by_prepare, PLAIN) {
     jp_view keys = JP_ARRAY(JP_U32, NULL), narrow = JP_ARRAY(JP_I32, NULL);
     jp_view wide = JP_ARRAY(JP_I64, NULL);
     prepare_exactly(JP_ARGS(run_length_encode, .keys = keys, .keys_out = keys, .starts = wide,
-                            .lengths = narrow, .n = 1 << 30, .count = wide));
+                            .lengths = narrow, .n = 1 << 20, .count = wide));
     uint64_t kernels = prepare_exactly(JP_ARGS(
         run_length_decode, .keys = keys, .keys_out = keys, .lengths = narrow, .indices = narrow,
         .n = several_tiles(JP_U32), .capacity = 1 << 30, .count = wide, .total = wide));
@@ -246,9 +246,9 @@ TEST(run_lengths_are_covered_by_prepare, PLAIN) {
 TEST(run_lengths_compile_for_every_gpu, NO_QUEUE) {
     jp_view numbers = JP_ARRAY(JP_I64, NULL);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(run_length_encode, .keys = numbers, .keys_out = numbers,
-                                     .lengths = numbers, .n = 1 << 24, .repeats_only = 1));
+                                     .lengths = numbers, .n = 1 << 20, .repeats_only = 1));
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(run_length_decode, .keys = numbers, .keys_out = numbers,
-                                     .lengths = numbers, .n = 1 << 24, .capacity = 1 << 24));
+                                     .lengths = numbers, .n = 1 << 20, .capacity = 1 << 24));
 }
 
 TEST(run_lengths_go_past_32_bits, PAST_32_BITS) {

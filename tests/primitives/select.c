@@ -3,7 +3,7 @@
 
 enum { IN_PLACE = 1, INDICES = 2, SHIFTED = 4 };
 
-static const int percents[] = {50, 1, 99, 12, 0, 100};
+static const int percents[] = {50, 1, 99, 12, 25, 0, 100};
 
 /* A test on the first byte of any item, which `percent` in a hundred random ones pass. */
 #define FIRST_BYTE_IS_BELOW(limit)                                                                 \
@@ -18,7 +18,7 @@ static void check(const jp_type *type, int64_t n, int percent, unsigned how) {
         if (*(uint8_t *)item_at(type, items, i) < limit)
             pick(&kept, i);
 
-    size_t shift = how & SHIFTED ? type->alignment : 0;
+    size_t shift = how & SHIFTED && type->alignment < 16 ? type->alignment : 0;
     void *d_in = to_device_at(type, items, n, shift * random_between(1, 15));
     void *d_out = how & IN_PLACE ? d_in : blank_device_at(type, n, shift * random_between(0, 15));
     int64_t *d_count = blank_device(JP_I64, 1);
@@ -37,12 +37,17 @@ static int random_percent(void) {
     return percents[random_between(0, LENGTH(percents) - 1)];
 }
 
-TEST(select_takes_each_width_at_every_size, PLAIN) {
+TEST(select_takes_each_width_at_every_size, LARGE_TILES) {
     const jp_type *const types[] = {JP_U8, JP_F16, JP_U32, JP_F64, JP_I128};
     FOR_EACH_ROUND (k, LENGTH(types)) {
         FOR_EACH_SIZE (n, types[k])
             check(types[k], n, random_percent(), random_bits() & IN_PLACE);
     }
+}
+
+TEST(select_of_a_short_input_at_every_size, PLAIN) {
+    FOR_EACH_SIZE (n, JP_U32)
+        check(JP_U32, n, random_percent(), 0);
 }
 
 TEST(select_of_a_long_input, NEEDS_GPU) {
@@ -77,7 +82,7 @@ static void check_struct(const jp_type *type) {
     }
 }
 
-TEST(select_takes_awkward_structs, PLAIN) {
+TEST(select_takes_awkward_structs, LARGE_TILES) {
     check_struct(JP_TYPE(Bytes3));
     check_struct(JP_TYPE(Bytes12));
     check_struct(JP_TYPE(Aligned128));

@@ -6,7 +6,8 @@ enum { SCHEDULE_COUNT = 3 };
 static const char small_tiles[] = "reduce.threads=64,"
                                   "radix.small=64,radix.items=3,radix.count_threads=64,"
                                   "scan.threads=64,scan.vectors=1,"
-                                  "compact.threads=64,compact.bytes=1,decode.threads=64,decode.blocks=1,"
+                                  "compact.threads=64,compact.bytes=1,compact.fewest_rounds=8,"
+                                  "decode.threads=64,decode.blocks=1,"
                                   "merge.threads=64,merge.items=3,merge.small_bits=11,"
                                   "merge_sort.run_threads=64,merge_sort.run_items=5,"
                                   "merge_sort.threads=64,merge_sort.items=3,"
@@ -26,6 +27,9 @@ static const char small_tiles[] = "reduce.threads=64,"
                                   "copy.threads=64,copy.blocks=1,copy.weigh_threads=32,"
                                   "copy.longest=4096,copy.piece=1024,"
                                   "";
+
+/* Likewise the values that give a short input the tiles of a long one. */
+static const char large_tiles[] = "compact.tiny_bits=1,compact.short_bits=1";
 
 static Test *first_test, **last_test = &first_test;
 
@@ -134,7 +138,9 @@ static jp_queue *queue_on(jp_context *context, void *stream) {
 }
 
 Session open_session(const Setup *setup) {
-    const char *own_tune = has_small_tiles() ? small_tiles : NULL;
+    const char *own_tune = has_small_tiles()            ? small_tiles
+                           : running.tags & LARGE_TILES ? large_tiles
+                                                        : NULL;
     unsigned seed = setup->seed ? setup->seed : running.seed;
     char seed_text[16];
     (void)snprintf(seed_text, sizeof seed_text, "%u", seed);

@@ -23,7 +23,8 @@ enum {
     SCHEDULES = 4,     /* runs several times, each with other data and another order of threads */
     NEEDS_GPU = 8,     /* skipped without one */
     PAST_32_BITS = 16, /* more than 2^32 items: needs a GPU, and runs only with --huge */
-    NO_QUEUE = 32      /* `q` is NULL, and no device is touched */
+    NO_QUEUE = 32,     /* `q` is NULL, and no device is touched */
+    LARGE_TILES = 64   /* those of a long input, for a short one */
 };
 
 typedef struct Test {
