@@ -22,9 +22,6 @@ struct Buffer {
     Payload *payloads;
 };
 
-template <class View, class T>
-constexpr bool is_array_of = same<View, Array<T, true>> || same<View, Array<T, false>>;
-
 // Calls `use` with the buffer as a view, or with `view` if the buffer is null.
 template <class T, class View, class Use>
 JP_DEVICE void with_either(T *buffer, const View &view, const Use &use) {

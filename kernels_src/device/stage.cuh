@@ -10,10 +10,6 @@
 
 namespace jp::detail {
 
-// Whether a view is plain memory that holds T.
-template <class View, class T>
-constexpr bool is_array_of = same<View, Array<T, false>> || same<View, Array<T, true>>;
-
 template <class T, int N, int Packs, int Threads>
 class Stage {
     static constexpr int items = N * Packs, warp_items = 32 * items;

@@ -45,7 +45,11 @@ struct Array {
     }
 };
 
-// Whether a view is plain memory that holds T and suits a bulk copy.
+// Whether a view is plain memory that holds T.
+template <class View, class T>
+constexpr bool is_array_of = same<View, Array<T, false>> || same<View, Array<T, true>>;
+
+// Whether it also suits a bulk copy.
 template <class View, class T>
 constexpr bool is_aligned_array = same<View, Array<T, true>>;
 
