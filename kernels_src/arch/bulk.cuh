@@ -26,6 +26,27 @@ JP_DEVICE void start_bulk_load(void *to, const void *from, uint32_t bytes, uint6
                  : "memory");
 }
 
+// Or several loads share one `arrival`. One thread says how many, and after a barrier with it each
+// is added by any thread. Such a load may be empty.
+JP_DEVICE void expect_bulk_loads(int loads, uint64_t *arrival) {
+    asm volatile("mbarrier.init.shared::cta.b64 [%1], %0;\n"
+                 "fence.proxy.async.shared::cta;"
+                 :
+                 : "r"(loads), "r"(shared_address(arrival))
+                 : "memory");
+}
+
+JP_DEVICE void add_bulk_load(void *to, const void *from, uint32_t bytes, uint64_t *arrival) {
+    asm volatile("{ .reg .pred p;\n"
+                 "setp.ne.u32 p, %2, 0;\n"
+                 "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;\n"
+                 "@p cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 " [%0], [%1], %2, [%3]; }"
+                 :
+                 : "r"(shared_address(to)), "l"(from), "r"(bytes), "r"(shared_address(arrival))
+                 : "memory");
+}
+
 // Each thread that will read the data waits, after a barrier with the one that started the load.
 JP_DEVICE void await_bulk_load(uint64_t *arrival) {
     uint32_t done;
@@ -61,6 +82,12 @@ JP_DEVICE void bulk_prefetch(const void *from, uint32_t bytes) {
 #else
 
 JP_DEVICE void start_bulk_load(void *, const void *, uint32_t, uint64_t *) {
+    __trap();
+}
+JP_DEVICE void expect_bulk_loads(int, uint64_t *) {
+    __trap();
+}
+JP_DEVICE void add_bulk_load(void *, const void *, uint32_t, uint64_t *) {
     __trap();
 }
 JP_DEVICE void await_bulk_load(uint64_t *) {

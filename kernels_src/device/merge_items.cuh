@@ -171,10 +171,18 @@ struct CarriedTile {
         }
     }
 
-  private:
     template <class S, class Out>
     JP_DEVICE static void store(const S &stage, const Out &out) {
         if constexpr (given<Out> && !same<S, StageOf<NoValue>>)
+            stage.store(out);
+    }
+
+    // One misaligned view marks all of a call's so, but this one may still take a bulk copy.
+    template <class T>
+    JP_DEVICE static void store(const StageOf<T> &stage, const Array<T, false> &out) {
+        if (has_bulk_copy && uintptr_t(out.data) % 16 == 0)
+            stage.store(Array<T, true>{out.data});
+        else
             stage.store(out);
     }
 };

@@ -35,9 +35,9 @@ JP_DEVICE void store_sorted(const Args &args, const CarriedTile &tile, Pairs<Pro
     if (!to.keys)
         return tile.deliver(args, stashed_or(stash.keys, args.keys),
                             stashed_or(stash.values, args.values));
-    tile.proxies().store(Work<Proxy>{to.keys});
+    CarriedTile::store(tile.proxies(), Work<Proxy>{to.keys});
     if constexpr (has_values<C>)
-        tile.cargo().store(Work<C>{to.values});
+        CarriedTile::store(tile.cargo(), Work<C>{to.values});
 }
 
 // A pass merges each group of 2^levels consecutive runs into one. A run is whole tiles.

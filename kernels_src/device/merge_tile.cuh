@@ -18,7 +18,21 @@ struct RunViews {
     int64_t a_count, b_count;
 
     template <class T>
-    static constexpr bool in_bulk = has_bulk_copy &&is_aligned_array<A, T> &&same<A, B>;
+    static constexpr bool are_aligned = (is_aligned_array<A, T> && same<A, B>);
+
+    // Arrays that may start anywhere within a vector, though no item straddles two.
+    template <class T>
+    static constexpr bool are_skewed = (same<A, Array<T, false>> && same<A, B> &&
+                                        sizeof(T) == alignof(T) && sizeof(T) < 16);
+
+    // How many items into a vector the view of run `w` starts.
+    template <class T>
+    JP_DEVICE int skew(int w) const {
+        if constexpr (are_skewed<T>)
+            return int(uintptr_t((w % 2 ? b : a).data) % 16 / sizeof(T));
+        else
+            return 0;
+    }
 
     // Calls use(view) with that of run `w`.
     template <class Use>
@@ -69,8 +83,7 @@ class MergeTile {
         alignas(16) TwoRuns pairs[Ways - 1];
         int first_threads[Ways - 1];
         Slice slices[Ways];
-        uint64_t arrivals[2][Ways];
-        unsigned awaited[2]; // a bit for each run
+        uint64_t arrival;
     };
 
     JP_DEVICE MergeTile(Plan &plan, Pairs<Key, Value> shared) : plan(plan), shared(shared) {}
@@ -80,21 +93,33 @@ class MergeTile {
     // are put right, and items past the first `most` are left out.
     template <class Keys, class Values, class Cut>
     JP_DEVICE void load(const Keys &keys, const Values &values, int most, const Cut &cut) const {
-        constexpr bool bulk_keys = Keys::template in_bulk<Key>;
-        constexpr bool bulk_values = has_values<Value> && Values::template in_bulk<Value>;
+        // Keys and values share their places, which can follow the skew of only one of them.
+        constexpr bool bulk_keys =
+            has_bulk_copy && (Keys::template are_aligned<Key> || Keys::template are_skewed<Key>);
+        constexpr bool bulk_values = has_bulk_copy && has_values<Value> &&
+                                     Values::template are_aligned<Value> &&
+                                     !Keys::template are_skewed<Key>;
+        constexpr int bulk_views = bulk_keys + bulk_values;
         if (warp_index() == 0) {
-            Slice slice = lay_out < bulk_keys || bulk_values > (cut(lane_index() % Ways), most);
+            if (bulk_views && lane_index() == 0)
+                expect_bulk_loads(bulk_views * Ways, &plan.arrival);
+            int run = lane_index() % Ways;
+            Slice slice = lay_out<bulk_views != 0>(cut(run), keys.template skew<Key>(run), most);
+            __syncwarp();
             if constexpr (bulk_keys)
-                start_bulk(keys, shared.keys, slice, 0);
+                start_bulk(keys, shared.keys, slice);
             if constexpr (bulk_values)
-                start_bulk(values, shared.values, slice, 1);
+                start_bulk(values, shared.values, slice);
             plan_levels(slice);
         }
         __syncthreads();
-        fetch(keys, shared.keys, 0);
-        if constexpr (has_values<Value>)
-            fetch(values, shared.values, 1);
-        if (!bulk_keys || (has_values<Value> && !bulk_values))
+        if constexpr (!bulk_keys)
+            copy_slices(keys, shared.keys);
+        if constexpr (has_values<Value> && !bulk_values)
+            copy_slices(values, shared.values);
+        if (bulk_views)
+            await_bulk_load(&plan.arrival);
+        if (bulk_views < 1 + has_values<Value>)
             __syncthreads();
     }
 
@@ -137,16 +162,17 @@ class MergeTile {
     Pairs<Key, Value> shared;
 
     // Lane w gets slice w, and the other lanes empty ones. For a bulk copy it starts as far past a
-    // multiple of the grain here as it does in its view.
+    // multiple of the grain here as it does in memory.
     template <bool Spaced>
-    JP_DEVICE Slice lay_out(Stretch stretch, int most) const {
+    JP_DEVICE Slice lay_out(Stretch stretch, int skew, int most) const {
         int run = lane_index();
         int wanted = run < Ways ? int(clamp_count(stretch.end - stretch.begin, most)) : 0;
         int through = warp_inclusive_scan<Ways>(wanted, Sum{});
         int before = lesser(through - wanted, most);
         Slice slice = {stretch.begin, before, lesser(through, most) - before};
         if (Spaced)
-            slice.place = (before & -grain) + 2 * grain * run + int(stretch.begin & (grain - 1));
+            slice.place =
+                (before & -grain) + 2 * grain * run + int((stretch.begin + skew) & (grain - 1));
         if (run < Ways)
             plan.slices[run] = slice;
         return slice;
@@ -170,45 +196,41 @@ class MergeTile {
         }
     }
 
-    // A slice is widened to whole vectors, except at the end of its view.
+    // A slice is widened to whole vectors, except at the ends of its view, where its lane copies
+    // the loose items.
     template <class Views, class T>
-    JP_DEVICE void start_bulk(const Views &views, T *to, Slice slice, int which) const {
+    JP_DEVICE void start_bulk(const Views &views, T *to, Slice slice) const {
         constexpr int vector = whole_vector_items<T>;
-        int run = lane_index(), lead = int(slice.position & (vector - 1));
-        int needed = slice.count > 0 ? lead + slice.count : 0;
-        int64_t first = slice.position - lead;
-        int64_t there = (run % 2 ? views.b_count : views.a_count) - first;
-        int whole = int(lesser<int64_t>(needed + vector - 1, there)) & -vector;
-        const T *from = (run % 2 ? views.b : views.a).data + first;
-        to += slice.place - lead;
-        if (whole > 0)
-            start_bulk_load(to, from, whole * sizeof(T), &plan.arrivals[which][run]);
+        int run = lane_index(), lead = slice.place & (vector - 1);
+        if (run >= Ways)
+            return;
+        int64_t there = (run % 2 ? views.b_count : views.a_count) - slice.position;
+        int reach = int(lesser<int64_t>(slice.count + vector - 1, there));
+        int begin = Views::template are_skewed<T> && slice.position < lead ? vector - lead : -lead;
+        int end = ((lead + reach) & -vector) - lead;
+        if (slice.count == 0 || end <= begin)
+            begin = end = 0;
+        const T *from = (run % 2 ? views.b : views.a).data + slice.position;
+        to += slice.place;
+        add_bulk_load(to + begin, from + begin, (end - begin) * sizeof(T), &plan.arrival);
         JP_NO_UNROLL
-        for (int k = whole; k < needed; k++)
+        for (int k = 0; k < lesser(begin, slice.count); k++)
             to[k] = from[k];
-        unsigned awaited = __ballot_sync(all_lanes, whole > 0);
-        if (run == 0)
-            plan.awaited[which] = awaited;
+        JP_NO_UNROLL
+        for (int k = end; k < slice.count; k++)
+            to[k] = from[k];
     }
 
+    // Each warp copies its share of the tile, which mostly lies in one or two slices.
     template <class Views, class T>
-    JP_DEVICE void fetch(const Views &views, T *to, int which) const {
-        if constexpr (Views::template in_bulk<T>) {
-            unsigned awaited = plan.awaited[which];
-            JP_UNROLL
-            for (int w = 0; w < Ways; w++)
-                if (awaited >> w & 1)
-                    await_bulk_load(&plan.arrivals[which][w]);
-        } else {
-            // Each warp copies its share of the tile, which mostly lies in one or two slices.
-            int start = warp_index() * 32 * Items; // counted from the slice at hand
-            JP_NO_UNROLL
-            for (int w = 0; w < Ways && start > -32 * Items; w++) {
-                Slice slice = plan.slices[w];
-                if (start < slice.count)
-                    views.with_run(w, [&](const auto &view) { copy_part(view, slice, start, to); });
-                start -= slice.count;
-            }
+    JP_DEVICE void copy_slices(const Views &views, T *to) const {
+        int start = warp_index() * 32 * Items; // counted from the slice at hand
+        JP_NO_UNROLL
+        for (int w = 0; w < Ways && start > -32 * Items; w++) {
+            Slice slice = plan.slices[w];
+            if (start < slice.count)
+                views.with_run(w, [&](const auto &view) { copy_part(view, slice, start, to); });
+            start -= slice.count;
         }
     }
 

@@ -176,6 +176,23 @@ TEST(merge_and_sets_stay_in_bounds_on_unsorted_input, SANITIZE | SMALL_TILES) {
                         patterns[k / 3]);
 }
 
+TEST(merge_takes_arrays_that_start_anywhere_in_a_vector, SANITIZE | SMALL_TILES) {
+    Case c = {MERGE, JP_U16, JP_U32};
+    FOR_EACH_ROUND (k, 64) {
+        int64_t longest = k % 3 ? 12 : 2000;
+        Inputs in =
+            make_inputs(c, random_between(0, longest), random_between(0, 2 * longest), RANKS_DENSE);
+        describe_case("%ld and %ld keys in round %ld", in.n[0], in.n[1], k);
+        jp_set_operation_args args = make_args(c, &in);
+        args.keys_a.data = to_device_at(c.key, in.keys, in.n[0], (size_t)k % 8 * 2);
+        args.keys_b.data =
+            to_device_at(c.key, item_at(c.key, in.keys, in.n[0]), in.n[1], (size_t)k / 8 * 2);
+        args.keys_out.data = blank_device_at(c.key, in.n[0] + in.n[1], k % 5 ? 0 : 6);
+        OK(run(q, args));
+        expect_result(c, &in, &args);
+    }
+}
+
 TEST(merge_and_sets_take_items_of_any_size, SMALL_TILES) {
     const Case cases[] = {{MERGE, JP_TYPE(Bytes3), JP_TYPE(Bytes12)},
                           {MERGE, JP_U16, JP_TYPE(Bytes384), SHIFTED},
