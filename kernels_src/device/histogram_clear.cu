@@ -1,4 +1,4 @@
-// Zeroes the counters of a jp_histogram with too many bins for one block to do it.
+// Zeroes the counters of a jp_histogram that has several blocks, or too many bins for one to clear.
 #include <jitprim/device/channels.cuh>
 
 namespace jp::detail {

@@ -37,25 +37,29 @@ typedef struct tally {
 typedef struct tuning {
     int threads, loads;
     int copies;        /* of the tally of bytes */
+    int most_words;    /* of any tally but a hashed one */
+    int slot_bits;     /* of a hashed one */
     int64_t most_keys; /* past these the tally is hashed, as it costs more to clear than to fill */
     bool is_lone;      /* one block does it all, in one launch */
 } tuning;
 
+/* A small input is spread over more blocks, each with a tally that is quick to clear and flush. */
 static tuning tuning_for(const jpi_call *call, const jp_histogram_args *args, int channel_count,
                          int pack, int pack_bytes) {
+    int64_t pack_pixels = pack / channel_count;
+    bool is_small = args->n <= pack_pixels << jpi_tune(call, "histogram.small", 16);
+    bool is_lone = is_small && args->n <= pack_pixels << jpi_tune(call, "histogram.lone", 10);
     /* With several channels their bins fill more registers than the largest block has. */
     bool is_heavy = channel_count > 1 && args->in.type->size > 1;
-    tuning tuned = {is_heavy ? 512 : 1024, (int)jpi_max(1, jpi_min(4, 64 / pack_bytes)), 32,
-                    INT64_MAX};
-    int64_t pack_pixels = pack / channel_count;
-    if (args->n <= pack_pixels << jpi_tune(call, "histogram.small", 16))
-        tuned = (tuning){512, 1, jpi_tune(call, "histogram.copies", 1), 8192,
-                         args->n <= pack_pixels << jpi_tune(call, "histogram.lone", 10)};
-    if (tuned.is_lone)
-        tuned.loads = 2;
-    tuned.threads = jpi_tune(call, "histogram.threads", tuned.threads);
-    tuned.loads = jpi_tune(call, "histogram.loads", tuned.loads);
-    return tuned;
+    int loads = is_lone ? 2 : is_small ? 1 : (int)jpi_max(1, jpi_min(4, 64 / pack_bytes));
+    return (tuning){.threads =
+                        jpi_tune(call, "histogram.threads", is_small || is_heavy ? 512 : 1024),
+                    .loads = jpi_tune(call, "histogram.loads", loads),
+                    .copies = is_small ? 1 : 32,
+                    .most_words = jpi_tune(call, "histogram.words", INT32_MAX),
+                    .slot_bits = jpi_tune(call, "histogram.slot_bits", 12),
+                    .most_keys = is_small ? 8192 : INT64_MAX,
+                    .is_lone = is_lone};
 }
 
 static int64_t round_up(int64_t bytes, int64_t multiple) {
@@ -120,7 +124,7 @@ static tally choose_tally(const jpi_call *call, const jpi_channels *channels, co
                           int64_t all_bins, const tuning *tuned) {
     int64_t bytes = call->context->device->max_shared_bytes - STATIC_SHARED_BYTES -
                     (has_edges(channels) ? TREE_BYTES : 0);
-    int64_t room = jpi_min(bytes / 4, jpi_tune(call, "histogram.words", INT32_MAX));
+    int64_t room = jpi_min(bytes / 4, tuned->most_words);
     if (sample->size == 1) {
         int keys = channels->count * BYTE_VALUES, copies = tuned->copies;
         while (copies > 1 && (int64_t)keys * copies > room)
@@ -131,20 +135,18 @@ static tally choose_tally(const jpi_call *call, const jpi_channels *channels, co
     for (int bits = 32; bits >= 8; bits /= 2)
         if (keys * bits <= room * 32 && all_bins <= tuned->most_keys)
             return (tally){(uint32_t)keys, bits, 1, .words = jpi_divide_up(keys * bits, 32)};
-    int slot_bits = jpi_tune(call, "histogram.slot_bits", 12);
-    return (tally){(uint32_t)keys, 0, 1, slot_bits, 2 << slot_bits};
+    return (tally){(uint32_t)keys, 0, 1, tuned->slot_bits, 2 << tuned->slot_bits};
 }
 
 /* The search trees of the inner edges follow the tally in shared memory. */
-static void place_trees(const jpi_call *call, const jpi_channels *channels, layout *plan) {
+static void place_trees(const jpi_channels *channels, layout *plan) {
     int64_t room = TREE_BYTES / (channels->count > 2 ? 4 : channels->count);
-    int most_levels = jpi_tune(call, "histogram.levels", INT32_MAX);
     for (int c = 0; c < channels->count; c++) {
         const jp_channel *channel = &channels->of[c];
         if (!channel->edges.kind)
             continue;
         int levels = 0, size = (int)channel->edges.type->size;
-        while (1 << levels < channel->bins && size << levels < room && levels < most_levels)
+        while (1 << levels < channel->bins && size << levels < room)
             levels++;
         plan->of[c].tree_levels = levels;
         plan->of[c].tree_offset = (uint32_t)plan->shared_bytes;
@@ -175,7 +177,7 @@ static jp_status count(jpi_call *call, jp_histogram_args *args, const jpi_channe
     tuning tuned = tuning_for(call, args, channels->count, pack, pack_bytes);
     tally kept = choose_tally(call, channels, args->in.type, plan->all_bins, &tuned);
     plan->shared_bytes = (int)round_up(4 * kept.words, 16);
-    place_trees(call, channels, plan);
+    place_trees(channels, plan);
 
     int64_t tiles = jpi_divide_up(args->n, (int64_t)tuned.threads * (pack / channels->count));
     int64_t blocks = jpi_min(tiles, call->context->device->multiprocessors);

@@ -14,6 +14,21 @@ typedef struct extent {
     int64_t a_bound, b_bound, tile_items;
 } extent;
 
+typedef struct tuning {
+    jpi_merge_block block;
+    bool precut; /* in a small call each block finds its own cuts, which saves a launch */
+    int cut_lanes;
+} tuning;
+
+static tuning tuning_for(const jpi_call *call, const two_inputs *args) {
+    int small_bits = (int)jpi_min(40, jpi_tune(call, "merge.small_bits", 22));
+    bool precut = args->n_a + args->n_b > INT64_C(1) << small_bits;
+    jpi_merge_block block = {
+        jpi_tune(call, "merge.threads", precut && !args->operation ? 512 : 256),
+        jpi_tune(call, "merge.items", precut ? 17 : 9), 2};
+    return (tuning){block, precut, jpi_tune(call, "merge.lanes", 2)};
+}
+
 static bool takes_from_b(const two_inputs *args) {
     return args->operation != JP_SET_INTERSECTION && args->operation != JP_SET_DIFFERENCE;
 }
@@ -75,37 +90,32 @@ static jpi_merge_items add_items(jpi_call *call, const two_inputs *args, const j
     return held;
 }
 
-static jp_status find_cuts(jpi_call *call, extent *sizes, int64_t tiles, void **cuts) {
+static jp_status find_cuts(jpi_call *call, extent *sizes, int64_t tiles, int lanes, void **cuts) {
     enum { THREADS = 128 };
-    int lanes = jpi_tune(call, "merge.lanes", 2);
     JPI_TRY(jpi_scratch(call, (uint64_t)(tiles + 1) * 2 * sizeof(int64_t), cuts));
     jpi_constant(call, "lanes", lanes);
     jpi_shape shape = {jpi_divide_up((tiles + 1) * lanes, THREADS), THREADS};
     return JPI_LAUNCH(call, "merge_cuts", shape, sizes, &tiles, cuts);
 }
 
-/* In a small call each block finds its own cuts, which saves a launch. */
 static jp_status launch(jpi_call *call, const two_inputs *args, const jpi_merge_items *held) {
     int64_t n = args->n_a + args->n_b;
-    bool precut = n > INT64_C(1) << jpi_min(40, jpi_tune(call, "merge.small_bits", 22));
-    bool large = precut && !args->operation;
-    jpi_merge_block block = {jpi_tune(call, "merge.threads", large ? 512 : 256),
-                             jpi_tune(call, "merge.items", precut ? 17 : 9), 2};
-    block = jpi_fit_merge_block(call, held, block);
+    tuning tuned = tuning_for(call, args);
+    jpi_merge_block block = jpi_fit_merge_block(call, held, tuned.block);
 
     /* The tile of a set operation may have to take one item more. */
     extent sizes = {args->n_a, args->n_b, jpi_merge_tile_items(block) - (args->operation != 0)};
     int64_t tiles = jpi_max(1, jpi_divide_up(n, sizes.tile_items));
     jpi_shape shape = jpi_merge_shape(call, held, block, tiles);
-    shape.early = precut;
+    shape.early = tuned.precut;
     jpi_constant(call, "operation", (int)args->operation);
-    jpi_constant(call, "precut", precut);
+    jpi_constant(call, "precut", tuned.precut);
 
     void *cuts = NULL, *state = NULL;
     if (args->operation)
         JPI_TRY(jpi_look_back_state(call, tiles, sizeof(int64_t), &state));
-    if (precut)
-        JPI_TRY(find_cuts(call, &sizes, tiles, &cuts));
+    if (tuned.precut)
+        JPI_TRY(find_cuts(call, &sizes, tiles, tuned.cut_lanes, &cuts));
     return args->operation ? JPI_LAUNCH(call, "set_operation", shape, &sizes, &cuts, &state)
                            : JPI_LAUNCH(call, "merge", shape, &sizes, &cuts);
 }
