@@ -2,8 +2,8 @@
 // threads and blocks after it with bits that timing cannot change.
 #pragma once
 
-#include <jitprim/block/scan.cuh>
 #include <jitprim/device/state.cuh>
+#include <jitprim/warp/shuffle.cuh>
 
 namespace jp::detail {
 
@@ -24,22 +24,54 @@ struct Carry {
     JP_DEVICE Maybe<T> fold() const { return {value, present()}; }
 };
 
-// An operator on T as one on the carries of two neighbouring stretches.
-template <class Op>
-struct Carried {
-    const Op &op;
-
-    template <class T>
-    JP_DEVICE Carry<T> operator()(const Carry<T> &a, Carry<T> b) const {
-        if (b.closed())
-            return b;
-        if (a.present() && b.present())
-            b.value = op(a.value, b.value);
-        else if (a.present())
-            b.value = a.value;
-        b.flags |= a.flags;
+// The carry of two neighbouring stretches together.
+template <class T, class Op>
+JP_DEVICE Carry<T> join(const Carry<T> &a, Carry<T> b, const Op &op) {
+    if (b.closed())
         return b;
+    if (a.present() && b.present())
+        b.value = op(a.value, b.value);
+    else if (a.present())
+        b.value = a.value;
+    b.flags |= a.flags;
+    return b;
+}
+
+// A scan of the carries of a warp's lanes, which all call each function. Between two lanes with
+// items there must be none that has neither items nor a boundary.
+template <class T>
+class WarpCarries {
+    T through; // in a lane with items: their fold, after those of the lanes that they continue
+    unsigned present, closed;
+
+    // Of the first lanes, those whose items come after the last boundary in them.
+    JP_DEVICE unsigned open_among(unsigned first_lanes) const {
+        return present & first_lanes & all_lanes << highest(closed & first_lanes);
     }
+
+    JP_DEVICE static int highest(unsigned lanes) { return 31 - __clz(int(lanes | 1)); }
+
+    JP_DEVICE Carry<T> of(unsigned first_lanes) const {
+        unsigned open = open_among(first_lanes);
+        return Carry<T>::of({shuffle(through, highest(open)), open != 0}, closed & first_lanes);
+    }
+
+  public:
+    template <class Op>
+    JP_DEVICE WarpCarries(const Carry<T> &mine, const Op &op)
+        : through(mine.value), present(__ballot_sync(all_lanes, mine.present())),
+          closed(__ballot_sync(all_lanes, mine.closed())) {
+        int reach = mine.present() ? __popc(open_among(all_lanes >> (31 - lane_index()))) : 0;
+        JP_UNROLL_BY(sizeof(T) <= 64 ? 5 : 1)
+        for (int distance = 1; distance < 32; distance *= 2) {
+            T below = shuffle_up(through, distance);
+            if (distance < reach)
+                through = op(below, through);
+        }
+    }
+
+    JP_DEVICE Carry<T> before(int lane) const { return of((1U << lane) - 1); }
+    JP_DEVICE Carry<T> total() const { return of(all_lanes); }
 };
 
 // As in look_back.cuh, a block's tile is its ticket, and tiles form groups of 32. But nothing
@@ -93,7 +125,7 @@ class CarryChain {
         Carry<T> prefix = shuffle(seen, nearest).item();
         JP_NO_UNROLL
         while (nearest-- > 0)
-            prefix = op(prefix, shuffle(seen, nearest).item());
+            prefix = join(prefix, shuffle(seen, nearest).item(), op);
         return prefix;
     }
 
@@ -111,18 +143,18 @@ class CarryChain {
             slots.publish(prefix_slot(group), own);
         __syncwarp();
 
-        Carry<T> scanned = await_group();
-        scanned = warp_inclusive_scan(lane == rank ? own : scanned, op, rank + 1);
+        Carry<T> mine = await_group();
+        if (lane == rank)
+            mine = own;
+        WarpCarries<T> tiles(mine, op);
+        Carry<T> in_group = tiles.before(rank), total = tiles.total(), before = {};
         if (ends_group)
-            slots.publish(total_slot(group), scanned);
-        Carry<T> in_group = shuffle(scanned, greater(rank - 1, 0)), before = {};
-        if (rank == 0)
-            in_group.flags = 0;
+            slots.publish(total_slot(group), total);
         if (group > 0 && !in_group.closed())
             before = await_groups_before(group, op);
         if (ends_group && !own.closed())
-            slots.publish(prefix_slot(group), op(before, scanned));
-        return op(before, in_group);
+            slots.publish(prefix_slot(group), join(before, total, op));
+        return join(before, in_group, op);
     }
 
   public:
@@ -133,18 +165,37 @@ class CarryChain {
 
     JP_DEVICE int64_t number() const { return tile; }
 
-    // All threads call, once, with their own carries. Each gets that of all threads before it.
+    // All threads call, once, with the carry of their warp, and get that of all warps before it.
     template <int Threads, class Op>
-    JP_DEVICE Carry<T> before(const Carry<T> &mine, const Op &op) const {
-        __shared__ BlockScanStorage<Carry<T>, Threads> storage;
-        Carried<Op> carried = {op};
-        return block_scan_after(
-                   storage, mine, carried, Threads,
-                   [&](const Carry<T> &own) { return Maybe<Carry<T>>(exchange(own, carried)); })
-            .value;
+    JP_DEVICE Carry<T> before_warp(const Carry<T> &of_warp, const Op &op) const {
+        __shared__ Room<Carry<T>, Threads / 32> carries;
+        int lane = lane_index();
+        if (lane == 0)
+            carries[warp_index()] = of_warp;
+        __syncthreads();
+        if (warp_index() == 0) {
+            Carry<T> mine = {};
+            if (lane < Threads / 32)
+                mine = carries[lane];
+            WarpCarries<T> warps(mine, op);
+            mine = warps.before(lane);
+            mine = join(exchange(warps.total(), op), mine, op);
+            if (lane < Threads / 32)
+                carries[lane] = mine;
+        }
+        __syncthreads();
+        return carries[warp_index()];
     }
 
-    // In place of `before`, all threads of a block whose tile lies past the count call this.
+    // The same with the carry of each thread.
+    template <int Threads, class Op>
+    JP_DEVICE Carry<T> before_thread(const Carry<T> &mine, const Op &op) const {
+        WarpCarries<T> lanes(mine, op);
+        Carry<T> in_warp = lanes.before(lane_index());
+        return join(before_warp<Threads>(lanes.total(), op), in_warp, op);
+    }
+
+    // In place of those, all threads of a block whose tile lies past the count call this.
     JP_DEVICE void abstain() const {
         if (gridDim.x == 1 || threadIdx.x != 0)
             return;

@@ -22,7 +22,7 @@ extern "C" __global__ void __launch_bounds__(threads)
     for (int k = 0; k < each; k++)
         sum = add(sum, lengths[k]);
 
-    Carry<int64_t> before = chain.before<threads>(Carry<int64_t>::of(sum, false), add);
+    Carry<int64_t> before = chain.before_thread<threads>(Carry<int64_t>::of(sum, false), add);
     int64_t offset = before.present() ? before.value : 0;
     JP_UNROLL
     for (int k = 0; k < each; k++) {

@@ -34,6 +34,16 @@ struct Path {
             return segments.begin(s);
     }
 
+    // The same, in as few bits as it is given in, and right only once it is clamped to a piece.
+    JP_DEVICE auto raw_offset(int64_t s) const {
+        if constexpr (Segments<A>::has_offsets) {
+            auto given = segments.args.segments_offsets.at(s);
+            return Unsigned<sizeof given>(given);
+        } else {
+            return uint64_t(offset(s));
+        }
+    }
+
     // Where in the views an item of segment `s` is.
     JP_DEVICE int64_t position(int64_t item, int64_t s) const {
         if constexpr (Segments<A>::has_ranges)

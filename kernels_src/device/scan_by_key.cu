@@ -26,7 +26,7 @@ struct KeysAfter {
         for (int k = 1; k < N; k++)
             starts |= uint32_t(!in_one_run(args.equal, keys[k - 1], keys[k])) << k;
         if (starts)
-            window.mark(int(i - window.first), starts);
+            window.mark(Place(i - window.first), starts);
     }
 };
 
@@ -43,12 +43,12 @@ JP_DEVICE void mark_runs(const Args &args, const Window<Acc> &window) {
     constexpr int loads = lesser(packs, key_loads);
     KeyLoader loader = {args.keys};
     auto mark = [&](const auto &keys, int64_t i) { keys.mark_runs(args, window, i); };
-    int whole = window.high / pack;
+    int whole = int(window.high / pack);
     int64_t first = uint64_t(window.first) / pack;
     JP_NO_UNROLL
     for (int k = lane_index(); k < whole; k += 32 * loads)
         for_packs<pack, loads, 32>(loader, first + k, first + whole, mark);
-    if (int k = whole * pack + lane_index(); pack > 1 && k < window.high)
+    if (Place k = whole * pack + lane_index(); pack > 1 && k < window.high)
         mark(loader.load<1>(window.first + k), window.first + k);
 }
 
@@ -73,7 +73,7 @@ extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
     window.await_load();
 
     ScanFold fold = {args.op};
-    scan_window(args, window, chain.before<threads>(window.carry(fold), fold));
+    scan_window(args, window, chain.before_thread<threads>(window.carry(fold), fold));
     window.store(args.out);
 }
 

@@ -21,6 +21,9 @@ class Leg {
     static constexpr int rows = divide_up(window_items, 32);
 
     const Path<A> &path;
+    int64_t first_end; // the first segment that can end here
+    unsigned ends = 0; // how many do
+    Place reach;       // past the window's items, unless they are the piece's last
 
     // For each place, how many segments have ended in this window up to it.
     JP_DEVICE static uint32_t *ranks() {
@@ -28,40 +31,41 @@ class Leg {
         return of_warps[warp_index()];
     }
 
-    // The place of an offset: -1 for any before the window, and one past `high` for any after it.
-    JP_DEVICE int place_of(int64_t s) const {
-        int64_t place = path.offset(s) - window.first;
-        return int(greater<int64_t>(-1, lesser<int64_t>(place, window.high + 1)));
+    // The place of an offset, from `low` to `reach`.
+    JP_DEVICE Place place_of(int64_t s) const {
+        using Raw = decltype(path.raw_offset(s));
+        Raw first = Raw(window.first);
+        return Place(lesser(greater(path.raw_offset(s), first + window.low), first + reach) -
+                     first);
     }
 
-    // Marks the ends at up to 32 places that rise, and says whether there may be more.
-    JP_DEVICE bool mark_row(int place) {
-        int lane = lane_index(), next = shuffle_down(place, 1);
+    // Marks those of 32 rising places that are ends in the window, and says whether all are.
+    JP_DEVICE bool mark_row(Place place) {
+        Place next = shuffle_down(place, 1);
         bool within = place <= window.high;
-        if (within && (place != next || lane == 31)) {
+        if (within && (place != next || lane_index() == 31)) {
             window.mark(place);
             if constexpr (by_segment)
                 if (place < window_items)
-                    atomicMax(ranks() + place, uint32_t(ends.length() + lane + 1));
+                    atomicMax(ranks() + place, ends + lane_index() + 1);
         }
-        int count = __popc(__ballot_sync(all_lanes, within));
-        ends.end += count;
+        unsigned count = __popc(__ballot_sync(all_lanes, within));
+        ends += count;
         return count == 32;
     }
 
-    JP_DEVICE void mark_ends(int64_t limit) {
-        for (bool more = ends.end < limit; more;) {
-            int places[mark_rows], left = int(lesser<int64_t>(limit - ends.end, 32 * mark_rows));
+    JP_DEVICE void mark_ends(unsigned most) {
+        for (bool more = most > 0; more;) {
+            Place places[mark_rows];
             JP_UNROLL
             for (int j = 0; j < mark_rows; j++) {
-                int k = j * 32 + lane_index();
-                int place = greater(window.low, place_of(ends.end + lesser(k + 1, left)));
-                places[j] = k < left ? place : window_items + 1;
+                unsigned k = ends + j * 32 + lane_index() + 1;
+                Place place = place_of(first_end + lesser(k, most));
+                places[j] = k <= most ? place : window_items + 1;
             }
             JP_UNROLL
             for (int j = 0; j < mark_rows; j++)
                 more = more && mark_row(places[j]);
-            more = more && ends.end < limit;
         }
     }
 
@@ -79,19 +83,19 @@ class Leg {
         }
     }
 
-    JP_DEVICE int64_t segment_at(int k) const {
-        return lesser(ends.begin + ranks()[k], path.segments.count - 1);
+    JP_DEVICE int64_t segment_at(Place k) const {
+        return lesser(first_end + ranks()[k], path.segments.count - 1);
     }
 
     // A load that is not needed repeats the first one, so that all are in flight together.
     JP_DEVICE void load_by_segment(const In &in) const {
         constexpr int loads = greater<int>(1, lesser<int>(rows, 40 / greater<int>(4, sizeof(T))));
         JP_NO_UNROLL
-        for (int k = window.low + lane_index(); k < window.high; k += 32 * loads) {
+        for (Place k = window.low + lane_index(); k < window.high; k += 32 * loads) {
             T loaded[loads];
             JP_UNROLL
             for (int j = 0; j < loads; j++) {
-                int place = k + j * 32 < window.high ? k + j * 32 : k;
+                Place place = k + j * 32 < window.high ? k + j * 32 : k;
                 int64_t s = segment_at(place);
                 loaded[j] = convert<T>(in.at(path.position(window.first + place, s), s));
             }
@@ -104,29 +108,29 @@ class Leg {
 
   public:
     Window<T> window;
-    Range ends; // the segments that end in the window
 
     JP_DEVICE Leg(const Path<A> &path, const Piece &piece, const In &in)
-        : path(path), window(piece.items), ends{piece.ends.begin, piece.ends.begin} {
+        : path(path), first_end(piece.ends.begin), window(piece.items) {
+        reach = window.high + (window.first + window.high < piece.items.end);
         if constexpr (by_segment) {
             for (int j = 0; j < rows; j++)
                 ranks()[j * 32 + lane_index()] = 0;
             __syncwarp();
-            mark_ends(piece.ends.end);
+            mark_ends(unsigned(piece.ends.length()));
             __syncwarp();
             spread_ranks();
             __syncwarp();
             load_by_segment(in);
         } else {
             window.start_load(in);
-            mark_ends(piece.ends.end);
+            mark_ends(unsigned(piece.ends.length()));
         }
         window.await_load();
     }
 
     // What the window leaves of its piece.
     JP_DEVICE Piece rest_of(const Piece &piece) const {
-        return {{window.first + window.high, piece.items.end}, {ends.end, piece.ends.end}};
+        return {{window.first + window.high, piece.items.end}, {first_end + ends, piece.ends.end}};
     }
 
     // Calls use(s, fold) in one lane for each segment that ends here. `before` is the carry into
@@ -134,16 +138,16 @@ class Leg {
     template <class Fold, class Use>
     JP_DEVICE void for_each_end(const Fold &fold, const Carry<typename Fold::Partial> &before,
                                 const Use &use) const {
-        int count = int(ends.length());
         JP_NO_UNROLL
-        for (int k = lane_index(); k - lane_index() < count; k += 32) {
-            int64_t s = ends.begin + lesser(k, count - 1);
-            int begin = place_of(s),
-                end = greater(window.low, lesser(place_of(s + 1), window.high));
-            int lane = window.owner(end), start = window.start_of(lane);
+        for (unsigned row = 0; row < ends; row += 32) {
+            unsigned k = row + lane_index();
+            int64_t s = first_end + lesser(k, ends - 1);
+            Place begin = place_of(s), end = lesser(place_of(s + 1), window.high);
+            int lane = window.owner(end);
+            Place start = window.start_of(lane);
             auto result = shuffle(before, lane).fold();
-            result.present &= begin < start;
-            if (k < count) {
+            result.present &= k == 0 || begin < start;
+            if (k < ends) {
                 result.append(window.fold(fold, greater(begin, start), end), fold);
                 use(s, result);
             }
@@ -154,7 +158,7 @@ class Leg {
     JP_DEVICE void store(const Out &out) const {
         if constexpr (Segments<A>::has_ranges) {
             JP_UNROLL_BY(is_big<T> ? 1 : 4)
-            for (int k = window.low + lane_index(); k < window.high; k += 32)
+            for (Place k = window.low + lane_index(); k < window.high; k += 32)
                 out.put(path.position(window.first + k, segment_at(k)), window[k]);
         } else {
             window.store(out);
@@ -187,26 +191,21 @@ JP_DEVICE void fold_segments(const Path<A> &path, const In &in, const Fold &fold
     int64_t kept_segment = piece.ends.begin;
     Maybe<Partial> kept;
     Carry<Partial> carry = {};
-    Carried<Fold> carried = {fold};
     do {
         Leg<A, In, typename In::Item> leg(path, piece, in);
-        Carry<Partial> mine = leg.window.carry(fold);
-        Carry<Partial> through = carried(carry, warp_inclusive_scan(mine, carried));
-        Carry<Partial> before = shuffle_up(through, 1);
-        leg.for_each_end(fold, lane_index() ? before : carry,
+        WarpCarries<Partial> carries(leg.window.carry(fold), fold);
+        leg.for_each_end(fold, join(carry, carries.before(lane_index()), fold),
                          [&](int64_t s, const Maybe<Partial> &result) {
                              if (s == kept_segment)
                                  kept = result;
                              else
                                  finish(s, result);
                          });
-        carry = shuffle(through, 31);
+        carry = join(carry, carries.total(), fold);
         piece = leg.rest_of(piece);
     } while (piece.items.length() > 0);
 
-    if (lane_index() != 0)
-        carry.flags = 0;
-    Maybe<Partial> result = chain.template before<threads>(carry, fold).fold();
+    Maybe<Partial> result = chain.template before_warp<threads>(carry, fold).fold();
     if (lane_index() == 0 && piece.ends.begin > kept_segment) {
         result.append(kept, fold);
         finish(kept_segment, result);

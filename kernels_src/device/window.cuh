@@ -19,6 +19,9 @@ static_assert(lane_items < 64 && grain % pack == 0);
 // How many blocks should fit on a multiprocessor. That of sm_75 has shared memory for just one.
 constexpr int resident_blocks = JP_ARCH == 750 ? 1 : residents;
 
+// Where an item is in its window, or the item that a boundary comes before.
+using Place = unsigned;
+
 // All lanes of a warp call each function, unless it says otherwise.
 template <class T>
 class Window {
@@ -28,50 +31,56 @@ class Window {
     T *items;
     Mask boundaries = 0; // bit k: one lies just before this lane's item k
 
-    JP_DEVICE static uint32_t *marks_of(int lane) {
+    JP_DEVICE static Mask *marks_of(int lane) {
         __shared__ Mask marks[threads];
-        return reinterpret_cast<uint32_t *>(marks + warp_index() * 32 + lane);
+        return marks + warp_index() * 32 + lane;
     }
 
     // The places of the whole packs among those from `from` to below `to`.
     struct Packs {
-        int begin, end;
+        Place begin, end;
 
-        JP_DEVICE Packs(int from, int to)
+        JP_DEVICE Packs(Place from, Place to)
             : begin(lesser(to, (from + pack - 1) & -pack)), end(greater(begin, to & -pack)) {}
     };
 
+    // Copies the places from `from` to below `to`, in chunks of `Bytes`.
     template <int Bytes>
-    JP_DEVICE void start_copies(const T *source, int from, int to) const {
-        constexpr int size = sizeof(T);
-        auto *bytes = reinterpret_cast<const unsigned char *>(source + first);
-        JP_NO_UNROLL
-        for (int k = from * size + lane_index() * Bytes; k < to * size; k += 32 * Bytes)
-            start_copy<Bytes>(reinterpret_cast<unsigned char *>(items) + k, bytes + k);
+    JP_DEVICE void start_copies(const T *source, Place from, Place to) const {
+        constexpr unsigned size = sizeof(T), rows = divide_up<int>(window_items * size, 32 * Bytes);
+        unsigned start = from * size + lane_index() * Bytes;
+        int left = int(to * size - start);
+        auto *there = reinterpret_cast<const unsigned char *>(source + first) + start;
+        auto *here = reinterpret_cast<unsigned char *>(items) + start;
+        JP_UNROLL_BY(rows <= 48 ? rows : 1)
+        for (int k = 0; k < int(rows) * 32 * Bytes; k += 32 * Bytes)
+            if (k < left)
+                start_copy<Bytes>(here + k, there + k);
     }
 
     // Calls use(k) in one lane for each place that is in no whole pack.
     template <class Use>
     JP_DEVICE void for_loose_items(Packs whole, const Use &use) const {
-        int lane = lane_index(), k = lane < 16 ? low + lane : whole.end + lane - 16;
+        Place lane = lane_index(), k = lane < 16 ? low + lane : whole.end + lane - 16;
         if (pack > 1 && k < (lane < 16 ? whole.begin : high))
             use(k);
     }
 
     template <int N, class Fold>
-    JP_DEVICE Maybe<typename Fold::Partial> fold_packs(const Fold &fold, int from, int to) const {
+    JP_DEVICE Maybe<typename Fold::Partial> fold_packs(const Fold &fold, Place from,
+                                                       Place to) const {
         typename Fold::template Running<N> running;
         JP_NO_UNROLL
-        for (int k = from; k < to; k += N)
+        for (Place k = from; k < to; k += N)
             running.add(fold, load_pack<N, true>(items + k), first + k);
         return running.result(fold);
     }
 
     template <int N, class Change>
-    JP_DEVICE void change_packs(int from, int to, const Change &change) const {
-        Mask rest = boundaries >> ((from - lane_index() * lane_items) & (8 * sizeof(Mask) - 1));
+    JP_DEVICE void change_packs(Place from, Place to, const Change &change) const {
+        Mask rest = boundaries >> (from - lane_index() * lane_items) % (8 * sizeof(Mask));
         JP_NO_UNROLL
-        for (int k = from; k < to; k += N, rest >>= N) {
+        for (Place k = from; k < to; k += N, rest >>= N) {
             Pack<T, N> held = load_pack<N, true>(items + k);
             JP_UNROLL
             for (int j = 0; j < N; j++)
@@ -80,92 +89,97 @@ class Window {
         }
     }
 
+    JP_DEVICE Place my_end() const { return lesser<Place>(high, (lane_index() + 1) * lane_items); }
+
   public:
     int64_t first; // the position of place 0
-    int low, high;
+    Place low, high;
 
     // It takes as many of the first of `wanted` as fit.
     JP_DEVICE explicit Window(Range wanted)
         : items(reinterpret_cast<T *>(dynamic_shared()) + warp_index() * window_items),
-          first(wanted.begin & -int64_t(grain)), low(int(wanted.begin - first)),
-          high(int(lesser<int64_t>(wanted.end - first, window_items))) {
+          first(wanted.begin & -int64_t(grain)), low(Place(wanted.begin - first)),
+          high(Place(lesser<int64_t>(wanted.end - first, window_items))) {
         __syncwarp();
-        *reinterpret_cast<Mask *>(marks_of(lane_index())) = 0;
+        *marks_of(lane_index()) = 0;
         __syncwarp();
     }
 
-    JP_DEVICE T &operator[](int k) const { return items[k]; }
+    JP_DEVICE T &operator[](Place k) const { return items[k]; }
 
     // The lane that a boundary at place k belongs to, and the first place in use of a lane.
-    JP_DEVICE static int owner(int k) { return lesser(int(unsigned(k) / lane_items), lanes - 1); }
-    JP_DEVICE int start_of(int lane) const { return greater(low, lane * lane_items); }
+    JP_DEVICE static int owner(Place k) { return int(lesser<Place>(k / lane_items, lanes - 1)); }
+    JP_DEVICE Place start_of(int lane) const { return greater<Place>(low, lane * lane_items); }
 
     // Other work, such as marking, can go between this and await_load.
     template <class View>
     JP_DEVICE void start_load(const View &view) const {
         constexpr int pack_width = Chunks<pack * sizeof(T), 16>::width;
         constexpr int item_width = Chunks<sizeof(T), alignof(T)>::width;
-        constexpr bool aligned = is_aligned_array<View, T>;
-        Packs whole(low, high);
-        if constexpr (aligned && item_width >= 4) {
-            start_copies<pack_width>(view.data, whole.begin, whole.end);
-            if (pack > 1 && high - low < window_items) {
-                start_copies<item_width>(view.data, low, whole.begin);
-                start_copies<item_width>(view.data, whole.end, high);
-            }
-        } else if constexpr (same<View, Array<T>> && item_width >= 4) {
+        constexpr bool copies_packs = is_aligned_array<View, T> && pack_width >= 4;
+        if constexpr (same<View, Array<T>> && item_width >= 4) {
             start_copies<item_width>(view.data, low, high);
         } else {
-            if constexpr (aligned && pack_width >= 4)
+            Packs whole(low, high);
+            if constexpr (copies_packs)
                 start_copies<pack_width>(view.data, whole.begin, whole.end);
-            else if (int k = whole.begin + lane_index() * pack; k < whole.end)
+            else if (Place k = whole.begin + lane_index() * pack; k < whole.end)
                 for_packs<pack, packs, 32>(
                     view, uint64_t(first + k) / pack, uint64_t(first + whole.end) / pack,
                     [&](const auto &loaded, int64_t i) {
-                        store_pack<true>(items + int(i - first), convert_pack<T>(loaded));
+                        store_pack<true>(items + Place(i - first), convert_pack<T>(loaded));
                     });
-            for_loose_items(whole, [&](int k) { items[k] = convert<T>(view.at(first + k)); });
+            for_loose_items(whole, [&](Place k) {
+                if constexpr (copies_packs && item_width == sizeof(T) && item_width >= 4)
+                    start_copy<item_width>(items + k, view.data + first + k);
+                else
+                    items[k] = convert<T>(view.at(first + k));
+            });
         }
     }
 
     // Any one lane marks a boundary at k + j for each bit j of `bits`, which stay within a pack.
-    JP_DEVICE void mark(int k, uint32_t bits = 1) const {
-        int lane = owner(k), bit = k - lane * lane_items;
-        atomicOr(marks_of(lane) + (mask_words > 1 ? bit >> 5 : 0), bits << (bit & 31));
+    JP_DEVICE void mark(Place k, uint32_t bits = 1) const {
+        int lane = owner(k);
+        Place bit = k - lane * lane_items;
+        atomicOr(reinterpret_cast<uint32_t *>(marks_of(lane)) + bit / 32 % mask_words,
+                 bits << bit % 32);
     }
 
     // Waits for the items and the marks.
     JP_DEVICE void await_load() {
         await_copies();
         __syncwarp();
-        boundaries = *reinterpret_cast<Mask *>(marks_of(lane_index()));
+        boundaries = *marks_of(lane_index());
     }
 
     // Any one lane folds the places from `from` to below `to`, with a Fold as in fold.cuh.
     template <class Fold>
-    JP_DEVICE Maybe<typename Fold::Partial> fold(const Fold &how, int from, int to) const {
-        if constexpr (pack == 1)
+    JP_DEVICE Maybe<typename Fold::Partial> fold(const Fold &how, Place from, Place to) const {
+        if constexpr (pack == 1) {
             return fold_packs<1>(how, from, to);
-        Packs whole(from, to);
-        auto result = fold_packs<1>(how, from, whole.begin);
-        result.append(fold_packs<pack>(how, whole.begin, whole.end), how);
-        result.append(fold_packs<1>(how, whole.end, to), how);
-        return result;
+        } else {
+            Packs whole(from, to);
+            auto result = fold_packs<1>(how, from, whole.begin);
+            result.append(fold_packs<pack>(how, whole.begin, whole.end), how);
+            if (whole.end < to)
+                result.append(fold_packs<1>(how, whole.end, to), how);
+            return result;
+        }
     }
 
     // What this lane's items hand on.
     template <class Fold>
     JP_DEVICE Carry<typename Fold::Partial> carry(const Fold &how) const {
-        int own = lane_index() * lane_items;
-        int last = boundaries ? 63 - __clzll((long long)boundaries) : 0;
-        return Carry<typename Fold::Partial>::of(
-            fold(how, greater(low, own + last), lesser(high, own + lane_items)), boundaries != 0);
+        Place last = lane_index() * lane_items + 63 - __clzll((long long)(boundaries | 1));
+        return Carry<typename Fold::Partial>::of(fold(how, greater(low, last), my_end()),
+                                                 boundaries != 0);
     }
 
     // Replaces each of this lane's items, in order, with change(item, follows_a_boundary).
     template <class Change>
     JP_DEVICE void change(const Change &change) const {
-        int from = start_of(lane_index()), to = lesser(high, (lane_index() + 1) * lane_items);
+        Place from = start_of(lane_index()), to = my_end();
         Packs whole(from, to);
         __syncwarp();
         if constexpr (pack > 1)
@@ -179,11 +193,12 @@ class Window {
     template <class View>
     JP_DEVICE void store(const View &view) const {
         Packs whole(low, high);
-        JP_UNROLL_BY(is_big<T> ? 1 : packs)
-        for (int j = 0; j < packs; j++)
-            if (int k = (j * 32 + lane_index()) * pack; k >= whole.begin && k < whole.end)
-                view.store(first + k, load_pack<pack, true>(items + k));
-        for_loose_items(whole, [&](int k) { view.put(first + k, items[k]); });
+        Place mine = lane_index() * pack;
+        JP_UNROLL
+        for (int k = 0; k < packs * 32 * pack; k += 32 * pack)
+            if (mine + k - whole.begin < whole.end - whole.begin)
+                view.store(first + mine + k, load_pack<pack, true>(items + mine + k));
+        for_loose_items(whole, [&](Place k) { view.put(first + k, items[k]); });
     }
 };
 
