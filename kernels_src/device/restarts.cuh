@@ -1,7 +1,6 @@
 // What the scans by segment and by key share. The prelude gives Args {init, op}, Acc and exclusive.
 #pragma once
 
-#include <jitprim/arch/bulk.cuh>
 #include <jitprim/device/window.cuh>
 
 namespace jp::detail {
@@ -29,16 +28,6 @@ JP_DEVICE void scan_window(const Args &args, const Window<Acc> &window, const Ca
             return running.value;
         }
     });
-}
-
-// One thread asks for the items of a plain array to be brought into L2.
-template <class View>
-JP_DEVICE void prefetch_items(const View &view, Range items) {
-    if constexpr (has_bulk_copy && is_aligned_array<View, typename View::Item>) {
-        int64_t begin = (items.begin + 15) & -16, end = items.end & -16;
-        if (begin < end)
-            bulk_prefetch(view.data + begin, uint32_t(end - begin) * sizeof *view.data);
-    }
 }
 
 } // namespace jp::detail

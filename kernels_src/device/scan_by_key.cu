@@ -53,15 +53,9 @@ JP_DEVICE void mark_runs(const Args &args, const Window<Acc> &window) {
 }
 
 extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
-    jitprim_scan_by_key(const __grid_constant__ Args args, int64_t bound, uint64_t *state,
-                        int lead) {
+    jitprim_scan_by_key(const __grid_constant__ Args args, int64_t bound, uint64_t *state) {
     constexpr int tile_items = warps * window_items;
     int64_t n = item_count(args.n_device, bound);
-    if (lead >= 0 && threadIdx.x == threads - 1) {
-        int64_t ahead = (int64_t(blockIdx.x) + lead) * tile_items;
-        prefetch_items(args.keys, {ahead, lesser(n, ahead + tile_items)});
-        prefetch_items(args.in, {ahead, lesser(n, ahead + tile_items)});
-    }
     CarryChain<Acc> chain(state);
     if (chain.number() * tile_items >= n)
         return chain.abstain();

@@ -13,14 +13,16 @@ JP_DEVICE Piece piece_of(const Path<Args> &path, const int64_t *cuts, int64_t nu
 
 extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
     jitprim_segmented_scan(const __grid_constant__ Args args, int64_t bound, uint64_t *state,
-                           const int64_t *packed, const int64_t *cuts, int lead) {
+                           const int64_t *packed, const int64_t *cuts) {
     Path<Args> path(args, bound, packed);
     wait_for_previous_grid();
-    if (cuts && lead >= 0 && !path.segments.has_ranges && threadIdx.x == threads - 1 &&
-        blockIdx.x + lead < gridDim.x) {
-        int64_t tile = blockIdx.x + lead;
+    // Tickets mostly follow the order of blocks, so memory can start while ours is on its way.
+    if (cuts && !path.segments.has_ranges && threadIdx.x == threads - 1) {
+        int64_t tile = blockIdx.x;
         Range ends = {cuts[tile * warps], cuts[(tile + 1) * warps]};
-        prefetch_items(args.in, path.piece(path.steps_of(tile, warps * window_steps), ends).items);
+        Piece likely = path.piece(path.steps_of(tile, warps * window_steps), ends);
+        prefetch(args.in, likely.items);
+        prefetch(args.segments_offsets, likely.ends);
     }
     CarryChain<Acc> chain(state);
     if (chain.number() * (warps * window_steps) >= path.steps)

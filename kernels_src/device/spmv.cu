@@ -10,34 +10,51 @@ JP_DEVICE Acc product(const Args &args, const A &a, const B &b) {
     return args.multiply(convert<Left>(a), convert<Right>(b));
 }
 
+template <class Index>
+JP_DEVICE auto x_at(const Args &args, Index column) {
+    using Column = Unsigned<sizeof column>;
+    Column last = Column(lesser<uint64_t>(args.columns.at(0) - 1, Column(-1)));
+    return args.x.at(int64_t(lesser(Column(column), last)));
+}
+
+// Entries that have not yet met x. They do when a window converts them, after it has asked for all.
+template <int N>
+struct Entries {
+    const Args *args;
+    Pack<decltype(Args::indices)::Item, N> columns;
+    Pack<decltype(Args::values)::Item, N> values;
+};
+
+template <class To, int N>
+JP_DEVICE Pack<To, N> convert_pack(const Entries<N> &entries) {
+    const Args &args = *entries.args;
+    Pack<To, N> terms;
+    JP_UNROLL
+    for (int k = 0; k < N; k++)
+        terms.set(k, product(args, entries.values[k], x_at(args, entries.columns[k])));
+    return terms;
+}
+
 // An input view of each entry times its item of x.
 struct Terms {
     using Item = Acc;
 
     const Args &args;
 
-    template <class Index>
-    JP_DEVICE auto x_at(Index column) const {
-        using Column = Unsigned<sizeof column>;
-        Column last = Column(lesser<uint64_t>(args.columns.at(0) - 1, Column(-1)));
-        return args.x.at(int64_t(lesser(Column(column), last)));
+    template <int N>
+    JP_DEVICE Entries<N> load(int64_t i, int64_t row = 0) const {
+        return {&args, args.indices.template load<N>(i, row), args.values.template load<N>(i, row)};
     }
 
     JP_DEVICE Acc at(int64_t i, int64_t row = 0) const {
-        return product(args, args.values.at(i, row), x_at(args.indices.at(i, row)));
-    }
-
-    template <int N>
-    JP_DEVICE Pack<Acc, N> load(int64_t i) const {
-        auto columns = args.indices.template load<N>(i);
-        auto values = args.values.template load<N>(i);
-        Pack<Acc, N> terms;
-        JP_UNROLL
-        for (int k = 0; k < N; k++)
-            terms.set(k, product(args, values[k], x_at(columns[k])));
-        return terms;
+        return product(args, args.values.at(i, row), x_at(args, args.indices.at(i, row)));
     }
 };
+
+JP_DEVICE void prefetch(const Terms &terms, Range entries) {
+    prefetch(terms.args.indices, entries);
+    prefetch(terms.args.values, entries);
+}
 
 template <>
 constexpr bool uses_segment<Terms> =

@@ -13,6 +13,35 @@ namespace jp::detail {
 // A piece of this many steps fits one window, wherever it starts.
 constexpr int window_steps = window_items - (grain - 1);
 
+// The items of a view that lie in one known segment, `shift` positions away if `Shifted`.
+template <class View, bool Shifted>
+struct OneSegment {
+    using Item = typename View::Item;
+
+    const View &view;
+    int64_t segment, shift;
+
+    JP_DEVICE Item at(int64_t i) const { return view.at(i + shift, segment); }
+
+    template <int N>
+    JP_DEVICE auto load(int64_t i) const {
+        if constexpr (Shifted)
+            return load_one_by_one<N>(*this, i);
+        else
+            return view.template load<N>(i, segment);
+    }
+};
+
+template <bool Shifted, class View>
+JP_DEVICE OneSegment<View, Shifted> in_segment(const View &view, int64_t segment, int64_t shift) {
+    return {view, segment, shift};
+}
+
+template <bool Shifted, class T, bool Aligned>
+JP_DEVICE Array<T> in_segment(const Array<T, Aligned> &view, int64_t, int64_t shift) {
+    return {view.data + shift};
+}
+
 // One window of a walk, loaded from the view `In` as items of type T. All lanes of a warp call.
 template <class A, class In, class T>
 class Leg {
@@ -90,6 +119,8 @@ class Leg {
     // A load that is not needed repeats the first one, so that all are in flight together.
     JP_DEVICE void load_by_segment(const In &in) const {
         constexpr int loads = greater<int>(1, lesser<int>(rows, 40 / greater<int>(4, sizeof(T))));
+        spread_ranks();
+        __syncwarp();
         JP_NO_UNROLL
         for (Place k = window.low + lane_index(); k < window.high; k += 32 * loads) {
             T loaded[loads];
@@ -106,6 +137,14 @@ class Leg {
         }
     }
 
+    JP_DEVICE void load_one_segment(const In &in) const {
+        if (window.low == window.high)
+            return;
+        int64_t s = segment_at(0), last = window.first + window.high - 1;
+        int64_t shift = path.position(last, s) - last;
+        window.start_load(in_segment<Segments<A>::has_ranges>(in, s, shift));
+    }
+
   public:
     Window<T> window;
 
@@ -118,14 +157,28 @@ class Leg {
             __syncwarp();
             mark_ends(unsigned(piece.ends.length()));
             __syncwarp();
-            spread_ranks();
-            __syncwarp();
-            load_by_segment(in);
+            if (ends == 0)
+                load_one_segment(in);
+            else
+                load_by_segment(in);
         } else {
             window.start_load(in);
             mark_ends(unsigned(piece.ends.length()));
         }
         window.await_load();
+    }
+
+    // Asks for what the next window will read, supposing that it has as many ends as this one.
+    JP_DEVICE void prefetch_next(const Piece &rest, const In &in) const {
+        if (Segments<A>::has_ranges || lane_index() != 0)
+            return;
+        Range items = {rest.items.begin, lesser(rest.items.end, rest.items.begin + window_items)};
+        int64_t more = lesser<unsigned>(ends + 32 * mark_rows, window_items);
+        if ((ahead & 1) || ((ahead & 4) && ends >= 16))
+            prefetch(in, items);
+        if ((ahead & 2) && ends >= 16)
+            prefetch(path.segments.args.segments_offsets,
+                     {rest.ends.begin, lesser(rest.ends.end, rest.ends.begin + more)});
     }
 
     // What the window leaves of its piece.
@@ -184,6 +237,11 @@ template <class A, class In, class Fold, class Finish>
 JP_DEVICE void fold_segments(const Path<A> &path, const In &in, const Fold &fold, uint64_t *state,
                              const Finish &finish) {
     using Partial = typename Fold::Partial;
+    if (head_start > 1 && lane_index() == 0 && !Segments<A>::has_ranges) {
+        double share = double(blockIdx.x * warps + warp_index()) / double(gridDim.x * warps);
+        int64_t guess = int64_t(share * double(path.segments.n));
+        prefetch(in, {guess, lesser(path.segments.n, guess + head_start)});
+    }
     CarryChain<Partial> chain(state);
     int64_t length = divide_up<uint64_t>(path.steps, uint64_t(gridDim.x) * warps);
     Piece piece = path.find_piece(path.steps_of(chain.number() * warps + warp_index(), length));
@@ -193,6 +251,8 @@ JP_DEVICE void fold_segments(const Path<A> &path, const In &in, const Fold &fold
     Carry<Partial> carry = {};
     do {
         Leg<A, In, typename In::Item> leg(path, piece, in);
+        piece = leg.rest_of(piece);
+        leg.prefetch_next(piece, in);
         WarpCarries<Partial> carries(leg.window.carry(fold), fold);
         leg.for_each_end(fold, join(carry, carries.before(lane_index()), fold),
                          [&](int64_t s, const Maybe<Partial> &result) {
@@ -202,7 +262,6 @@ JP_DEVICE void fold_segments(const Path<A> &path, const In &in, const Fold &fold
                                  finish(s, result);
                          });
         carry = join(carry, carries.total(), fold);
-        piece = leg.rest_of(piece);
     } while (piece.items.length() > 0);
 
     Maybe<Partial> result = chain.template before_warp<threads>(carry, fold).fold();

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <jitprim/arch/async_copy.cuh>
+#include <jitprim/arch/bulk.cuh>
 #include <jitprim/device/carry.cuh>
 #include <jitprim/device/packs.cuh>
 #include <jitprim/device/segments.cuh>
@@ -18,6 +19,18 @@ static_assert(lane_items < 64 && grain % pack == 0);
 
 // How many blocks should fit on a multiprocessor. That of sm_75 has shared memory for just one.
 constexpr int resident_blocks = JP_ARCH == 750 ? 1 : residents;
+
+// One thread asks for some items to be brought into L2, if the view is a plain array.
+template <class View>
+JP_DEVICE void prefetch(const View &, Range) {}
+
+template <class T, bool Aligned>
+JP_DEVICE void prefetch(const Array<T, Aligned> &view, Range items) {
+    uintptr_t begin = (uintptr_t(view.data + items.begin) + 15) & -16;
+    uintptr_t end = uintptr_t(view.data + items.end) & -16;
+    if (has_bulk_copy && begin < end)
+        bulk_prefetch(reinterpret_cast<const void *>(begin), uint32_t(end - begin));
+}
 
 // Where an item is in its window, or the item that a boundary comes before.
 using Place = unsigned;
@@ -58,6 +71,28 @@ class Window {
                 start_copy<Bytes>(here + k, there + k);
     }
 
+    // All packs are loaded, then converted, then stored. One that is not needed repeats the first,
+    // so that no branch keeps them from being in flight together.
+    template <class View>
+    JP_DEVICE void load_packs(const View &view, Packs whole) const {
+        Place mine = whole.begin + lane_index() * pack;
+        if (mine >= whole.end)
+            return;
+        auto needed = [&](int j) { return mine + j * 32 * pack < whole.end; };
+        decltype(view.template load<pack>(0)) loaded[packs];
+        Pack<T, pack> converted[packs];
+        JP_UNROLL
+        for (int j = 0; j < packs; j++)
+            loaded[j] = view.template load<pack>(first + mine + (needed(j) ? j * 32 * pack : 0));
+        JP_UNROLL
+        for (int j = 0; j < packs; j++)
+            converted[j] = convert_pack<T>(loaded[j]);
+        JP_UNROLL
+        for (int j = 0; j < packs; j++)
+            if (needed(j))
+                store_pack<true>(items + mine + j * 32 * pack, converted[j]);
+    }
+
     // Calls use(k) in one lane for each place that is in no whole pack.
     template <class Use>
     JP_DEVICE void for_loose_items(Packs whole, const Use &use) const {
@@ -69,7 +104,7 @@ class Window {
     template <int N, class Fold>
     JP_DEVICE Maybe<typename Fold::Partial> fold_packs(const Fold &fold, Place from,
                                                        Place to) const {
-        typename Fold::template Running<N> running;
+        typename Fold::template Running<N> running = {};
         JP_NO_UNROLL
         for (Place k = from; k < to; k += N)
             running.add(fold, load_pack<N, true>(items + k), first + k);
@@ -123,12 +158,8 @@ class Window {
             Packs whole(low, high);
             if constexpr (copies_packs)
                 start_copies<pack_width>(view.data, whole.begin, whole.end);
-            else if (Place k = whole.begin + lane_index() * pack; k < whole.end)
-                for_packs<pack, packs, 32>(
-                    view, uint64_t(first + k) / pack, uint64_t(first + whole.end) / pack,
-                    [&](const auto &loaded, int64_t i) {
-                        store_pack<true>(items + Place(i - first), convert_pack<T>(loaded));
-                    });
+            else
+                load_packs(view, whole);
             for_loose_items(whole, [&](Place k) {
                 if constexpr (copies_packs && item_width == sizeof(T) && item_width >= 4)
                     start_copy<item_width>(items + k, view.data + first + k);

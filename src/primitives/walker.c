@@ -44,7 +44,7 @@ static tiling tile(jpi_call *call, const jpi_walk *walk, tuning tuned) {
     int lanes = (int)jpi_min(32, MAX_WINDOW_BYTES / size);
     int grain = packs < 5 ? pack : pack * jpi_tune(call, "walk.grain", 8);
     int threads = size > JPI_MAX_SMALL_ITEM_BYTES ? 32 : jpi_tune(call, "walk.threads", 256);
-    int residents = walk->partial_bytes > 32 ? 1 : walk->partial_bytes > 16 ? 3 : tuned.residents;
+    int residents = walk->partial_bytes > 16 ? 2 : walk->partial_bytes > 8 ? 3 : tuned.residents;
     residents = jpi_tune(call, "walk.residents", residents);
 
     jpi_constant(call, "pack", pack);
@@ -53,6 +53,8 @@ static tiling tile(jpi_call *call, const jpi_walk *walk, tuning tuned) {
     jpi_constant(call, "grain", grain);
     jpi_constant(call, "residents", residents);
     jpi_constant(call, "mark_rows", jpi_tune(call, "walk.rows", 2));
+    jpi_constant(call, "ahead", jpi_tune(call, "walk.ahead", 6));
+    jpi_constant(call, "head_start", jpi_tune(call, "walk.head", 1));
     int warps = threads / 32, items = lanes * pack * (int)packs;
     return (tiling){{.threads = threads, .shared_bytes = warps * items * size},
                     warps,
@@ -140,9 +142,8 @@ jp_status jpi_scan_segments(jpi_call *call, const jpi_walk *walk) {
                            &tiles.window_steps));
         tiles.shape.early = true;
     }
-    int lead = jpi_tune(call, "walk.lead", 2) - 2;
     return JPI_LAUNCH(call, "segmented_scan", tiles.shape, &n, &taken.state, &taken.packed,
-                      &taken.cuts, &lead);
+                      &taken.cuts);
 }
 
 jp_status jpi_scan_runs(jpi_call *call, const jpi_walk *walk) {
@@ -152,6 +153,5 @@ jp_status jpi_scan_runs(jpi_call *call, const jpi_walk *walk) {
     memory taken;
     JPI_TRY(start_walk(call, walk, tiles.shape.blocks, 0, &taken));
     jpi_constant(call, "key_loads", jpi_tune(call, "walk.key_loads", 3));
-    int lead = jpi_tune(call, "walk.lead", 2) - 2;
-    return JPI_LAUNCH(call, "scan_by_key", tiles.shape, &n, &taken.state, &lead);
+    return JPI_LAUNCH(call, "scan_by_key", tiles.shape, &n, &taken.state);
 }
