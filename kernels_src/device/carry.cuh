@@ -89,9 +89,10 @@ class CarryChain {
         int lane = lane_index(), rank = int(tile % 32);
         Carry<T> carry = {};
         bool missing = lane < rank;
-        unsigned closed;
+        unsigned closed = 0;
         do {
-            if (Words<Carry<T>> seen; missing && slots.poll(tile - rank + lane, seen)) {
+            if (Words<Carry<T>> seen;
+                missing && closed >> lane == 0 && slots.poll(tile - rank + lane, seen)) {
                 carry = seen.item();
                 missing = false;
             }
@@ -107,10 +108,10 @@ class CarryChain {
     JP_DEVICE Carry<T> await_groups_before(uint32_t group, const Op &op) const {
         uint32_t back = lane_index();
         Words<Carry<T>> seen = {};
-        unsigned prefixes, totals;
-        do {
-            bool has_prefix = false, has_total = false;
-            if (back < group) {
+        bool has_prefix = false, has_total = false;
+        unsigned prefixes = 0;
+        for (unsigned lacking = all_lanes; lacking;) {
+            if (back < group && (lacking >> back & 1)) {
                 Words<Carry<T>> total;
                 has_prefix = slots.poll(prefix_slot(group - 1 - back), seen);
                 has_total = slots.poll(total_slot(group - 1 - back), total);
@@ -118,8 +119,9 @@ class CarryChain {
                     seen = total;
             }
             prefixes = __ballot_sync(all_lanes, has_prefix);
-            totals = __ballot_sync(all_lanes, has_total);
-        } while (!prefixes || (~prefixes & (prefixes - 1) & ~totals));
+            lacking =
+                __ballot_sync(all_lanes, !has_total || !prefixes) & ~prefixes & (prefixes - 1);
+        }
 
         int nearest = __ffs(int(prefixes)) - 1;
         Carry<T> prefix = shuffle(seen, nearest).item();
@@ -161,7 +163,13 @@ class CarryChain {
     // All threads call, once.
     JP_DEVICE explicit CarryChain(uint64_t *state) : CarryChain(state, take_block_ticket(state)) {}
     JP_DEVICE CarryChain(uint64_t *state, Ticket ticket)
-        : slots(state, ticket), tile(ticket.number) {}
+        : slots(state, ticket), tile(ticket.number) {
+        if (gridDim.x > 1 && threadIdx.x == 0) {
+            slots.prefetch(tile);
+            if (tile % 32 == 31)
+                slots.prefetch(total_slot(tile / 32));
+        }
+    }
 
     JP_DEVICE int64_t number() const { return tile; }
 

@@ -1,8 +1,10 @@
 // For each of `count` multiples of `length` steps, how many segments end before it on the path. The
-// prelude gives Args {n_device, segments_*}, threads, and how many `searchers` share a cut.
+// prelude gives Args {n_device, segments_*} and threads.
 #include <jitprim/device/path.cuh>
 
 namespace jp::detail {
+
+constexpr int searchers = 4; // of one cut; also in src/primitives/walker.c
 
 extern "C" __global__ void __launch_bounds__(threads)
     jitprim_cut_path(const __grid_constant__ Args args, int64_t bound, const int64_t *packed,

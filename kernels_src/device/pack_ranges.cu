@@ -1,10 +1,11 @@
 // The offsets that ranges would have if they lay end to end. Ranges that overlap could add up to
-// more than n, and are cut off there. The prelude gives Args {n_device, segments_*}, threads, and
-// how many ranges `each` takes.
+// more than n, and are cut off there. The prelude gives Args {n_device, segments_*} and threads.
 #include <jitprim/device/carry.cuh>
 #include <jitprim/device/segments.cuh>
 
 namespace jp::detail {
+
+constexpr int each = 4; // ranges a thread; also in src/primitives/walker.c
 
 extern "C" __global__ void __launch_bounds__(threads)
     jitprim_pack_ranges(const __grid_constant__ Args args, int64_t bound, uint64_t *state,

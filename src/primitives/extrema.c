@@ -12,13 +12,13 @@ static jp_status add_value_output(jpi_call *call, const char *name, const jp_vie
 static jp_status extrema(jpi_call *call, jp_extrema_args *args) {
     JPI_TRY(jpi_check_reserved(args->reserved));
     JPI_TRY(jpi_item_count(call, &args->n, &args->n_device));
-    jpi_segments segments;
-    JPI_TRY(jpi_add_optional_segments(call, args->segments, &segments));
+    jpi_walk walk;
+    JPI_TRY(jpi_begin_walk(call, args->n, args->segments, &walk));
     JPI_TRY(
         jpi_input(call, "in", &args->in, args->n, JPI_WIDE | (args->segments ? JPI_SEGMENTED : 0)));
     const jp_type *item = args->in.type;
-    int64_t count = segments.count;
-    int64_t last = (segments.length ? jpi_min(segments.length, args->n) : args->n) - 1;
+    int64_t count = walk.segments.count, length = walk.segments.length;
+    int64_t last = (length ? jpi_min(length, args->n) : args->n) - 1;
     JPI_TRY(add_value_output(call, "min", &args->min, count, item));
     JPI_TRY(jpi_index_output(call, "min_index", &args->min_index, count, last, 0));
     JPI_TRY(add_value_output(call, "max", &args->max, count, item));
@@ -36,7 +36,7 @@ static jp_status extrema(jpi_call *call, jp_extrema_args *args) {
     uint64_t partial_bytes = (uint64_t)(ends * end_bytes);
     if (!args->segments)
         return jpi_launch_fold(call, (jpi_fold){JPI_FOLD_EXTREMA, partial_bytes}, args->n);
-    jpi_walk walk = jpi_walk_of(segments, args->n, &args->in, item, partial_bytes);
+    jpi_walk_over(&walk, &args->in, item, partial_bytes);
     return jpi_fold_segments(call, "segmented_extrema", &walk);
 }
 

@@ -6,11 +6,12 @@
 static jp_status reduce(jpi_call *call, jp_reduce_args *args) {
     JPI_TRY(jpi_check_reserved(args->reserved));
     JPI_TRY(jpi_item_count(call, &args->n, &args->n_device));
-    jpi_segments segments;
-    JPI_TRY(jpi_add_optional_segments(call, args->segments, &segments));
+    jpi_walk walk;
+    JPI_TRY(jpi_begin_walk(call, args->n, args->segments, &walk));
     JPI_TRY(
         jpi_input(call, "in", &args->in, args->n, JPI_WIDE | (args->segments ? JPI_SEGMENTED : 0)));
-    JPI_TRY(jpi_output(call, "out", &args->out, segments.count, args->segments ? 0 : JPI_IN_PLACE));
+    JPI_TRY(jpi_output(call, "out", &args->out, walk.segments.count,
+                       args->segments ? 0 : JPI_IN_PLACE));
     JPI_TRY(jpi_input(call, "init", &args->init, 1, JPI_OPTIONAL | JPI_IN_PLACE));
     JPI_TRY(jpi_accumulator(call, &args->in, "out", &args->out, &args->init, args->op, &args->acc));
     JPI_TRY(jpi_check_overlaps(call));
@@ -18,7 +19,7 @@ static jp_status reduce(jpi_call *call, jp_reduce_args *args) {
                      args->acc->size, args->portable};
     if (!args->segments)
         return jpi_launch_fold(call, fold, args->n);
-    jpi_walk walk = jpi_walk_of(segments, args->n, &args->in, args->in.type, args->acc->size);
+    jpi_walk_over(&walk, &args->in, args->in.type, args->acc->size);
     walk.portable = args->portable;
     return jpi_fold_segments(call, "segmented_reduce", &walk);
 }

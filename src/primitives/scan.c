@@ -26,33 +26,31 @@ static jp_status launch(jpi_call *call, const jp_type *acc, int64_t n) {
     return JPI_LAUNCH(call, "scan", shape, &n, &state, &lead);
 }
 
-/* Adds what starts the fold afresh, if anything does: segments, or keys with their equality. */
-static jp_status add_restarts(jpi_call *call, const jp_scan_args *args, jpi_segments *segments) {
-    if (!args->keys.kind) {
-        if (args->equal)
-            return jpi_fail(JP_ERROR_MISSING, "keys is missing, and equal has nothing to compare");
-        JPI_TRY(jpi_input(call, "keys", &args->keys, 0, JPI_OPTIONAL));
-        return jpi_add_optional_segments(call, args->segments, segments);
-    }
+static jp_status add_keys(jpi_call *call, const jp_scan_args *args) {
+    JPI_TRY(jpi_input(call, "keys", &args->keys, args->n, JPI_WIDE | JPI_OPTIONAL));
+    if (!args->keys.kind)
+        return args->equal ? jpi_fail(JP_ERROR_MISSING, "keys is missing, which equal is for")
+                           : JP_OK;
     if (args->segments || args->total.kind)
         return jpi_fail(JP_ERROR_INVALID, "keys cannot go with %s",
                         args->segments ? "segments" : "total");
-    JPI_TRY(jpi_input(call, "keys", &args->keys, args->n, JPI_WIDE));
     return jpi_comparator(call, "equal", args->equal, args->keys.type, JPI_NUMBER);
 }
 
 static jp_status scan(jpi_call *call, jp_scan_args *args) {
     JPI_TRY(jpi_check_reserved(args->reserved));
     JPI_TRY(jpi_item_count(call, &args->n, &args->n_device));
-    jpi_segments segments = {.count = 1};
-    JPI_TRY(add_restarts(call, args, &segments));
+    jpi_walk walk;
+    JPI_TRY(jpi_begin_walk(call, args->n, args->segments, &walk));
+    JPI_TRY(add_keys(call, args));
     JPI_TRY(jpi_input(call, "in", &args->in, args->n,
                       JPI_WIDE | JPI_IN_PLACE | (args->segments ? JPI_SEGMENTED : 0)));
     JPI_TRY(jpi_output(call, "out", &args->out, args->n,
                        JPI_WIDE | JPI_IN_PLACE | (args->total.kind ? JPI_OPTIONAL : 0)));
     JPI_TRY(jpi_input(call, "init", &args->init, 1,
                       JPI_OPTIONAL | (args->segments ? 0 : JPI_IN_PLACE_2)));
-    JPI_TRY(jpi_output(call, "total", &args->total, segments.count, JPI_OPTIONAL | JPI_IN_PLACE_2));
+    JPI_TRY(jpi_output(call, "total", &args->total, walk.segments.count,
+                       JPI_OPTIONAL | JPI_IN_PLACE_2));
     JPI_TRY(jpi_accumulator(call, &args->in, args->out.kind ? "out" : "total",
                             args->out.kind ? &args->out : &args->total, &args->init, args->op,
                             &args->acc));
@@ -65,7 +63,7 @@ static jp_status scan(jpi_call *call, jp_scan_args *args) {
     jpi_constant(call, "exclusive", args->exclusive != 0);
     if (!args->segments && !args->keys.kind)
         return launch(call, args->acc, args->n);
-    jpi_walk walk = jpi_walk_of(segments, args->n, &args->in, args->acc, args->acc->size);
+    jpi_walk_over(&walk, &args->in, args->acc, args->acc->size);
     return args->segments ? jpi_scan_segments(call, &walk) : jpi_scan_runs(call, &walk);
 }
 

@@ -17,11 +17,4 @@ typedef struct jpi_segments {
 /* Checks `given`, which is not NULL, and adds all that a kernel's Segments needs to Args. */
 jp_status jpi_add_segments(jpi_call *call, const jp_segments *given, jpi_segments *segments);
 
-/* The same, but NULL adds nothing, and counts as one segment. */
-static inline jp_status jpi_add_optional_segments(jpi_call *call, const jp_segments *given,
-                                                  jpi_segments *segments) {
-    *segments = (jpi_segments){.count = 1};
-    return given ? jpi_add_segments(call, given, segments) : JP_OK;
-}
-
 #endif

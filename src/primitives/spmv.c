@@ -2,11 +2,11 @@
 
 #include <jitprim/spmv.h>
 
-static jp_status add_matrix(jpi_call *call, jp_spmv_args *args, jpi_segments *rows) {
+static jp_status add_matrix(jpi_call *call, jp_spmv_args *args, jpi_walk *walk) {
     JPI_TRY(jpi_item_count(call, &args->n, &args->n_device));
     if (!args->segments)
         return jpi_fail(JP_ERROR_MISSING, "segments is missing");
-    JPI_TRY(jpi_add_segments(call, args->segments, rows));
+    JPI_TRY(jpi_begin_walk(call, args->n, args->segments, walk));
     JPI_TRY(jpi_input(call, "values", &args->values, args->n, JPI_WIDE | JPI_SEGMENTED));
     return jpi_input(call, "indices", &args->indices, args->n,
                      JPI_WIDE | JPI_SEGMENTED | JPI_INDEX);
@@ -60,15 +60,15 @@ static jp_status add_semiring(jpi_call *call, const jp_spmv_args *args, const jp
 }
 
 static jp_status spmv(jpi_call *call, jp_spmv_args *args) {
-    jpi_walk walk = {.computed = true};
-    JPI_TRY(add_matrix(call, args, &walk.segments));
+    jpi_walk walk;
+    JPI_TRY(add_matrix(call, args, &walk));
     JPI_TRY(add_vectors(call, args, walk.segments.count));
     if (args->acc)
         JPI_TRY(jpi_check_type("acc", args->acc));
     walk.item = args->acc ? args->acc : default_accumulator(args);
     JPI_TRY(add_semiring(call, args, walk.item));
     JPI_TRY(jpi_check_overlaps(call));
-    walk.n = args->n;
+    walk.computed = true;
     walk.partial_bytes = walk.item->size;
     return jpi_fold_segments(call, "spmv", &walk);
 }

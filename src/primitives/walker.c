@@ -21,6 +21,29 @@ typedef struct tuning {
 static const tuning for_folds = {9, 4}, for_scans = {9, 5}, for_small_scans = {3, 4};
 static const int computed_vectors = 5;
 
+jp_status jpi_begin_walk(jpi_call *call, int64_t n, const jp_segments *segments, jpi_walk *walk) {
+    *walk = (jpi_walk){.segments.count = 1, .n = n};
+    if (!segments)
+        return JP_OK;
+    JPI_TRY(jpi_add_segments(call, segments, &walk->segments));
+    if (n > MAX_STEPS - walk->segments.count)
+        return jpi_fail(JP_ERROR_COUNT, "n and segments.count add up to more than 2^60");
+    jpi_constant(call, "threads", HELPER_THREADS); /* so that launch_helper adds no field */
+    walk->bare = jpi_set_mark(call);
+    return JP_OK;
+}
+
+/* A kernel that looks only at the segments is the same for all items and operators. */
+static jp_status launch_helper(jpi_call *call, const jpi_walk *walk, const char *kernel,
+                               int64_t blocks, void **parameters) {
+    jpi_mark whole = jpi_set_mark(call);
+    jpi_rewind(call, walk->bare);
+    jp_status status =
+        jpi_launch_kernel(call, kernel, (jpi_shape){blocks, HELPER_THREADS}, parameters);
+    jpi_rewind(call, whole);
+    return status;
+}
+
 /* Up to this many items and segments, a scan is one launch of small tiles. */
 static bool is_small(const jpi_call *call, const jpi_walk *walk) {
     int64_t most = INT64_C(1) << jpi_min(40, jpi_tune(call, "walk.small", 20));
@@ -79,12 +102,11 @@ typedef struct memory {
 static jp_status start_walk(jpi_call *call, const jpi_walk *walk, int64_t blocks, int64_t cuts,
                             memory *taken) {
     int64_t offsets = walk->segments.form == JPI_RANGES ? walk->segments.count + 1 : 0;
-    jpi_shape packing = {jpi_divide_up(offsets, (int64_t)HELPER_THREADS * RANGES_A_THREAD),
-                         HELPER_THREADS};
-    if (blocks > INT32_MAX || packing.blocks > INT32_MAX)
+    int64_t packers = jpi_divide_up(offsets, (int64_t)HELPER_THREADS * RANGES_A_THREAD);
+    if (blocks > INT32_MAX || packers > INT32_MAX)
         return jpi_fail(JP_ERROR_LIMIT, "n and segments.count are too much for one launch");
     uint64_t bytes = (uint64_t)jpi_max((int64_t)chain_bytes(blocks, walk->partial_bytes),
-                                       (int64_t)chain_bytes(packing.blocks, sizeof(int64_t)));
+                                       (int64_t)chain_bytes(packers, sizeof(int64_t)));
     *taken = (memory){0};
     if (bytes)
         JPI_TRY(jpi_state(call, bytes, offsets ? 2 : 1, &taken->state));
@@ -92,23 +114,13 @@ static jp_status start_walk(jpi_call *call, const jpi_walk *walk, int64_t blocks
     JPI_TRY(jpi_scratch(call, (uint64_t)(offsets + cuts) * sizeof(int64_t), &scratch));
     taken->packed = scratch;
     taken->cuts = scratch && cuts ? taken->packed + offsets : NULL;
-    if (!offsets)
-        return JP_OK;
     int64_t n = walk->n;
-    jpi_constant(call, "each", RANGES_A_THREAD);
-    return JPI_LAUNCH(call, "pack_ranges", packing, &n, &taken->state, &taken->packed);
-}
-
-static jp_status count_steps(const jpi_walk *walk, int64_t *steps) {
-    if (walk->n > MAX_STEPS - walk->segments.count)
-        return jpi_fail(JP_ERROR_COUNT, "n and segments.count add up to more than 2^60");
-    *steps = walk->n + walk->segments.count;
-    return JP_OK;
+    return launch_helper(call, walk, "pack_ranges", packers,
+                         (void *[]){call->args, &n, &taken->state, &taken->packed});
 }
 
 jp_status jpi_fold_segments(jpi_call *call, const char *kernel, const jpi_walk *walk) {
-    int64_t n = walk->n, steps;
-    JPI_TRY(count_steps(walk, &steps));
+    int64_t n = walk->n, steps = n + walk->segments.count;
     if (walk->segments.count == 0)
         return JP_OK;
     tiling tiles = tile(call, walk, for_folds);
@@ -124,8 +136,7 @@ jp_status jpi_fold_segments(jpi_call *call, const char *kernel, const jpi_walk *
 }
 
 jp_status jpi_scan_segments(jpi_call *call, const jpi_walk *walk) {
-    int64_t n = walk->n, steps;
-    JPI_TRY(count_steps(walk, &steps));
+    int64_t n = walk->n, steps = n + walk->segments.count;
     if (walk->segments.count == 0)
         return JP_OK;
     bool small = is_small(call, walk);
@@ -135,13 +146,10 @@ jp_status jpi_scan_segments(jpi_call *call, const jpi_walk *walk) {
     int64_t cuts = cut_first ? tiles.shape.blocks * tiles.warps + 1 : 0;
     memory taken;
     JPI_TRY(start_walk(call, walk, tiles.shape.blocks, cuts, &taken));
-    if (cut_first) {
-        jpi_shape cutting = {jpi_divide_up(cuts * SEARCHERS_A_CUT, HELPER_THREADS), HELPER_THREADS};
-        jpi_constant(call, "searchers", SEARCHERS_A_CUT);
-        JPI_TRY(JPI_LAUNCH(call, "cut_path", cutting, &n, &taken.packed, &taken.cuts, &cuts,
-                           &tiles.window_steps));
-        tiles.shape.early = true;
-    }
+    JPI_TRY(launch_helper(
+        call, walk, "cut_path", jpi_divide_up(cuts * SEARCHERS_A_CUT, HELPER_THREADS),
+        (void *[]){call->args, &n, &taken.packed, &taken.cuts, &cuts, &tiles.window_steps}));
+    tiles.shape.early = cut_first;
     return JPI_LAUNCH(call, "segmented_scan", tiles.shape, &n, &taken.state, &taken.packed,
                       &taken.cuts);
 }
