@@ -19,6 +19,7 @@ kernel_files = files(
   'block/load_store.cuh',
   'block/radix_rank.cuh',
   'block/radix_sort.cuh',
+  'block/rake.cuh',
   'block/reduce.cuh',
   'block/run_length.cuh',
   'block/scan.cuh',

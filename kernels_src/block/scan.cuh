@@ -2,19 +2,25 @@
 // call.
 #pragma once
 
-#include <jitprim/block/tile.cuh>
+#include <jitprim/block/rake.cuh>
 #include <jitprim/thread/reduce.cuh>
 #include <jitprim/warp/scan.cuh>
 
 namespace jp {
 
-// Declare it __shared__. It can be used again after a barrier.
-template <class T, int Threads>
+// Declare it __shared__. It holds an item for each warp, or in raking for each thread. It can be
+// used again after a barrier.
+template <class T, int Threads, Method How = Method::by_warps>
 struct BlockScanStorage {
     static_assert(detail::is_block_size<Threads>);
     // Each warp's total, which block_scan_after replaces with all that precedes the warp.
     alignas(16) alignas(T) detail::Room<T, Threads / 32> of_warp;
     bool has_prefix;
+};
+
+template <class T, int Threads>
+struct BlockScanStorage<T, Threads, Method::raking> {
+    detail::Rake<T, Threads> rake;
 };
 
 // Each of the first `valid` threads, at least one, gets the fold of a prefix and the items before
@@ -63,6 +69,36 @@ struct Scanned {
 
 namespace detail {
 
+// Where an operator has one, starting from it saves each thread a test.
+template <class T, class Op>
+JP_DEVICE Maybe<T> exact_identity() {
+    if constexpr (is_built_in<Op> && is_integer<T>)
+        return Op::template identity<T>();
+    else if constexpr (same<Op, Sum> && is_one_of<T, float, double>)
+        return T(-0.0);
+    else
+        return {};
+}
+
+// Appends `next` if it is real. Where `fold` is known to be absent, this takes no branch.
+template <class T, class Op>
+JP_DEVICE void fold_in(Maybe<T> &fold, const T &next, bool is_real, const Op &op) {
+    if (!fold.present)
+        fold = {next, is_real};
+    else if (is_real)
+        fold.value = op(fold.value, next);
+}
+
+// Appends the items of the lanes before this one, from the scan `through` of the first `valid`.
+template <class T, class Op>
+JP_DEVICE void fold_earlier_lanes(Maybe<T> &before, const T &own, const T &through, const Op &op,
+                                  int valid) {
+    if constexpr (same<Op, Sum> && is_integer<T>)
+        before.append(T(Wrapping<T>(through) - Wrapping<T>(own)), op);
+    else
+        fold_in(before, shuffle_up(through, 1), lane_index() > 0 && lane_index() < valid, op);
+}
+
 // Folds the totals of the warps before this one into `before`, and gives that and all the totals.
 // Every warp does this for itself, which saves a barrier.
 template <class T, int Threads, class Op>
@@ -70,11 +106,13 @@ JP_DEVICE T fold_earlier_warps(BlockScanStorage<T, Threads> &storage, Maybe<T> &
                                const Op &op, int valid_warps) {
     Maybe<T> total = before;
     if constexpr (Threads <= max_threads_for_serial_warps) {
-        for_items<T, Threads / 32>(valid_warps, [&](int warp) {
-            if (warp > 0 && warp == warp_index())
-                before.value = total.value;
-            total.append(storage.of_warp[warp], op);
-        });
+        const T *of_warp = &storage.of_warp[0];
+        int earlier =
+            valid_warps == Threads / 32 ? warp_index() : lesser(warp_index(), valid_warps);
+        if (earlier > 0)
+            before.append(fold_items<greater(1, Threads / 32 - 1)>(of_warp, op, earlier), op);
+        if (valid_warps > 0)
+            total.append(fold_items<Threads / 32>(of_warp, op, valid_warps), op);
     } else {
         T of_lane = storage.of_warp[lesser(lane_index(), Threads / 32 - 1)];
         of_lane = warp_inclusive_scan(of_lane, op, valid_warps);
@@ -84,7 +122,6 @@ JP_DEVICE T fold_earlier_warps(BlockScanStorage<T, Threads> &storage, Maybe<T> &
         if (valid_warps > 0)
             total.append(all, op);
     }
-    before.present |= warp_index() > 0;
     return total.value;
 }
 
@@ -96,12 +133,52 @@ JP_DEVICE T fold_earlier_threads(BlockScanStorage<T, Threads> &storage, Maybe<T>
     T inclusive = warp_inclusive_scan(item, op, valid_lanes);
     if (lane == valid_lanes - 1)
         storage.of_warp[warp_index()] = inclusive;
-    T before_in_warp = shuffle_up(inclusive, 1);
     __syncthreads();
-    T total = fold_earlier_warps(storage, before, op, divide_up(valid, 32));
-    if (lane > 0 && lane < valid_lanes)
-        before.append(before_in_warp, op);
+    bool has_prefix = before.present;
+    T total = fold_earlier_warps(storage, before, op, warps_with_items<Threads>(valid));
+    fold_earlier_lanes(before, item, inclusive, op, valid_lanes);
+    before.present = has_prefix || threadIdx.x > 0; // as it is, but in a form that compiles well
     return total;
+}
+
+// One warp replaces each of the first `valid` items of the rake with the fold of `before` and the
+// items before it. The fold of the items alone goes after the last stretch that holds any.
+template <class T, int Threads, class Op>
+JP_DEVICE void scan_rake(Rake<T, Threads> &rake, Maybe<T> before, const Op &op, int valid) {
+    constexpr int stretch = Rake<T, Threads>::stretch;
+    int lane = int(threadIdx.x), lanes = threads_with_items<32, stretch>(valid);
+    int mine = valid_in_thread<32, stretch>(valid);
+    T items[stretch], folds[stretch];
+    if (mine > 0)
+        rake.take_stretch(lane, items);
+    T own = thread_reduce(items, op, mine), through = warp_inclusive_scan(own, op, lanes);
+    fold_earlier_lanes(before, own, through, op, lanes);
+
+    folds[0] = before.value;
+    for_items<T, stretch - 1>(mine - 1, [&](int k) {
+        folds[k + 1] = k > 0 || before.present ? op(folds[k], items[k]) : items[k];
+    });
+    if (mine > 0)
+        rake.put_stretch(lane, folds);
+    if (lane == lanes - 1)
+        rake.stretch_of(lane)[stretch] = through;
+}
+
+template <class T, int Threads, class Op>
+JP_DEVICE T fold_earlier_threads(BlockScanStorage<T, Threads, Method::raking> &storage,
+                                 Maybe<T> &before, const T &item, const Op &op, int valid) {
+    constexpr int stretch = Rake<T, Threads>::stretch;
+    storage.rake[threadIdx.x] = item;
+    __syncthreads();
+    if (threadIdx.x < 32)
+        scan_rake(storage.rake, before, op, valid);
+    __syncthreads();
+    Maybe<T> total = before;
+    if (valid > 0)
+        total.append(storage.rake.stretch_of(threads_with_items<32, stretch>(valid) - 1)[stretch],
+                     op);
+    before = {storage.rake[threadIdx.x], before.present || threadIdx.x > 0};
+    return total.value;
 }
 
 } // namespace detail
@@ -109,10 +186,12 @@ JP_DEVICE T fold_earlier_threads(BlockScanStorage<T, Threads> &storage, Maybe<T>
 // These replace each of the first `valid` items of a blocked tile with the fold of the prefix and
 // the items up to it: with it, or without it. Every thread gives the same prefix and gets the
 // total, which is the next tile's prefix. With no prefix and no items the total has no meaning.
-template <class T, int Threads, int Items, class Op>
-JP_DEVICE T block_inclusive_scan(BlockScanStorage<T, Threads> &storage, T (&items)[Items],
+template <class T, int Threads, Method How, int Items, class Op>
+JP_DEVICE T block_inclusive_scan(BlockScanStorage<T, Threads, How> &storage, T (&items)[Items],
                                  const Op &op, int valid = Threads * Items,
                                  detail::Exactly<Maybe<T>> prefix = {}) {
+    if (!prefix.present)
+        prefix = detail::exact_identity<T, Op>();
     int mine = detail::valid_in_thread<Threads, Items>(valid);
     T total = detail::fold_earlier_threads(storage, prefix, thread_reduce(items, op, mine), op,
                                            detail::threads_with_items<Threads, Items>(valid));
@@ -120,8 +199,8 @@ JP_DEVICE T block_inclusive_scan(BlockScanStorage<T, Threads> &storage, T (&item
     return total;
 }
 
-template <class T, int Threads, int Items, class Op>
-JP_DEVICE T block_exclusive_scan(BlockScanStorage<T, Threads> &storage, T (&items)[Items],
+template <class T, int Threads, Method How, int Items, class Op>
+JP_DEVICE T block_exclusive_scan(BlockScanStorage<T, Threads, How> &storage, T (&items)[Items],
                                  const Op &op, const detail::Exactly<T> &prefix,
                                  int valid = Threads * Items) {
     int mine = detail::valid_in_thread<Threads, Items>(valid);
@@ -133,8 +212,8 @@ JP_DEVICE T block_exclusive_scan(BlockScanStorage<T, Threads> &storage, T (&item
 }
 
 // The same for one item a thread.
-template <class T, int Threads, class Op>
-JP_DEVICE Scanned<T> block_inclusive_scan(BlockScanStorage<T, Threads> &storage, const T &item,
+template <class T, int Threads, Method How, class Op>
+JP_DEVICE Scanned<T> block_inclusive_scan(BlockScanStorage<T, Threads, How> &storage, const T &item,
                                           const Op &op, int valid = Threads,
                                           const detail::Exactly<Maybe<T>> &prefix = {}) {
     T items[] = {item};
@@ -142,8 +221,8 @@ JP_DEVICE Scanned<T> block_inclusive_scan(BlockScanStorage<T, Threads> &storage,
     return {items[0], total};
 }
 
-template <class T, int Threads, class Op>
-JP_DEVICE Scanned<T> block_exclusive_scan(BlockScanStorage<T, Threads> &storage, const T &item,
+template <class T, int Threads, Method How, class Op>
+JP_DEVICE Scanned<T> block_exclusive_scan(BlockScanStorage<T, Threads, How> &storage, const T &item,
                                           const Op &op, const detail::Exactly<T> &prefix,
                                           int valid = Threads) {
     T items[] = {item};

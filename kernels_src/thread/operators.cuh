@@ -98,4 +98,10 @@ struct Xor {
     }
 };
 
+namespace detail {
+
+template <class Op>
+constexpr bool is_built_in = is_one_of<Op, Sum, Product, Min, Max, And, Or, Xor>;
+
+} // namespace detail
 } // namespace jp

@@ -10,9 +10,8 @@ namespace detail {
 
 // Whether one instruction folds a whole warp. The host has its twin.
 template <int Width, class T, class Op>
-constexpr bool
-    folds_at_once = (JP_ARCH == 0 || JP_ARCH >= 800) && Width == 32 &&
-                    is_one_of<T, int, unsigned> &&is_one_of<Op, Sum, Min, Max, And, Or, Xor>;
+constexpr bool folds_at_once = (JP_ARCH == 0 || JP_ARCH >= 800) && Width == 32 &&
+                               is_one_of<T, int, unsigned> &&is_built_in<Op> && !same<Op, Product>;
 
 template <class Op, class T>
 JP_DEVICE T fold_at_once(T item, int valid) {
@@ -34,18 +33,34 @@ JP_DEVICE T fold_at_once(T item, int valid) {
 }
 
 // Each lane below its `end` gets the fold of the items from its own up to there. The lanes of that
-// stretch have the same `end`.
-template <int Width, class T, class Op>
+// stretch have the same `end`, and there are at most `Span` of them.
+template <int Width, int Span = Width, class T, class Op>
 JP_DEVICE T fold_up_to(T item, const Op &op, int end) {
     int lane = logical_lane<Width>();
     end = lesser(end, Width);
     JP_UNROLL_BY(sizeof(T) <= 64 ? 5 : 1)
-    for (int distance = 1; distance < Width; distance *= 2) {
+    for (int distance = 1; distance < Span; distance *= 2) {
         T above = shuffle_down<Width>(item, distance);
-        if (lane + distance < end)
+        if (lane < end - distance)
             item = op(item, above);
     }
     return item;
+}
+
+// Folds the first `valid` lanes, at most `Span`, into lane 0.
+template <int Width, int Span, class T, class Op>
+JP_DEVICE T fold_first_lanes(T item, const Op &op, int valid) {
+    if constexpr (folds_at_once<Width, T, Op>) {
+        return fold_at_once<Op>(item, valid);
+    } else if (is_built_in<Op> && 32 % Span == 0 && valid >= Span) {
+        // What the other lanes compute is never used, and a built-in does no harm on it.
+        JP_UNROLL
+        for (int distance = 1; distance < Span; distance *= 2)
+            item = op(item, shuffle_down<Width>(item, distance));
+        return item;
+    } else {
+        return fold_up_to<Width, Span>(item, op, valid);
+    }
 }
 
 // The first lane from `first` on whose flag is set, else Width.
@@ -80,10 +95,7 @@ JP_DEVICE T fold_batches(const T (&items)[Batches], const Op &op) {
 // Folds the items of the first `valid` lanes. The result lands in lane 0.
 template <int Width = 32, class T, class Op>
 JP_DEVICE T warp_reduce(const T &item, const Op &op, int valid = Width) {
-    if constexpr (detail::folds_at_once<Width, T, Op>)
-        return detail::fold_at_once<Op>(item, valid);
-    else
-        return detail::fold_up_to<Width>(item, op, valid);
+    return detail::fold_first_lanes<Width, Width>(item, op, valid);
 }
 
 // The same, with the result in every lane.

@@ -1,6 +1,7 @@
 // Running folds across a logical warp, in lane order. They need no shared memory.
 #pragma once
 
+#include <jitprim/arch/predicated.cuh>
 #include <jitprim/thread/scan.cuh>
 #include <jitprim/warp/shuffle.cuh>
 
@@ -13,7 +14,10 @@ JP_DEVICE T warp_inclusive_scan(T item, const Op &op, int valid = Width) {
     JP_UNROLL_BY(sizeof(T) <= 64 ? 5 : 1)
     for (int distance = 1; distance < Width; distance *= 2) {
         T below = shuffle_up<Width>(item, distance);
-        if (lane >= distance && lane < valid)
+        bool folds = lane >= distance && lane < valid;
+        if constexpr (detail::same<Op, Sum> && detail::is_one_of<T, int, unsigned>)
+            detail::add_if(folds, reinterpret_cast<int &>(item), int(below));
+        else if (folds)
             item = op(below, item);
     }
     return item;

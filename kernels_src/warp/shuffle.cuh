@@ -92,4 +92,14 @@ JP_DEVICE T shuffle_xor(const T &item, int flip) {
                               [=](uint32_t w) { return __shfl_xor_sync(lanes, w, flip, Width); });
 }
 
+namespace detail {
+
+// A value that the whole warp shares, in a form in which ptxas can tell so. It then keeps what
+// follows from it in uniform registers, and need not guard later shuffles against parted lanes.
+template <class T>
+JP_DEVICE T uniform(const T &value) {
+    return shuffle(value, 0);
+}
+
+} // namespace detail
 } // namespace jp

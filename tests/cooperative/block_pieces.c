@@ -134,28 +134,28 @@ static void ranked(const Tile *tile) {
 // clang-format off
 static const Piece folds[] = {
     PIECE(reduced_threads,
-          STORAGE(jp::BlockReduceStorage<T, TEAM>);
+          STORAGE(jp::BlockReduceStorage<T, TEAM, how>);
           T total = jp::block_reduce(storage, item, op, threads < TEAM ? threads : INT_MAX);
           if (valid && me == 0) *out = total;),
     PIECE(reduced,
-          STORAGE(jp::BlockReduceStorage<T, TEAM>);
+          STORAGE(jp::BlockReduceStorage<T, TEAM, how>);
           T total = jp::block_reduce(storage, items, op, valid);
           if (valid && me == 0) *out = total;),
     PIECE(totalled,
-          STORAGE(jp::BlockReduceStorage<T, TEAM>);
+          STORAGE(jp::BlockReduceStorage<T, TEAM, how>);
           T total = jp::block_all_reduce(storage, items, op, valid < TILE ? valid : INT_MAX);
           if (valid) out[TILE + me] = total;),
     PIECE(scanned_after_seed,
-          STORAGE(jp::BlockScanStorage<T, TEAM>);
+          STORAGE(jp::BlockScanStorage<T, TEAM, how>);
           out[TILE + me] = jp::block_inclusive_scan(storage, items, op, valid, seed);
           put(items);),
     PIECE(scanned_exclusively,
-          STORAGE(jp::BlockScanStorage<T, TEAM>);
+          STORAGE(jp::BlockScanStorage<T, TEAM, how>);
           int count = valid < TILE ? valid : INT_MAX;
           out[TILE + me] = jp::block_exclusive_scan(storage, items, op, seed, count);
           put(items);),
     PIECE(scanned_twice,
-          STORAGE(jp::BlockScanStorage<T, TEAM>);
+          STORAGE(jp::BlockScanStorage<T, TEAM, how>);
           jp::Maybe<T> carry;
           for (int round = 0; round < 2 && valid; round++) {
               start();
@@ -165,12 +165,12 @@ static const Piece folds[] = {
           put(items);
           if (valid) out[TILE + me] = carry.value;),
     PIECE(scanned_threads,
-          STORAGE(jp::BlockScanStorage<T, TEAM>);
+          STORAGE(jp::BlockScanStorage<T, TEAM, how>);
           auto [through, total] = jp::block_inclusive_scan(storage, item, op, threads);
           if (me < threads) out[me] = through;
           if (valid) out[TILE + me] = total;),
     PIECE(scanned_threads_exclusively,
-          STORAGE(jp::BlockScanStorage<T, TEAM>);
+          STORAGE(jp::BlockScanStorage<T, TEAM, how>);
           auto [before, total] = jp::block_exclusive_scan(storage, item, op, seed, threads);
           if (me < threads) out[me] = before;
           out[TILE + me] = total;),
@@ -304,9 +304,14 @@ static const Piece radix_sorts[] = {
     {0}};
 // clang-format on
 
-static const Suite fold_suite = {"#include <jitprim/block/reduce.cuh>\n"
-                                 "#include <jitprim/block/scan.cuh>\n",
-                                 true, folds};
+#define FOLD_SUITE(method)                                                                         \
+    {                                                                                              \
+        "#include <jitprim/block/reduce.cuh>\n#include <jitprim/block/scan.cuh>\n"                 \
+        "constexpr auto how = jp::Method::" #method ";\n",                                         \
+            true, folds                                                                            \
+    }
+
+static const Suite fold_suite = FOLD_SUITE(by_warps), raking_suite = FOLD_SUITE(raking);
 
 static const Suite move_suite = {"#include <jitprim/block/adjacent.cuh>\n"
                                  "#include <jitprim/block/histogram.cuh>\n"
@@ -348,6 +353,21 @@ TEST(block_pieces_take_items_of_any_size, PLAIN) {
     expect_all_pieces(struct_operator(JP_TYPE(Bytes384)), 64, 1);
 }
 
+TEST(raking_keeps_order_and_invents_nothing, SANITIZE | SCHEDULES) {
+    expect_pieces(&raking_suite, struct_operator(JP_TYPE(Affine)), 128, 3);
+    expect_pieces(&raking_suite, checked_sum(), 96, 2);
+}
+
+TEST(raking_works_at_any_size_of_block_and_item, PLAIN) {
+    expect_pieces(&raking_suite, checked_sum(), 32, 1);
+    expect_pieces(&raking_suite, checked_sum(), 384, 1);
+    expect_pieces(&raking_suite, built_in_operator("sum", JP_F32), 256, 8);
+    expect_pieces(&raking_suite, built_in_operator("sum", JP_U8), 1024, 2);
+    expect_pieces(&raking_suite, built_in_operator("min", JP_I64), 192, 5);
+    expect_pieces(&raking_suite, struct_operator(JP_TYPE(Bytes12)), 64, 4);
+    expect_pieces(&raking_suite, struct_operator(JP_TYPE(Bytes384)), 64, 1);
+}
+
 TEST(block_radix_sorts_are_stable, SANITIZE) {
     expect_pieces(&radix_suite, struct_operator(JP_TYPE(Affine)), 96, 4);
 }
@@ -363,6 +383,7 @@ TEST(block_radix_sorts_work_at_any_size_of_block_and_item, PLAIN) {
 TEST(block_pieces_compile_for_gpus, PLAIN) {
     Operator sum = built_in_operator("sum", JP_I32);
     expect_pieces_compile_for_gpus(&fold_suite, sum, 64, 2);
+    expect_pieces_compile_for_gpus(&raking_suite, sum, 256, 2);
     expect_pieces_compile_for_gpus(&move_suite, sum, 64, 2);
     expect_pieces_compile_for_gpus(&sort_suite, sum, 64, 2);
     expect_pieces_compile_for_gpus(&radix_suite, sum, 64, 2);
