@@ -5,9 +5,9 @@
  * the segment's start, and the code of a computed input also sees the int64_t `segment`. Offsets
  * that break these rules give an unspecified result, but no hang and no access outside the views.
  *
- * Work is shared out by items and segments together, so any mix of lengths keeps the device busy.
- * For a reduce, extrema, scan or sparse product, offsets and a fixed length are the fastest forms.
- * Offsets, and begins with ends, take a little scratch and more than one launch.
+ * Except in small calls, work is shared out by items and segments together, so any mix of lengths
+ * keeps the device busy. For a reduce, extrema, scan or sparse product, offsets and a fixed length
+ * are the fastest forms: begins with ends take one more launch, and 8 bytes of scratch a segment.
  */
 #ifndef JITPRIM_SEGMENTS_H
 #define JITPRIM_SEGMENTS_H

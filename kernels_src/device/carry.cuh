@@ -159,17 +159,23 @@ class CarryChain {
         return join(before, in_group, op);
     }
 
+    // Tickets mostly follow the order of blocks, so the slots can be on their way meanwhile.
+    JP_DEVICE static Ticket take_tile(uint64_t *state) {
+        if (gridDim.x > 1 && threadIdx.x == blockDim.x - 1) {
+            Slots<Carry<T>> slots(state, {});
+            slots.prefetch(blockIdx.x);
+            if (blockIdx.x % 32 == 31)
+                slots.prefetch(total_slot(blockIdx.x / 32));
+        }
+        return take_block_ticket(state);
+    }
+
+    JP_DEVICE CarryChain(uint64_t *state, Ticket ticket)
+        : slots(state, ticket), tile(ticket.number) {}
+
   public:
     // All threads call, once.
-    JP_DEVICE explicit CarryChain(uint64_t *state) : CarryChain(state, take_block_ticket(state)) {}
-    JP_DEVICE CarryChain(uint64_t *state, Ticket ticket)
-        : slots(state, ticket), tile(ticket.number) {
-        if (gridDim.x > 1 && threadIdx.x == 0) {
-            slots.prefetch(tile);
-            if (tile % 32 == 31)
-                slots.prefetch(total_slot(tile / 32));
-        }
-    }
+    JP_DEVICE explicit CarryChain(uint64_t *state) : CarryChain(state, take_tile(state)) {}
 
     JP_DEVICE int64_t number() const { return tile; }
 
@@ -181,7 +187,7 @@ class CarryChain {
         if (lane == 0)
             carries[warp_index()] = of_warp;
         __syncthreads();
-        if (warp_index() == 0) {
+        if (uniform(warp_index()) == 0) {
             Carry<T> mine = {};
             if (lane < Threads / 32)
                 mine = carries[lane];

@@ -11,11 +11,9 @@ extern "C" __global__ void __launch_bounds__(threads)
                      int64_t *cuts, int64_t count, int length) {
     let_next_grid_start();
     int64_t cut = (int64_t(blockIdx.x) * threads + threadIdx.x) / searchers;
-    if (cut >= count)
-        return;
     Path<Args> path(args, bound, packed);
     int64_t ends = path.ends_before<searchers>(path.steps_of(cut, length).begin);
-    if (threadIdx.x % searchers == 0)
+    if (cut < count && threadIdx.x % searchers == 0)
         cuts[cut] = ends;
 }
 

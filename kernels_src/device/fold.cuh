@@ -10,16 +10,10 @@
 #pragma once
 
 #include <jitprim/block/reduce.cuh>
-#include <jitprim/device/packs.cuh>
+#include <jitprim/device/fold_with.cuh>
 #include <jitprim/device/state.cuh>
 
 namespace jp::detail {
-
-// What merges results. A Fold that is a built-in operator overloads this, for the warp to know it.
-template <class Fold>
-JP_DEVICE const Fold &merger(const Fold &fold) {
-    return fold;
-}
 
 template <class Fold, int N, int Loads, int Threads>
 class FoldEngine {

@@ -52,8 +52,8 @@ struct Path {
             return item;
     }
 
-    // How many segments end before `step`. A logical warp searches together, and looks first where
-    // the answer would be if all lengths were alike.
+    // How many segments end before `step`. All lanes of a warp call. Each logical warp makes one
+    // search, and looks first where the answer would be if all lengths were alike.
     template <int Width>
     JP_DEVICE int64_t ends_before(int64_t step) const {
         int64_t count = segments.count;
@@ -61,10 +61,10 @@ struct Path {
         int64_t guess = int64_t(double(step) * double(count) / double(steps + 1));
         int64_t first = greater(low, lesser(guess - Width / 2, high - Width)), stride = 1;
         unsigned lanes = lanes_of_group<Width>();
-        while (low < high) {
+        while (__any_sync(all_lanes, low < high)) {
             int64_t s = first + lane_index() % Width * stride;
             bool ended = s < high && s + (offset(s + 1) - first_item) < step;
-            int passed = __popc(__ballot_sync(lanes, ended) & lanes);
+            int passed = __popc(__ballot_sync(all_lanes, ended) & lanes);
             if (passed < Width)
                 high = lesser(high, first + passed * stride);
             if (passed > 0)

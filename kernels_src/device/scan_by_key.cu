@@ -40,7 +40,7 @@ struct KeyLoader {
 };
 
 JP_DEVICE void mark_runs(const Args &args, const Window<Acc> &window) {
-    constexpr int loads = lesser(packs, key_loads);
+    constexpr int loads = lesser(packs, 3);
     KeyLoader loader = {args.keys};
     auto mark = [&](const auto &keys, int64_t i) { keys.mark_runs(args, window, i); };
     int whole = int(window.high / pack);
@@ -60,14 +60,16 @@ extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
     if (chain.number() * tile_items >= n)
         return chain.abstain();
 
-    int64_t first = chain.number() * tile_items + warp_index() * window_items;
+    int64_t first = chain.number() * tile_items + uniform(warp_index()) * window_items;
     Window<Acc> window({first, greater(first, n)});
     window.start_load(args.in);
     mark_runs(args, window);
     window.await_load();
 
     ScanFold fold = {args.op};
-    scan_window(args, window, chain.before_thread<threads>(window.carry(fold), fold));
+    Carry<Acc> before; // see the note in restarts.cuh
+    before = chain.before_thread<threads>(window.carry(fold), fold);
+    scan_window(args, window, before);
     window.store(args.out);
 }
 

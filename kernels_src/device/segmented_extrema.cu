@@ -1,7 +1,7 @@
 // jp_extrema with segments. The prelude gives Args {n_device, segments_*, in, min, min_index, max,
-// max_index, less}, last_max, and what window.cuh needs.
+// max_index, less}, last_max, and what segment_folds.cuh needs.
 #include <jitprim/device/extremes.cuh>
-#include <jitprim/device/walker.cuh>
+#include <jitprim/device/segment_folds.cuh>
 
 namespace jp::detail {
 
@@ -10,13 +10,13 @@ extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
                               const int64_t *packed) {
     using Fold = Extremes<decltype(Args::in)::Item, Args, last_max>;
     Fold fold = {args};
-    Path<Args> path(args, bound, packed);
-    fold_segments(path, args.in, fold, state, [&](int64_t s, Maybe<Fold::Partial> found) {
+    auto finish = [&](int64_t s, Maybe<Fold::Partial> found, int64_t first) {
         if (found.present)
             for (auto &end : found.value.ends)
-                end.index -= path.offset(s);
+                end.index -= first;
         fold.write(found, s);
-    });
+    };
+    fold_segments(args, bound, state, packed, args.in, fold, finish);
 }
 
 } // namespace jp::detail

@@ -2,6 +2,7 @@
 // the offsets hold, each range that comes out lies within [0, n] and does not end before it begins.
 #pragma once
 
+#include <jitprim/arch/bulk.cuh>
 #include <jitprim/device/views.cuh>
 
 namespace jp::detail {
@@ -11,6 +12,18 @@ struct Range {
 
     JP_DEVICE int64_t length() const { return end - begin; }
 };
+
+// One thread asks for some items to be brought into L2, if the view is a plain array.
+template <class View>
+JP_DEVICE void prefetch(const View &, Range) {}
+
+template <class T, bool Aligned>
+JP_DEVICE void prefetch(const Array<T, Aligned> &view, Range items) {
+    uintptr_t begin = (uintptr_t(view.data + items.begin) + 15) & -16;
+    uintptr_t end = uintptr_t(view.data + items.end) & -16;
+    if (has_bulk_copy && begin < end)
+        bulk_prefetch(reinterpret_cast<const void *>(begin), uint32_t(end - begin));
+}
 
 template <class A>
 struct Segments {

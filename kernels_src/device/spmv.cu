@@ -1,7 +1,8 @@
 // jp_spmv. The prelude gives Args {n_device, segments_*, values, indices, x, columns, out, alpha,
-// beta, y, op, multiply}, Acc, the types Left and Right of a product's factors, and what window.cuh
+// beta, y, op, multiply}, Acc, the types Left and Right of a product's factors, and what segment_folds.cuh
 // needs.
-#include <jitprim/device/walker.cuh>
+#include <jitprim/device/segment_folds.cuh>
+#include <jitprim/thread/load_store.cuh>
 
 namespace jp::detail {
 
@@ -35,6 +36,20 @@ JP_DEVICE Pack<To, N> convert_pack(const Entries<N> &entries) {
     return terms;
 }
 
+// Entries are read once, and without the hint would push x out of the caches.
+template <int N, class View>
+JP_DEVICE auto load_once(const View &view, int64_t i, int64_t row) {
+    using P = Pack<typename View::Item, N>;
+    if constexpr (is_aligned_array<View, typename View::Item> &&
+                  (sizeof(P) == 8 || sizeof(P) == 16)) {
+        using Chunk = typename Chunks<sizeof(P), 16>::Chunk;
+        return bits_as<P>(
+            thread_load<Cache::streaming>(reinterpret_cast<const Chunk *>(view.data + i)));
+    } else {
+        return view.template load<N>(i, row);
+    }
+}
+
 // An input view of each entry times its item of x.
 struct Terms {
     using Item = Acc;
@@ -43,7 +58,7 @@ struct Terms {
 
     template <int N>
     JP_DEVICE Entries<N> load(int64_t i, int64_t row = 0) const {
-        return {&args, args.indices.template load<N>(i, row), args.values.template load<N>(i, row)};
+        return {&args, load_once<N>(args.indices, i, row), load_once<N>(args.values, i, row)};
     }
 
     JP_DEVICE Acc at(int64_t i, int64_t row = 0) const {
@@ -86,8 +101,8 @@ extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
     jitprim_spmv(const __grid_constant__ Args args, int64_t bound, uint64_t *state,
                  const int64_t *packed) {
     FoldWith<Acc, decltype(Args::op)> fold = {args.op};
-    fold_segments(Path<Args>(args, bound, packed), Terms{args}, fold, state,
-                  [&](int64_t row, const Maybe<Acc> &sum) { finish_row(args, row, sum); });
+    fold_segments(args, bound, state, packed, Terms{args}, fold,
+                  [&](int64_t row, const Maybe<Acc> &sum, int64_t) { finish_row(args, row, sum); });
 }
 
 } // namespace jp::detail

@@ -48,8 +48,10 @@ class Leg {
     // Whether an item cannot be loaded until its segment is known.
     static constexpr bool by_segment = Segments<A>::has_ranges || uses_segment<In>;
     static constexpr int rows = divide_up(window_items, 32);
+    static constexpr int mark_rows = 2; // of 32 offsets, in flight together
 
     const Path<A> &path;
+    using Raw = decltype(path.raw_offset(0));
     int64_t first_end; // the first segment that can end here
     unsigned ends = 0; // how many do
     Place reach;       // past the window's items, unless they are the piece's last
@@ -61,11 +63,9 @@ class Leg {
     }
 
     // The place of an offset, from `low` to `reach`.
-    JP_DEVICE Place place_of(int64_t s) const {
-        using Raw = decltype(path.raw_offset(s));
+    JP_DEVICE Place place_of(Raw offset) const {
         Raw first = Raw(window.first);
-        return Place(lesser(greater(path.raw_offset(s), first + window.low), first + reach) -
-                     first);
+        return Place(lesser(greater(offset, first + window.low), first + reach) - first);
     }
 
     // Marks those of 32 rising places that are ends in the window, and says whether all are.
@@ -83,18 +83,23 @@ class Leg {
         return count == 32;
     }
 
-    JP_DEVICE void mark_ends(unsigned most) {
-        for (bool more = most > 0; more;) {
-            Place places[mark_rows];
-            JP_UNROLL
-            for (int j = 0; j < mark_rows; j++) {
-                unsigned k = ends + j * 32 + lane_index() + 1;
-                Place place = place_of(first_end + lesser(k, most));
-                places[j] = k <= most ? place : window_items + 1;
-            }
+    // The first offsets are on their way during meanwhile().
+    template <class Meanwhile>
+    JP_DEVICE void mark_ends(unsigned most, const Meanwhile &meanwhile) {
+        Raw offsets[mark_rows];
+        auto load = [&] {
             JP_UNROLL
             for (int j = 0; j < mark_rows; j++)
-                more = more && mark_row(places[j]);
+                offsets[j] =
+                    path.raw_offset(first_end + lesser(ends + j * 32 + lane_index() + 1, most));
+        };
+        load();
+        meanwhile();
+        for (;; load()) {
+            JP_UNROLL
+            for (int j = 0; j < mark_rows; j++)
+                if (!mark_row(ends + lane_index() < most ? place_of(offsets[j]) : window_items + 1))
+                    return;
         }
     }
 
@@ -155,28 +160,22 @@ class Leg {
             for (int j = 0; j < rows; j++)
                 ranks()[j * 32 + lane_index()] = 0;
             __syncwarp();
-            mark_ends(unsigned(piece.ends.length()));
+            mark_ends(unsigned(piece.ends.length()), [] {});
             __syncwarp();
             if (ends == 0)
                 load_one_segment(in);
             else
                 load_by_segment(in);
         } else {
-            window.start_load(in);
-            mark_ends(unsigned(piece.ends.length()));
+            mark_ends(unsigned(piece.ends.length()), [&] { window.start_load(in); });
         }
         window.await_load();
     }
 
-    // Asks for what the next window will read, supposing that it has as many ends as this one.
-    JP_DEVICE void prefetch_next(const Piece &rest, const In &in) const {
-        if (Segments<A>::has_ranges || lane_index() != 0)
-            return;
-        Range items = {rest.items.begin, lesser(rest.items.end, rest.items.begin + window_items)};
+    // After a crowded window, asks for the next one's offsets, supposing that it has as many.
+    JP_DEVICE void prefetch_ends(const Piece &rest) const {
         int64_t more = lesser<unsigned>(ends + 32 * mark_rows, window_items);
-        if ((ahead & 1) || ((ahead & 4) && ends >= 16))
-            prefetch(in, items);
-        if ((ahead & 2) && ends >= 16)
+        if (lane_index() == 0 && ends >= 16)
             prefetch(path.segments.args.segments_offsets,
                      {rest.ends.begin, lesser(rest.ends.end, rest.ends.begin + more)});
     }
@@ -187,21 +186,26 @@ class Leg {
     }
 
     // Calls use(s, fold) in one lane for each segment that ends here. `before` is the carry into
-    // this lane.
-    template <class Fold, class Use>
+    // this lane, and `Accumulated` says whether it came from Window::accumulate.
+    template <bool Accumulated = false, class Fold, class Use>
     JP_DEVICE void for_each_end(const Fold &fold, const Carry<typename Fold::Partial> &before,
                                 const Use &use) const {
         JP_NO_UNROLL
         for (unsigned row = 0; row < ends; row += 32) {
             unsigned k = row + lane_index();
             int64_t s = first_end + lesser(k, ends - 1);
-            Place begin = place_of(s), end = lesser(place_of(s + 1), window.high);
+            Place begin = place_of(path.raw_offset(s));
+            Place end = lesser(place_of(path.raw_offset(s + 1)), window.high);
             int lane = window.owner(end);
             Place start = window.start_of(lane);
             auto result = shuffle(before, lane).fold();
             result.present &= k == 0 || begin < start;
             if (k < ends) {
-                result.append(window.fold(fold, greater(begin, start), end), fold);
+                begin = greater(begin, start);
+                if constexpr (Accumulated)
+                    result.append(Maybe<T>(window[greater(end, 1U) - 1], begin < end), fold);
+                else
+                    result.append(window.fold(fold, begin, end), fold);
                 use(s, result);
             }
         }
@@ -228,47 +232,6 @@ JP_DEVICE void put_fold(const Out &out, int64_t s, const Init &init, const Maybe
     result = or_identity(result, op);
     if (result.present)
         out.put(s, result.value);
-}
-
-// Folds each segment of `in`, with a Fold as in fold.cuh, and calls finish(s, fold) in one thread.
-// All threads of the grid call. The pieces are as long as the grid makes them, and a warp keeps the
-// first segment that ends in its piece until the carry from the pieces before has come.
-template <class A, class In, class Fold, class Finish>
-JP_DEVICE void fold_segments(const Path<A> &path, const In &in, const Fold &fold, uint64_t *state,
-                             const Finish &finish) {
-    using Partial = typename Fold::Partial;
-    if (head_start > 1 && lane_index() == 0 && !Segments<A>::has_ranges) {
-        double share = double(blockIdx.x * warps + warp_index()) / double(gridDim.x * warps);
-        int64_t guess = int64_t(share * double(path.segments.n));
-        prefetch(in, {guess, lesser(path.segments.n, guess + head_start)});
-    }
-    CarryChain<Partial> chain(state);
-    int64_t length = divide_up<uint64_t>(path.steps, uint64_t(gridDim.x) * warps);
-    Piece piece = path.find_piece(path.steps_of(chain.number() * warps + warp_index(), length));
-
-    int64_t kept_segment = piece.ends.begin;
-    Maybe<Partial> kept;
-    Carry<Partial> carry = {};
-    do {
-        Leg<A, In, typename In::Item> leg(path, piece, in);
-        piece = leg.rest_of(piece);
-        leg.prefetch_next(piece, in);
-        WarpCarries<Partial> carries(leg.window.carry(fold), fold);
-        leg.for_each_end(fold, join(carry, carries.before(lane_index()), fold),
-                         [&](int64_t s, const Maybe<Partial> &result) {
-                             if (s == kept_segment)
-                                 kept = result;
-                             else
-                                 finish(s, result);
-                         });
-        carry = join(carry, carries.total(), fold);
-    } while (piece.items.length() > 0);
-
-    Maybe<Partial> result = chain.template before_warp<threads>(carry, fold).fold();
-    if (lane_index() == 0 && piece.ends.begin > kept_segment) {
-        result.append(kept, fold);
-        finish(kept_segment, result);
-    }
 }
 
 } // namespace jp::detail

@@ -7,9 +7,8 @@
 #pragma once
 
 #include <jitprim/arch/async_copy.cuh>
-#include <jitprim/arch/bulk.cuh>
 #include <jitprim/device/carry.cuh>
-#include <jitprim/device/packs.cuh>
+#include <jitprim/device/fold_with.cuh>
 #include <jitprim/device/segments.cuh>
 
 namespace jp::detail {
@@ -19,18 +18,6 @@ static_assert(lane_items < 64 && grain % pack == 0);
 
 // How many blocks should fit on a multiprocessor. That of sm_75 has shared memory for just one.
 constexpr int resident_blocks = JP_ARCH == 750 ? 1 : residents;
-
-// One thread asks for some items to be brought into L2, if the view is a plain array.
-template <class View>
-JP_DEVICE void prefetch(const View &, Range) {}
-
-template <class T, bool Aligned>
-JP_DEVICE void prefetch(const Array<T, Aligned> &view, Range items) {
-    uintptr_t begin = (uintptr_t(view.data + items.begin) + 15) & -16;
-    uintptr_t end = uintptr_t(view.data + items.end) & -16;
-    if (has_bulk_copy && begin < end)
-        bulk_prefetch(reinterpret_cast<const void *>(begin), uint32_t(end - begin));
-}
 
 // Where an item is in its window, or the item that a boundary comes before.
 using Place = unsigned;
@@ -207,6 +194,32 @@ class Window {
                                                  boundaries != 0);
     }
 
+    // The same, but it also replaces each item with the fold of this lane's items up to it, back to
+    // the last boundary. So a fold that ends at a boundary is then just read.
+    template <class Fold>
+    JP_DEVICE Carry<T> accumulate(const Fold &how) const {
+        Place start = lane_index() * lane_items;
+        Place from = lesser<Place>(start_of(lane_index()) - start, lane_items);
+        Place to = greater(my_end(), start) - start;
+        Mask continues = ~boundaries & Mask(-2) << from & ~(Mask(-1) << to);
+        T running;
+        JP_UNROLL
+        for (int k = 0; k < lane_items; k += pack) {
+            Pack<T, pack> held = load_pack<pack, true>(items + start + k);
+            JP_UNROLL
+            for (int j = 0; j < pack; j++) {
+                T item = held[j];
+                if (k + j > 0 && (continues >> (k + j) & 1))
+                    item = how(running, item);
+                held.set(j, running = item);
+            }
+            store_pack<true>(items + start + k, held);
+        }
+        __syncwarp();
+        return Carry<T>::of({items[start + greater(to, 1U) - 1], from < to && !(boundaries >> to)},
+                            boundaries != 0);
+    }
+
     // Replaces each of this lane's items, in order, with change(item, follows_a_boundary).
     template <class Change>
     JP_DEVICE void change(const Change &change) const {
@@ -231,28 +244,6 @@ class Window {
                 view.store(first + mine + k, load_pack<pack, true>(items + mine + k));
         for_loose_items(whole, [&](Place k) { view.put(first + k, items[k]); });
     }
-};
-
-// A Fold, as in fold.cuh, of items that convert to T.
-template <class T, class Op>
-struct FoldWith {
-    using Partial = T;
-
-    const Op &op;
-
-    JP_DEVICE T operator()(const T &a, const T &b) const { return op(a, b); }
-
-    template <int N>
-    struct Running {
-        Maybe<T> so_far;
-
-        template <class P>
-        JP_DEVICE void add(const FoldWith &fold, const P &items, int64_t) {
-            so_far.append(fold_pack<T>(items, fold.op), fold.op);
-        }
-
-        JP_DEVICE const Maybe<T> &result(const FoldWith &) const { return so_far; }
-    };
 };
 
 } // namespace jp::detail

@@ -68,7 +68,8 @@ static jp_status spmv(jpi_call *call, jp_spmv_args *args) {
     walk.item = args->acc ? args->acc : default_accumulator(args);
     JPI_TRY(add_semiring(call, args, walk.item));
     JPI_TRY(jpi_check_overlaps(call));
-    walk.computed = true;
+    walk.computed = args->values.kind == JP_VIEW_COMPUTED || args->indices.kind == JP_VIEW_COMPUTED;
+    walk.gathers = true;
     walk.partial_bytes = walk.item->size;
     return jpi_fold_segments(call, "spmv", &walk);
 }

@@ -19,7 +19,14 @@ typedef struct tuning {
 } tuning;
 
 static const tuning for_folds = {9, 4}, for_scans = {9, 5}, for_small_scans = {3, 4};
-static const int computed_vectors = 5;
+/* These take registers for all of a window's entries at once. */
+static const tuning for_products = {9, 2}, for_ranked_products = {5, 3};
+static const int ranked_vectors = 5;
+
+/* Whether an item's segment may have to be known before it is loaded. */
+static bool is_ranked(const jpi_walk *walk) {
+    return walk->computed || walk->segments.form == JPI_RANGES;
+}
 
 jp_status jpi_begin_walk(jpi_call *call, int64_t n, const jp_segments *segments, jpi_walk *walk) {
     *walk = (jpi_walk){.segments.count = 1, .n = n};
@@ -58,8 +65,8 @@ typedef struct tiling {
 /* Gives the kernel the constants of device/window.cuh. */
 static tiling tile(jpi_call *call, const jpi_walk *walk, tuning tuned) {
     int size = (int)walk->item->size, widest, pack = jpi_pack_items(call, walk->item, &widest);
-    bool ranked = walk->computed || walk->segments.form == JPI_RANGES;
-    int vectors = ranked ? (int)jpi_min(tuned.vectors, computed_vectors) : tuned.vectors;
+    bool ranked = is_ranked(walk);
+    int vectors = ranked ? (int)jpi_min(tuned.vectors, ranked_vectors) : tuned.vectors;
     vectors = jpi_tune(call, "walk.vectors", vectors);
     int64_t packs = jpi_min(vectors * 16 / (pack * widest),
                             (ranked ? MAX_RANKED_LANE_ITEMS : MAX_LANE_ITEMS) / pack);
@@ -67,23 +74,47 @@ static tiling tile(jpi_call *call, const jpi_walk *walk, tuning tuned) {
     int lanes = (int)jpi_min(32, MAX_WINDOW_BYTES / size);
     int grain = packs < 5 ? pack : pack * jpi_tune(call, "walk.grain", 8);
     int threads = size > JPI_MAX_SMALL_ITEM_BYTES ? 32 : jpi_tune(call, "walk.threads", 256);
-    int residents = walk->partial_bytes > 16 ? 2 : walk->partial_bytes > 8 ? 3 : tuned.residents;
-    residents = jpi_tune(call, "walk.residents", residents);
+    int most = walk->partial_bytes > 16 ? 2 : walk->partial_bytes > 8 ? 3 : tuned.residents;
+    int residents = jpi_tune(call, "walk.residents", (int)jpi_min(most, tuned.residents));
 
     jpi_constant(call, "pack", pack);
     jpi_constant(call, "packs", (int)packs);
     jpi_constant(call, "lanes", lanes);
     jpi_constant(call, "grain", grain);
     jpi_constant(call, "residents", residents);
-    jpi_constant(call, "mark_rows", jpi_tune(call, "walk.rows", 2));
-    jpi_constant(call, "ahead", jpi_tune(call, "walk.ahead", 6));
-    jpi_constant(call, "head_start", jpi_tune(call, "walk.head", 1));
     int warps = threads / 32, items = lanes * pack * (int)packs;
     return (tiling){{.threads = threads, .shared_bytes = warps * items * size},
                     warps,
                     items,
                     items - (grain - 1),
                     residents};
+}
+
+/* In a small call a block for each segment is faster than a walk: see device/whole_segments.cuh.
+ * Otherwise this has no blocks. */
+static jpi_shape for_whole_segments(const jpi_call *call, const jpi_walk *walk) {
+    int64_t size = (int64_t)walk->item->size, count = walk->segments.count;
+    int64_t most = walk->segments.form == JPI_RANGES ? 4096 : 2048; /* their walk is two launches */
+    int64_t most_items = jpi_tune(call, "walk.few_bytes", 1 << 19) / jpi_max(8, size);
+    if (size > JPI_MAX_SMALL_ITEM_BYTES || count > most || walk->n > most_items)
+        return (jpi_shape){0};
+    return (jpi_shape){count, count <= 512 ? 256 : 128};
+}
+
+/* Each warp of a fold pays for a search and a carry, so it should get many steps. Where segments
+ * are long, two blocks with large windows keep memory busy, and more only get in the way. */
+static int64_t fold_blocks(const jpi_call *call, const jpi_walk *walk, tiling tiles) {
+    int64_t steps = walk->n + walk->segments.count;
+    int64_t multiprocessors = walk->portable ? PORTABLE_MULTIPROCESSORS
+                                             : jpi_max(1, call->context->device->multiprocessors);
+    bool streams = walk->segments.count <= walk->n / 256 && !walk->gathers &&
+                   walk->partial_bytes <= walk->item->size && tiles.shape.shared_bytes >= 32 << 10;
+    int64_t each = steps / (multiprocessors * tiles.warps * jpi_tune(call, "walk.enough", 512));
+    each = jpi_min(jpi_max(1, each), jpi_tune(call, "walk.blocks", streams ? 2 : tiles.residents));
+    int64_t least_steps = jpi_min(tiles.window_steps, jpi_tune(call, "walk.least", 128));
+    int64_t blocks =
+        jpi_min(each * multiprocessors, jpi_divide_up(steps, tiles.warps * least_steps));
+    return jpi_max(blocks, jpi_divide_up(steps, tiles.warps * MAX_PIECE_STEPS));
 }
 
 /* The state for a CarryChain in device/carry.cuh. A single tile needs none. */
@@ -120,25 +151,34 @@ static jp_status start_walk(jpi_call *call, const jpi_walk *walk, int64_t blocks
 }
 
 jp_status jpi_fold_segments(jpi_call *call, const char *kernel, const jpi_walk *walk) {
-    int64_t n = walk->n, steps = n + walk->segments.count;
     if (walk->segments.count == 0)
         return JP_OK;
-    tiling tiles = tile(call, walk, for_folds);
-    int64_t multiprocessors = walk->portable ? PORTABLE_MULTIPROCESSORS
-                                             : jpi_max(1, call->context->device->multiprocessors);
-    int64_t most = multiprocessors * jpi_tune(call, "walk.blocks", tiles.residents);
-    most = jpi_max(most, jpi_divide_up(steps, tiles.warps * MAX_PIECE_STEPS));
-    int64_t least_steps = jpi_min(tiles.window_steps, jpi_tune(call, "walk.least", 1 << 20));
-    tiles.shape.blocks = jpi_min(most, jpi_divide_up(steps, tiles.warps * least_steps));
-    memory taken;
-    JPI_TRY(start_walk(call, walk, tiles.shape.blocks, 0, &taken));
-    return JPI_LAUNCH(call, kernel, tiles.shape, &n, &taken.state, &taken.packed);
+    int64_t n = walk->n;
+    tuning products = is_ranked(walk) ? for_ranked_products : for_products;
+    tiling tiles = tile(call, walk, walk->gathers ? products : for_folds);
+    jpi_shape shape = for_whole_segments(call, walk);
+    jpi_constant(call, "whole_segments", shape.blocks > 0);
+    memory taken = {0};
+    if (shape.blocks) {
+        jpi_constant(call, "residents", tiles.residents * tiles.shape.threads / shape.threads);
+    } else {
+        shape = tiles.shape;
+        shape.blocks = fold_blocks(call, walk, tiles);
+        JPI_TRY(start_walk(call, walk, shape.blocks, 0, &taken));
+    }
+    return JPI_LAUNCH(call, kernel, shape, &n, &taken.state, &taken.packed);
 }
 
 jp_status jpi_scan_segments(jpi_call *call, const jpi_walk *walk) {
     int64_t n = walk->n, steps = n + walk->segments.count;
     if (walk->segments.count == 0)
         return JP_OK;
+    jpi_shape whole = for_whole_segments(call, walk);
+    if (whole.blocks) {
+        int items = (int)jpi_max(1, 32 / jpi_max(4, (int64_t)walk->item->size));
+        jpi_constant(call, "thread_items", items);
+        return JPI_LAUNCH(call, "segmented_scan_small", whole, &n);
+    }
     bool small = is_small(call, walk);
     tiling tiles = tile(call, walk, small ? for_small_scans : for_scans);
     tiles.shape.blocks = jpi_divide_up(steps, (int64_t)tiles.warps * tiles.window_steps);
@@ -160,6 +200,5 @@ jp_status jpi_scan_runs(jpi_call *call, const jpi_walk *walk) {
     tiles.shape.blocks = jpi_divide_up(n, (int64_t)tiles.warps * tiles.window_items);
     memory taken;
     JPI_TRY(start_walk(call, walk, tiles.shape.blocks, 0, &taken));
-    jpi_constant(call, "key_loads", jpi_tune(call, "walk.key_loads", 3));
     return JPI_LAUNCH(call, "scan_by_key", tiles.shape, &n, &taken.state);
 }

@@ -13,6 +13,7 @@ typedef struct jpi_walk {
     const jp_type *item;    /* what a window holds */
     uint64_t partial_bytes; /* of the fold of some items */
     bool computed;          /* items pass through registers, and may depend on their segment */
+    bool gathers;           /* each is a product with an item from elsewhere */
     bool portable;          /* as in jp_reduce_args */
 } jpi_walk;
 

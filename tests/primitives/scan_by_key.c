@@ -95,7 +95,7 @@ TEST(scan_by_key_takes_keys_and_items_of_other_widths, PLAIN) {
         check(&bytes, JP_C128, mix, 3000, EXCLUSIVE);
         check(&longs, JP_F16, mix, 5000, EXCLUSIVE | IN_PLACE);
         check(&longs, JP_TYPE(Bytes4096), mix, 300, 0);
-        check(&large, JP_TYPE(Bytes12), mix, 300, INIT);
+        check(&large, JP_TYPE(Bytes12), mix, 300, INIT | EXCLUSIVE);
     }
 }
 

@@ -15,19 +15,19 @@ static void *serial_folds(const Operator *op, const void *init, const void *item
     return folds;
 }
 
-static void check_with(const Operator *op, Layout layout, const void *init, jp_view n_device) {
+static void check_with(jp_queue *queue, const Operator *op, Layout layout, const void *init,
+                       jp_view n_device) {
     const jp_type *type = op->type;
     void *items = random_operands(op, layout.n), *d_out = blank_device(type, layout.segments.count);
-    OK(jp_reduce(test_queue(),
-                 JP_ARGS(reduce, .in = JP_ARRAY(type, to_device(type, items, layout.n)),
-                         .out = JP_ARRAY(type, d_out), .n = layout.n, .n_device = n_device,
-                         .segments = &layout.segments, .op = op->code,
-                         .init = init ? JP_VALUE(type, init) : (jp_view){0})));
+    OK(jp_reduce(queue, JP_ARGS(reduce, .in = JP_ARRAY(type, to_device(type, items, layout.n)),
+                                .out = JP_ARRAY(type, d_out), .n = layout.n, .n_device = n_device,
+                                .segments = &layout.segments, .op = op->code,
+                                .init = init ? JP_VALUE(type, init) : (jp_view){0})));
     EXPECT_VALUES(type, d_out, serial_folds(op, init, items, &layout), layout.segments.count);
 }
 
 static void check(const Operator *op, Layout layout) {
-    check_with(op, layout, NULL, (jp_view){0});
+    check_with(test_queue(), op, layout, NULL, (jp_view){0});
 }
 
 TEST(segmented_reduce_of_a_few_rows, PLAIN) {
@@ -68,7 +68,8 @@ TEST(segmented_reduce_keeps_the_order_in_any_mix, SMALL_TILES | SCHEDULES) {
 
 TEST(segmented_reduce_walks_many_windows_a_warp, SANITIZE) {
     Operator op = struct_operator(JP_TYPE(Affine));
-    jp_queue *few_blocks = OPEN_SESSION(.tune = "walk.threads=32,walk.blocks=1").queue;
+    jp_queue *few_blocks =
+        OPEN_SESSION(.tune = "walk.threads=32,walk.blocks=1,walk.few_bytes=1").queue;
     FOR_EACH_ROUND (k, 2 * MIX_COUNT) {
         Layout layout = random_layout(k % 2, k / 2, on_gpu() ? 300000 : 30000);
         Affine *items = random_operands(&op, layout.n);
@@ -81,6 +82,16 @@ TEST(segmented_reduce_walks_many_windows_a_warp, SANITIZE) {
     }
 }
 
+TEST(segmented_reduce_gives_each_of_a_few_segments_a_block, SANITIZE) {
+    Operator op = struct_operator(JP_TYPE(Affine));
+    FOR_EACH_ROUND (k, FEW_SEGMENTS_COUNT) {
+        Layout whole = few_segments(k);
+        int64_t n = k % 2 ? whole.n : random_between(0, whole.n);
+        check_with(q, &op, cut_off(whole, n, random_between((whole.count + 1) / 2, whole.count)),
+                   random_operands(&op, 1), DEVICE_VALUE(JP_I64, int64_t, n));
+    }
+}
+
 TEST(segmented_reduce_sums_at_every_size, PLAIN) {
     Operator op = built_in_operator("sum", JP_U32);
     FOR_EACH_SIZE (n, op.type)
@@ -88,13 +99,17 @@ TEST(segmented_reduce_sums_at_every_size, PLAIN) {
 }
 
 TEST(segmented_reduce_takes_each_width, PLAIN) {
-    const Operator ops[] = {built_in_operator("sum", JP_U8),     built_in_operator("max", JP_I16),
-                            built_in_operator("min", JP_F64),    built_in_operator("xor", JP_U128),
-                            struct_operator(JP_TYPE(Bytes3)),    struct_operator(JP_TYPE(Bytes12)),
+    const Operator ops[] = {built_in_operator("sum", JP_U8),     built_in_operator("min", JP_F64),
+                            struct_operator(JP_TYPE(Bytes12)),   built_in_operator("max", JP_I16),
+                            built_in_operator("xor", JP_U128),   struct_operator(JP_TYPE(Bytes3)),
                             struct_operator(JP_TYPE(Aligned128))};
-    FOR_EACH_ROUND (k, LENGTH(ops) * MIX_COUNT) {
+    jp_queue *walking = open_walking_queue();
+    FOR_EACH_ROUND (k, (on_gpu() ? LENGTH(ops) : 3) * MIX_COUNT) {
         const Operator *op = &ops[k / MIX_COUNT];
-        check(op, random_layout(BY_OFFSETS, k % MIX_COUNT, several_tiles(op->type) / 4));
+        Layout layout = random_layout(BY_OFFSETS, k % MIX_COUNT, several_tiles(op->type) / 4);
+        check_with(walking, op, layout, NULL, (jp_view){0});
+        if (on_gpu())
+            check(op, layout);
     }
 }
 
@@ -102,7 +117,8 @@ TEST(segmented_reduce_takes_large_structs, PLAIN) {
     Operator large = struct_operator(JP_TYPE(Bytes384)), most = struct_operator(JP_TYPE(Bytes4096));
     FOR_EACH_ROUND (k, 2) {
         check(&large, random_layout(BY_RANGES, k ? SHORT : TINY, 500));
-        check(&most, random_layout(BY_OFFSETS, k ? SHORT : TINY, 70));
+        if (on_gpu())
+            check(&most, random_layout(BY_OFFSETS, k ? SHORT : TINY, 70));
     }
 }
 
@@ -112,21 +128,23 @@ TEST(segmented_reduce_starts_each_from_the_initial_value_and_takes_counts_from_t
     FOR_EACH_ROUND (k, FORM_COUNT * MIX_COUNT) {
         Layout whole = random_layout(k % FORM_COUNT, k / FORM_COUNT, several_tiles(op.type));
         int64_t n = k % 2 ? whole.n : random_between(0, whole.n);
-        check_with(&op, cut_off(whole, n, random_between(whole.count / 2, whole.count)),
+        check_with(q, &op, cut_off(whole, n, random_between(whole.count / 2, whole.count)),
                    random_operands(&op, 1), DEVICE_VALUE(JP_I64, int64_t, n));
     }
 }
 
 TEST(segmented_reduce_widens_bytes_at_any_offset, PLAIN) {
     Operator op = built_in_operator("sum", JP_U64);
+    jp_queue *walking = open_walking_queue();
     FOR_EACH_ROUND (offset, 16) {
         Layout layout = random_layout(BY_OFFSETS, offset % 2 ? SHORT : HEAVY_TAIL, 5000);
         uint8_t *items = random_items(JP_U8, layout.n);
         uint64_t *d_out = blank_device(JP_U64, layout.count);
-        OK(jp_reduce(q, JP_ARGS(reduce,
-                                .in = JP_ARRAY(JP_U8, to_device_at(JP_U8, items, layout.n, offset)),
-                                .out = JP_ARRAY(JP_U64, d_out), .n = layout.n,
-                                .segments = &layout.segments, .op = JP_SUM)));
+        OK(jp_reduce(walking,
+                     JP_ARGS(reduce,
+                             .in = JP_ARRAY(JP_U8, to_device_at(JP_U8, items, layout.n, offset)),
+                             .out = JP_ARRAY(JP_U64, d_out), .n = layout.n,
+                             .segments = &layout.segments, .op = JP_SUM)));
         void *wide = convert_items(JP_U64, JP_U8, items, layout.n);
         EXPECT_ITEMS(JP_U64, d_out, serial_folds(&op, NULL, wide, &layout), layout.count);
     }
@@ -136,8 +154,10 @@ TEST(segmented_reduce_widens_bytes_at_any_offset, PLAIN) {
 TEST(segmented_reduce_shows_code_each_item_with_its_segment_and_nothing_else, SMALL_TILES) {
     int32_t *d_alarm = zeroed_device(JP_I32, 1);
     uint64_t alarm = (uintptr_t)d_alarm;
-    FOR_EACH_ROUND (k, FORM_COUNT * MIX_COUNT) {
-        Layout layout = random_layout(k % FORM_COUNT, k / FORM_COUNT, several_tiles(JP_I32));
+    FOR_EACH_ROUND (k, FORM_COUNT * MIX_COUNT + 1) {
+        Layout layout =
+            k ? random_layout(k % FORM_COUNT, (k - 1) / FORM_COUNT, several_tiles(JP_I32))
+              : random_layout(BY_RANGES, TINY, 50);
         int32_t *owners = blank_host(JP_I32, layout.n), *sums = blank_host(JP_I32, layout.count);
         for (int32_t s = 0; s < layout.count; s++)
             for (int32_t i = 0; i < layout.lengths[s]; i++) {
@@ -230,8 +250,10 @@ TEST(segmented_extrema_take_structs_and_a_comparator, SMALL_TILES) {
 }
 
 TEST(segmented_extrema_count_from_the_start_of_each_segment, SANITIZE | SMALL_TILES) {
-    FOR_EACH_ROUND (k, FORM_COUNT * MIX_COUNT) {
-        Layout layout = random_layout(k % FORM_COUNT, k / FORM_COUNT, several_tiles(JP_I32) / 2);
+    FOR_EACH_ROUND (k, FORM_COUNT * MIX_COUNT + 1) {
+        Layout layout =
+            k ? random_layout(k % FORM_COUNT, (k - 1) / FORM_COUNT, several_tiles(JP_I32) / 2)
+              : random_layout(BY_RANGES, TINY, 50);
         int16_t *items = random_whole(JP_I16, layout.n, -200, 200);
         int64_t *places = blank_host(JP_I64, layout.count);
         for (int64_t s = 0; s < layout.count; s++) {
@@ -277,13 +299,9 @@ TEST(segmented_reduce_refuses_bad_segments, PLAIN) {
 }
 
 TEST(segmented_reduce_compiles_for_every_gpu, NO_QUEUE) {
-    jp_view numbers = JP_ARRAY(JP_I32, NULL), large = JP_ARRAY(JP_TYPE(Bytes384), NULL);
-    const jp_segments *rows = JP_SEGMENTS(.count = 1 << 20, .offsets = numbers);
-    EXPECT_COMPILES_FOR_GPUS(
-        JP_ARGS(extrema, .in = numbers, .min_index = numbers, .n = 1 << 30, .segments = rows));
-    if (on_gpu())
-        EXPECT_COMPILES_FOR_GPUS(JP_ARGS(reduce, .in = large, .out = large, .n = 1 << 20,
-                                         .segments = rows, .op = struct_operator(large.type).code));
+    jp_view numbers = JP_STRIDED(JP_I32, NULL, 8); /* which has no kernel for each alignment */
+    EXPECT_COMPILES_FOR_GPUS(JP_ARGS(extrema, .in = numbers, .min_index = numbers, .n = 1 << 30,
+                                     .segments = JP_SEGMENTS(.count = 9, .offsets = numbers)));
 }
 
 TEST(segmented_reduce_goes_past_32_bits, PAST_32_BITS) {

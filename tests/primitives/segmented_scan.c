@@ -72,6 +72,17 @@ TEST(segmented_scan_starts_each_from_the_initial_value, SANITIZE | SMALL_TILES) 
               INIT | TOTAL | (k % 2 ? IN_PLACE : EXCLUSIVE));
 }
 
+TEST(segmented_scan_gives_each_of_a_few_segments_a_block, SANITIZE) {
+    Operator op = struct_operator(JP_TYPE(Affine));
+    const unsigned hows[FORM_COUNT] = {INIT | TOTAL | EXCLUSIVE, TOTAL | IN_PLACE,
+                                       INIT | ONLY_TOTAL};
+    FOR_EACH_ROUND (k, FEW_SEGMENTS_COUNT) {
+        Layout whole = few_segments(k);
+        check(&op, cut_off(whole, whole.n, random_between((whole.count + 1) / 2, whole.count)),
+              hows[k % FORM_COUNT]);
+    }
+}
+
 /* Enough tiles that a carry passes more than a warp of groups of them. */
 TEST(segmented_scan_carries_over_thousands_of_tiles, SMALL_TILES) {
     Operator op = struct_operator(JP_TYPE(Affine));
@@ -95,13 +106,15 @@ TEST(segmented_scan_takes_each_width_in_full_tiles, PLAIN) {
                  {built_in_operator("min", JP_F64), ONLY_TOTAL | INIT},
                  {struct_operator(JP_TYPE(Bytes3)), TOTAL},
                  {struct_operator(JP_TYPE(Bytes12)), IN_PLACE}};
-    jp_queue *full_tiles = OPEN_SESSION(.tune = "walk.small=1").queue;
+    jp_queue *full_tiles = OPEN_SESSION(.tune = "walk.small=1,walk.few_bytes=1").queue;
     FOR_EACH_ROUND (k, LENGTH(cases) * MIX_COUNT) {
         const Operator *op = &cases[k / MIX_COUNT].op;
         Layout layout = random_layout(BY_OFFSETS, k % MIX_COUNT, several_tiles(op->type) / 2);
         Case c = make_case(op, &layout, cases[k / MIX_COUNT].how);
         OK(jp_scan(full_tiles, &c.args));
         expect_results(&c);
+        if (on_gpu())
+            check(op, layout, cases[k / MIX_COUNT].how);
     }
 }
 
@@ -129,8 +142,8 @@ TEST(segmented_scan_takes_counts_from_the_device, SMALL_TILES) {
 TEST(segmented_scan_shows_code_the_segment_and_only_real_items, SMALL_TILES) {
     int32_t *d_alarm = zeroed_device(JP_I32, 1);
     uint64_t alarm = (uintptr_t)d_alarm;
-    FOR_EACH_ROUND (mix, MIX_COUNT) {
-        Layout layout = random_layout(BY_OFFSETS, mix, several_tiles(JP_I32));
+    FOR_EACH_ROUND (k, 2 * MIX_COUNT) {
+        Layout layout = random_layout(BY_OFFSETS, k / 2, k % 2 ? several_tiles(JP_I32) : 60);
         int32_t *sums = blank_host(JP_I32, layout.n), *d_out = blank_device(JP_I32, layout.n);
         for (int32_t s = 0; s < layout.count; s++)
             for (int32_t i = 0; i < layout.lengths[s]; i++)
@@ -160,8 +173,9 @@ TEST(segmented_scan_rounds_alike_in_any_schedule_and_at_any_address, SMALL_TILES
 /* Guard bytes show a stray write, and the sanitizers a stray read. Then good offsets still work. */
 TEST(segments_of_any_offsets_stay_in_bounds, SANITIZE | SMALL_TILES) {
     Operator op = struct_operator(JP_TYPE(Affine));
-    FOR_EACH_ROUND (k, 12) {
-        Layout layout = random_layout(k % 2, k % 4 < 2 ? TINY : SHORT, several_tiles(op.type) / 2);
+    FOR_EACH_ROUND (k, 14) {
+        int64_t n = k == 4 || k == 5 ? 60 : several_tiles(op.type) / 2;
+        Layout layout = random_layout(k % 2, k % 4 < 2 ? TINY : SHORT, n);
         Case c = make_case(&op, &layout, INIT | TOTAL | (k % 2 ? IN_PLACE : EXCLUSIVE));
         jp_view spoilt = k % 2 ? layout.segments.ends : layout.segments.offsets;
         int64_t count = layout.count + 1 - k % 2, reach = k < 8 ? 2 * layout.n : INT32_MAX;
@@ -224,9 +238,9 @@ TEST(segments_in_a_graph_can_change_between_replays, NEEDS_GPU) {
 
 TEST(segmented_scan_compiles_for_every_gpu, NO_QUEUE) {
     jp_view numbers = JP_COMPUTED(JP_I32, JP_CODE("i"));
-    EXPECT_COMPILES_FOR_GPUS(JP_ARGS(
-        scan, .in = numbers, .out = numbers, .n = on_gpu() ? 1 << 30 : 1000, .op = JP_SUM,
-        .total = numbers, .segments = JP_SEGMENTS(.count = 9, .begins = numbers, .ends = numbers)));
+    EXPECT_COMPILES_FOR_GPUS(
+        JP_ARGS(scan, .in = numbers, .out = numbers, .n = 1 << 20, .op = JP_SUM, .total = numbers,
+                .segments = JP_SEGMENTS(.count = 9, .begins = numbers, .ends = numbers)));
 }
 
 TEST(segmented_scan_goes_past_32_bits, PAST_32_BITS) {

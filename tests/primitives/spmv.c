@@ -67,13 +67,14 @@ TEST(spmv_scales_and_adds_in_place_in_any_mix, SANITIZE | SMALL_TILES) {
 
 TEST(spmv_accumulates_narrow_numbers_in_a_wider_type, PLAIN) {
     const jp_type *const types[][2] = {{JP_F16, JP_F32}, {JP_I8, JP_I32}, {JP_F32, JP_F64}};
+    jp_queue *walking = open_walking_queue();
     FOR_EACH_ROUND (k, LENGTH(types)) {
         Layout rows = random_layout(BY_OFFSETS, ONE_SEGMENT, 20000);
         Product *p = random_product(rows, types[k][0], JP_I32, types[k][1]);
         for (int64_t i = 0; i < rows.n; i++)
             p->values[i] = 41 * p->x[p->indices[i]] / 2;
         p->args.values = view_of(types[k][0], p->values, rows.n);
-        OK(jp_spmv(q, &p->args));
+        OK(jp_spmv(walking, &p->args));
         expect_sums(p, 1, 0);
     }
 }
@@ -158,8 +159,11 @@ TEST(spmv_reads_only_x_for_columns_out_of_range, SANITIZE) {
     indices[1000] = INT32_MIN;
     indices[1001] = INT32_MAX;
     p->args.indices = view_of(JP_I32, indices, p->rows.n);
-    OK(jp_spmv(q, &p->args));
-    expect_sums(p, 1, 0);
+    FOR_EACH_ROUND (walks, 2) {
+        p->args.out = view_of(JP_F32, p->y, p->rows.count);
+        OK(jp_spmv(walks ? open_walking_queue() : q, &p->args));
+        expect_sums(p, 1, 0);
+    }
 }
 
 TEST(spmv_refuses_bad_arguments, PLAIN) {
@@ -199,7 +203,7 @@ TEST(spmv_replays_in_a_graph, NEEDS_GPU) {
 TEST(spmv_compiles_for_every_gpu, NO_QUEUE) {
     jp_view numbers = JP_ARRAY(JP_F64, NULL), indices = JP_ARRAY(JP_I32, NULL);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(spmv, .values = numbers, .indices = indices, .n = 1 << 30,
-                                     .segments = JP_SEGMENTS(.count = 999, .offsets = indices),
+                                     .segments = JP_SEGMENTS(.count = 9, .offsets = indices),
                                      .x = numbers, .columns = 999, .out = numbers, .beta = numbers,
                                      .y = numbers));
 }

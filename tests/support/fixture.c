@@ -26,6 +26,10 @@ static const char small_tiles[] = "reduce.threads=64,"
                                   "search.threads=64,search.sorted_threads=32,"
                                   "copy.threads=64,copy.blocks=1,copy.weigh_threads=32,"
                                   "copy.longest=4096,copy.piece=1024,"
+                                  "walk.threads=64,walk.vectors=1,walk.small=11,walk.few_bytes=512,"
+                                  "histogram.threads=64,find.threads=64,find.loads=1,"
+                                  "search.few=6,search.threads=64,search.sorted_threads=32,"
+                                  "copy.threads=64,copy.blocks=1,copy.weigh_threads=32,copy.longest=4096,"
                                   "";
 
 /* Likewise the values that give a short input the tiles of a long one. */

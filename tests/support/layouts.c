@@ -83,3 +83,15 @@ Layout cut_off(Layout whole, int64_t n, int64_t count) {
     part.segments.count_device = DEVICE_VALUE(JP_I32, int32_t, (int32_t)count);
     return part;
 }
+
+Layout few_segments(int64_t k) {
+    const struct {
+        Mix mix;
+        int64_t n;
+    } kinds[] = {{TINY, 60}, {SHORT, 900}, {ROUND, 9000}, {ONE_SEGMENT, 20000}};
+    return random_layout(k % FORM_COUNT, kinds[k / FORM_COUNT].mix, kinds[k / FORM_COUNT].n);
+}
+
+jp_queue *open_walking_queue(void) {
+    return OPEN_SESSION(.tune = "walk.few_bytes=1").queue;
+}

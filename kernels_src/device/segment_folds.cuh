@@ -1,0 +1,66 @@
+// The engine of reduce and extrema with segments, and of the sparse product. The prelude gives
+// whole_segments, and what window.cuh needs.
+#pragma once
+
+#include <jitprim/device/walker.cuh>
+#include <jitprim/device/whole_segments.cuh>
+
+namespace jp::detail {
+
+// The pieces are as long as the grid makes them, and a warp keeps the first segment that ends in
+// its piece until the carry from the pieces before has come.
+template <class A, class In, class Fold, class Finish>
+JP_DEVICE void fold_path(const Path<A> &path, const In &in, const Fold &fold, uint64_t *state,
+                         const Finish &finish) {
+    using Item = typename In::Item;
+    using Partial = typename Fold::Partial;
+    constexpr bool accumulates = same<Partial, Item> && sizeof(Item) >= 4 && !is_big<Item>;
+    CarryChain<Partial> chain(state);
+    int64_t length = divide_up<uint64_t>(path.steps, uint64_t(gridDim.x) * warps);
+    Range steps = path.steps_of(chain.number() * warps + warp_index(), length);
+    Piece piece = uniform(path.find_piece(steps));
+
+    int64_t kept_segment = piece.ends.begin;
+    Maybe<Partial> kept;
+    auto finish_or_keep = [&](int64_t s, const Maybe<Partial> &result) {
+        if (s == kept_segment)
+            kept = result;
+        else
+            finish(s, result, path.offset(s));
+    };
+    Carry<Partial> carry = {};
+    do {
+        Leg<A, In, Item> leg(path, piece, in);
+        piece = leg.rest_of(piece);
+        leg.prefetch_ends(piece);
+        Carry<Partial> mine;
+        if constexpr (accumulates)
+            mine = leg.window.accumulate(fold);
+        else
+            mine = leg.window.carry(fold);
+        WarpCarries<Partial> carries(mine, fold);
+        Carry<Partial> before = join(carry, carries.before(lane_index()), fold);
+        leg.template for_each_end<accumulates>(fold, before, finish_or_keep);
+        carry = join(carry, carries.total(), fold);
+    } while (piece.items.length() > 0);
+
+    Maybe<Partial> result = chain.template before_warp<threads>(carry, fold).fold();
+    if (lane_index() == 0 && piece.ends.begin > kept_segment) {
+        result.append(kept, fold);
+        finish(kept_segment, result, path.offset(kept_segment));
+    }
+}
+
+// Folds each segment of `in`, with a Fold as in fold.cuh. All threads of the grid call. For each
+// segment one calls finish(s, fold, first), where `first` is the position that the Fold was given
+// for the segment's first item.
+template <class A, class In, class Fold, class Finish>
+JP_DEVICE void fold_segments(const A &args, int64_t bound, uint64_t *state, const int64_t *packed,
+                             const In &in, const Fold &fold, const Finish &finish) {
+    if constexpr (whole_segments)
+        fold_whole_segment(Segments<A>(args, item_count(args.n_device, bound)), in, fold, finish);
+    else
+        fold_path(Path<A>(args, bound, packed), in, fold, state, finish);
+}
+
+} // namespace jp::detail
