@@ -9,9 +9,6 @@ using ScanFold = FoldWith<Acc, decltype(Args::op)>;
 
 // Scans the window's items in place. `before` is the carry into this lane, which never holds the
 // initial value: that enters here.
-//
-// Callers declare `before` first and then assign it. If a call initialises a big one, NVRTC 13.0
-// can give its place on the stack to the temporaries here, while it is still in use.
 JP_DEVICE void scan_window(const Args &args, const Window<Acc> &window, const Carry<Acc> &before) {
     Maybe<Acc> start = initial_value<Acc>(args.init);
     if (exclusive)

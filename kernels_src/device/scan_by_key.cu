@@ -67,8 +67,7 @@ extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
     window.await_load();
 
     ScanFold fold = {args.op};
-    Carry<Acc> before; // see the note in restarts.cuh
-    before = chain.before_thread<threads>(window.carry(fold), fold);
+    Carry<Acc> before = chain.before_thread<threads>(window.carry(fold), fold);
     scan_window(args, window, before);
     window.store(args.out);
 }

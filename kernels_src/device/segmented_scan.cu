@@ -31,8 +31,7 @@ extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
     Piece piece = piece_of(path, cuts, chain.number() * warps + warp_index());
     Leg<Args, decltype(Args::in), Acc> leg(path, uniform(piece), args.in);
     ScanFold fold = {args.op};
-    Carry<Acc> before; // see the note in restarts.cuh
-    before = chain.before_thread<threads>(leg.window.carry(fold), fold);
+    Carry<Acc> before = chain.before_thread<threads>(leg.window.carry(fold), fold);
 
     if constexpr (given<decltype(args.total)>)
         leg.for_each_end(fold, before, [&](int64_t s, const Maybe<Acc> &of_items) {

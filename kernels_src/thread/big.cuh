@@ -24,6 +24,8 @@ template <size_t Bytes, size_t Alignment>
 JP_DEVICE void copy_big(void *to, const void *from) {
     constexpr size_t limit = Bytes | Alignment | 16, width = limit & -limit;
     using Chunk = Choose<width == 16, uint4, Unsigned<width>>;
+    // Where it can follow `to`, NVRTC 13.0 may give that stack slot to others while it is in use.
+    untraced(*static_cast<Chunk *>(to));
     copy_chunks(static_cast<Chunk *>(to), static_cast<const Chunk *>(from), Bytes / width);
 }
 
