@@ -57,10 +57,8 @@ static jp_status write_items(jpi_call *call, const jp_run_length_decode_args *ar
     return JPI_LAUNCH(call, "run_length_decode", decode_shape(call, n, args->capacity), &n);
 }
 
-static jp_status run_length_decode(jpi_call *call, jp_run_length_decode_args *args) {
-    JPI_TRY(jpi_item_count(call, &args->n, &args->n_device));
-    JPI_TRY(jpi_count(call, "capacity", &args->capacity));
-    jpi_mark start = jpi_set_mark(call);
+static jp_status decode(jpi_call *call, const jp_run_length_decode_args *args, jpi_mark start) {
+    jpi_rewind(call, start);
     JPI_TRY(check_all(call, args));
     jpi_rewind(call, start);
     if (!args->keys_out.kind && !args->indices.kind)
@@ -72,6 +70,18 @@ static jp_status run_length_decode(jpi_call *call, jp_run_length_decode_args *ar
     JPI_TRY(find_ends(call, args, &JP_ARRAY(end, scratch)));
     jpi_rewind(call, start);
     return write_items(call, args, &JP_ARRAY(end, scratch));
+}
+
+static jp_status run_length_decode(jpi_call *call, jp_run_length_decode_args *args) {
+    jp_run_length_decode_args lowered = *args;
+    JPI_TRY(jpi_item_count(call, &args->n, &args->n_device));
+    JPI_TRY(jpi_count(call, "capacity", &lowered.capacity));
+    lowered.n = args->n;
+    jpi_mark start = jpi_set_mark(call);
+    /* jp_prepare lowers both counts, but few runs may still come with the whole capacity. */
+    if (lowered.capacity < args->capacity)
+        JPI_TRY(decode(call, &lowered, start));
+    return decode(call, args, start);
 }
 
 JPI_REHEARSED_PRIMITIVE(run_length_decode, run_length_decode);

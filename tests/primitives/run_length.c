@@ -243,6 +243,20 @@ TEST(run_lengths_are_covered_by_prepare, PLAIN) {
     assert_int_equal(kernels_fetched(test_context()), kernels);
 }
 
+TEST(decode_is_prepared_for_few_runs_with_a_vast_capacity, PLAIN) {
+    jp_run_length_decode_args args =
+        *JP_ARGS(run_length_decode, .lengths = JP_ARRAY(JP_I32, NULL), .n = 1 << 28,
+                 .indices = JP_ARRAY(JP_I32, NULL), .capacity = INT64_C(1) << 40);
+    OK(jp_prepare(test_context(), &args, NULL));
+    uint64_t kernels = kernels_fetched(test_context());
+    args.n = 2;
+    args.lengths.data = to_device(JP_I32, (int32_t[]){1, 2}, 2);
+    args.indices.data = blank_device(JP_I32, 3);
+    OK(jp_run_length_decode(q, &args));
+    EXPECT_LIST(JP_I32, args.indices.data, int32_t, 0, 1, 1);
+    assert_int_equal(kernels_fetched(test_context()), kernels);
+}
+
 TEST(run_lengths_compile_for_every_gpu, NO_QUEUE) {
     jp_view numbers = JP_ARRAY(JP_I64, NULL);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(run_length_encode, .keys = numbers, .keys_out = numbers,
