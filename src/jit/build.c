@@ -137,7 +137,7 @@ static jp_status compile(const jpi_builder *builder, const jpi_spec *spec, const
 }
 
 static jp_status build_in(jpi_unit *unit, const jpi_builder *builder, const jpi_spec *spec,
-                          jpi_built *built) {
+                          jpi_notice notice, jpi_built *built) {
     JPI_TRY(jpi_unit_open(unit, builder->headers, builder->header_count));
     char entry[JP_MAX_NAME_BYTES + 1];
     if (spec->kernel) {
@@ -152,13 +152,16 @@ static jp_status build_in(jpi_unit *unit, const jpi_builder *builder, const jpi_
     JPI_TRY(jpi_unit_finish(unit, builder->device, entry, &program, &key));
     if (load_from_disk(builder, key, entry, &built->function))
         return JP_OK;
+    if (notice.call)
+        notice.call(notice.user);
     return compile(builder, spec, unit, &program, key, built);
 }
 
-jp_status jpi_build(const jpi_builder *builder, const jpi_spec *spec, jpi_built *built) {
+jp_status jpi_build(const jpi_builder *builder, const jpi_spec *spec, jpi_notice notice,
+                    jpi_built *built) {
     *built = (jpi_built){.function = NULL};
     jpi_unit unit;
-    jp_status status = build_in(&unit, builder, spec, built);
+    jp_status status = build_in(&unit, builder, spec, notice, built);
     jpi_unit_close(&unit);
     return spec->kernel ? status : jpi_explain_entry(status, spec->own);
 }

@@ -13,6 +13,12 @@ typedef struct jpi_builder {
     size_t header_count;
 } jpi_builder;
 
+/* Told when a kernel is not on disk, before the compiler starts. `call` may be NULL. */
+typedef struct jpi_notice {
+    void (*call)(void *user);
+    void *user;
+} jpi_notice;
+
 typedef struct jpi_built {
     jpi_function *function;
     bool compiled; /* not found on disk */
@@ -23,6 +29,7 @@ typedef struct jpi_built {
 jp_status jpi_builder_keep_headers(jpi_builder *builder, const jp_header *headers, size_t count);
 void jpi_builder_drop_headers(jpi_builder *builder);
 
-jp_status jpi_build(const jpi_builder *builder, const jpi_spec *spec, jpi_built *built);
+jp_status jpi_build(const jpi_builder *builder, const jpi_spec *spec, jpi_notice notice,
+                    jpi_built *built);
 
 #endif

@@ -1,8 +1,6 @@
 /* The kernels in memory: a bounded table, whose lock is never held while one is built. */
 #include "jit/jit.h"
 
-#include "jit/build.h"
-
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -120,12 +118,12 @@ jpi_claim jpi_jit_claim(jpi_jit *jit, const jpi_spec *spec, bool waits, jpi_kern
     return claim;
 }
 
-jp_status jpi_jit_build(jpi_jit *jit, const jpi_spec *spec, jpi_kernel *kernel,
+jp_status jpi_jit_build(jpi_jit *jit, const jpi_spec *spec, jpi_kernel *kernel, jpi_notice notice,
                         uint32_t *compiles) {
     if (!kernel)
         return jpi_no_memory();
     jpi_built built;
-    jp_status status = jpi_build(&jit->builder, spec, &built);
+    jp_status status = jpi_build(&jit->builder, spec, notice, &built);
     *compiles += built.compiled;
 
     pthread_mutex_lock(&jit->lock);

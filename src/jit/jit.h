@@ -2,12 +2,10 @@
 #ifndef JPI_JIT_H
 #define JPI_JIT_H
 
-#include "backend/backend.h"
-#include "cache/cache.h"
+#include "jit/build.h"
 
 typedef struct jpi_jit jpi_jit;
 typedef struct jpi_kernel jpi_kernel;
-typedef struct jpi_spec jpi_spec;
 
 typedef struct jpi_jit_counts {
     uint64_t memory_hits, disk_hits, compiles;
@@ -31,7 +29,8 @@ jpi_claim jpi_jit_claim(jpi_jit *jit, const jpi_spec *spec, bool waits, jpi_kern
 
 /* What must follow JPI_YOURS_TO_BUILD. A failure releases the kernel. It adds 1 to `compiles` if
  * the kernel was not on disk. */
-jp_status jpi_jit_build(jpi_jit *jit, const jpi_spec *spec, jpi_kernel *kernel, uint32_t *compiles);
+jp_status jpi_jit_build(jpi_jit *jit, const jpi_spec *spec, jpi_kernel *kernel, jpi_notice notice,
+                        uint32_t *compiles);
 
 jpi_function *jpi_kernel_function(const jpi_kernel *kernel);
 

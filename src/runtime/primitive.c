@@ -152,12 +152,11 @@ jp_status jpi_fetch_and_launch(jpi_call *call, const jpi_launch *launch) {
     jpi_jit *jit = call->context->jit;
     jpi_kernel *found;
     jpi_claim claim = jpi_jit_claim(jit, &call->spec, !call->rehearsal, &found);
-    if (call->rehearsal)
-        jpi_rehearsal_meets(call->rehearsal, claim);
     if (claim == JPI_BEING_BUILT)
-        return JP_OK;
+        return jpi_pass_over(call->rehearsal);
+    jpi_notice notice = {call->rehearsal ? jpi_start_understudy : NULL, call->rehearsal};
     if (claim == JPI_YOURS_TO_BUILD)
-        JPI_TRY(jpi_jit_build(jit, &call->spec, found, &call->compiles));
+        JPI_TRY(jpi_jit_build(jit, &call->spec, found, notice, &call->compiles));
     jp_status status = JP_OK;
     jpi_device *device = call->context->device;
     if (!call->dry)

@@ -43,7 +43,8 @@ static void *understudy(void *argument) {
 }
 
 /* The log callback is promised the calling thread, and signals are the application's to handle. */
-static void start_understudy(jpi_rehearsal *part) {
+void jpi_start_understudy(void *rehearsal) {
+    jpi_rehearsal *part = rehearsal;
     cpu_set_t cores;
     int threads = part->threads_before + 1;
     if (part->has_understudy || part->context->logger.callback || threads == MAX_THREADS ||
@@ -60,10 +61,9 @@ static void start_understudy(jpi_rehearsal *part) {
     pthread_attr_destroy(&attributes);
 }
 
-void jpi_rehearsal_meets(jpi_rehearsal *part, jpi_claim claim) {
-    part->passed_over |= claim == JPI_BEING_BUILT;
-    if (claim == JPI_YOURS_TO_BUILD)
-        start_understudy(part);
+jp_status jpi_pass_over(jpi_rehearsal *part) {
+    part->passed_over = true;
+    return JP_OK;
 }
 
 jp_status jpi_rehearse(jpi_call *call, const jpi_script *script) {

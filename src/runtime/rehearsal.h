@@ -1,8 +1,8 @@
 /* A dry run whose missing kernels are built side by side.
  *
- * A thread that has a kernel to build first starts an understudy, which goes through the same dry
+ * A thread that has a kernel to compile first starts an understudy, which goes through the same dry
  * run and passes over the kernels that others are building. So nothing of a call is ever shared
- * between threads, and a warm call starts none. */
+ * between threads, and a call whose kernels are cached starts none. */
 #ifndef JPI_REHEARSAL_H
 #define JPI_REHEARSAL_H
 
@@ -17,7 +17,10 @@ typedef struct jpi_script {
 /* All threads have ended when it returns. */
 jp_status jpi_rehearse(jpi_call *call, const jpi_script *script);
 
-/* Told of each kernel that the thread's dry run asks for, before any build. */
-void jpi_rehearsal_meets(jpi_rehearsal *part, jpi_claim claim);
+/* The thread is about to compile. */
+void jpi_start_understudy(void *rehearsal);
+
+/* Another thread is building the kernel that this one asked for. */
+jp_status jpi_pass_over(jpi_rehearsal *part);
 
 #endif
