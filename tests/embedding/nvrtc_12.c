@@ -86,12 +86,12 @@ static void visit_the_rest(Tour *tour) {
     VISIT(copy_batched, .from = runs, .to = JP_COMPUTED(JP_I32, JP_CODE("2 * i")), .n = half,
           .lengths = JP_COMPUTED(JP_I32, JP_CODE("i % 3")), .in = in, .out = out, .in_count = n,
           .out_count = n);
-    VISIT(copy_strided, .in = in, .out = out, .rank = 2, .extent = {n / 100, 100},
-          .out_strides = JP_STRIDES(1, n / 100));
+    /* jp_prepare covers one extent alone. */
+    VISIT(copy_strided, .in = in, .out = out, .rank = 2, .extent = {5, 40},
+          .out_strides = JP_STRIDES(1, 5));
 }
 
-/* All take half a minute, so they are compiled only where they can run, or if TEST_NVRTC_12 asks.
- */
+/* All take half a minute, so they are built only where they can run, or with TEST_NVRTC_12. */
 TEST(nvrtc_12_builds_the_primitives, NO_QUEUE) {
     const char *target = on_gpu() ? info_of(OPEN_SESSION(0).context).target : "sm_90";
     Tour tour = {.context = compile_with_nvrtc_12(target, FILLED_CACHE), .n = MAX_ITEMS};
