@@ -4,8 +4,7 @@
 
 #include "plan.h"
 
-/* Times every peer that has the case, notes the fastest, and keeps its outputs as the right ones.
- */
+/* Times every peer that has the case, notes the fastest, and keeps its outputs as right. */
 void measure_peers(bench_row *row, const bench_data *data, int runs);
 
 /* Our time on the device, if our outputs equal the kept ones before and after the timed runs. */

@@ -1,5 +1,4 @@
-/* The CSV file of figures. A run replaces the lines of its own cases and sizes and keeps the rest.
- */
+/* The CSV file of figures. A run replaces only the lines of its own cases and sizes. */
 #include "plan.h"
 
 #include <ctype.h>
@@ -22,8 +21,7 @@ static void default_path(const char *device_name, char *path, size_t size) {
     snprintf(path, size, "%s/%s.csv", BENCH_RESULTS_DIR, name);
 }
 
-/* "case,log2_n,". A variation or a tuning is part of the case's name, so it replaces no plain line.
- */
+/* "case,log2_n,". A variation or a tuning joins the case's name, so it replaces no plain line. */
 static char *key_of(const bench_plan *plan, const bench_row *row) {
     const bench_options *options = &plan->options;
     char *key;
@@ -45,8 +43,7 @@ static void write_row(FILE *file, const char *key, const bench_row *row) {
     fprintf(file, ",%s\n", row->peer);
 }
 
-/* Copies the old lines, each replaced by the row with its key if there is one, whose key is spent.
- */
+/* Copies the old lines, each replaced by any row with its key, which is then spent. */
 static void merge_lines(FILE *old, FILE *file, const bench_plan *plan, char **keys) {
     char *line = NULL;
     for (size_t capacity = 0; getline(&line, &capacity, old) > 0;) {

@@ -1,5 +1,4 @@
-/* An application that ships with its kernels, so that its users need no NVRTC and never wait for
- * it.
+/* An application that ships with its kernels, so its users need no NVRTC and never wait for it.
  *
  *     ship_cache fill DIR     when building: needs NVRTC, but no GPU
  *     chmod -R a+rX DIR       a cache is private until you say otherwise

@@ -16,8 +16,7 @@
 
 enum { CHUNK_BYTES = 4 << 20, ADLER_MODULUS = 65521 };
 
-/* `first` and `last` are the lengths of the lines at the two ends, which a neighbour may continue.
- */
+/* `first` and `last` are the lengths of the end lines, which a neighbour may continue. */
 JP_STRUCT(Lines, { int64_t bytes, newlines, first, last, longest; });
 static const char lines_of_byte[] = "c == '\\n' ? Lines{1, 1, 0, 0, 0} : Lines{1, 0, 1, 1, 1}";
 static const char join_lines[] =

@@ -40,8 +40,8 @@ class LookBack {
         }
     }
 
-    // Lanes below `rank` get the aggregates of their group's tiles. The warp leaves the loop as one,
-    // since shuffles are slow in a warp that has split.
+    // Lanes below `rank` get the aggregates of their group's tiles. The warp leaves the loop as
+    // one, since shuffles are slow in a warp that has split.
     JP_DEVICE void await_mates(T &aggregate, int rank) const {
         int lane = lane_index();
         Words<T> seen;

@@ -1,6 +1,6 @@
 // jp_spmv. The prelude gives Args {n_device, segments_*, values, indices, x, columns, out, alpha,
-// beta, y, op, multiply}, Acc, the types Left and Right of a product's factors, and what segment_folds.cuh
-// needs.
+// beta, y, op, multiply}, Acc, the types Left and Right of a product's factors, and what
+// segment_folds.cuh needs.
 #include <jitprim/device/segment_folds.cuh>
 #include <jitprim/thread/load_store.cuh>
 

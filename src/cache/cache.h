@@ -45,8 +45,7 @@ void jpi_cache_close(jpi_cache *cache);
 /* The writable folder, without its version subfolder, or "" when there is none. */
 const char *jpi_cache_dir(const jpi_cache *cache);
 
-/* Finds an entry whose key, length and checksum hold. A `compiler` other than NULL must match too.
- */
+/* Finds an entry whose key, length and checksum hold. Any `compiler` must match too. */
 bool jpi_cache_load(jpi_cache *cache, jpi_key key, const char *compiler, jpi_image *image);
 
 /* Adds or replaces an entry. */

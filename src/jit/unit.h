@@ -1,5 +1,4 @@
-/* A translation unit under construction: our generated lines, users' text, and what they include.
- */
+/* A translation unit under construction: our lines, users' text, and what they include. */
 #ifndef JPI_UNIT_H
 #define JPI_UNIT_H
 

@@ -43,8 +43,7 @@ static jp_status check_extent(const jp_copy_strided_args *args, int64_t *items) 
     return JP_OK;
 }
 
-/* Fills in the default strides, and gives how many items from item 0 on are certain to be touched.
- */
+/* Fills in the default strides, and gives how many items from item 0 on must be touched. */
 static jp_status read_strides(const jp_copy_strided_args *args, const char *name,
                               const int64_t *given, int64_t *strides, int64_t *touched) {
     int64_t packed = 1;

@@ -175,8 +175,7 @@ jp_status jpi_cuda_allocate_for_graph(jpi_device *device, void *stream, uint64_t
     return status;
 }
 
-/* A destroyed graph's callback may not have run yet; cuMemFree waits for any launch that is left.
- */
+/* A destroyed graph's callback may not have run yet; cuMemFree waits for what is left. */
 void jpi_cuda_close_memory(jpi_cuda *cuda) {
     while (cuda->graph_memory) {
         graph_memory *block = cuda->graph_memory;
