@@ -68,6 +68,7 @@ class LookBack {
         }
         int nearest = __ffs(int(prefixes)) - 1;
         T prefix = shuffle(watch.seen, nearest).item();
+        JP_NO_UNROLL
         while (nearest-- > 0)
             prefix = op(prefix, shuffle(watch.seen, nearest).item());
         return prefix;
