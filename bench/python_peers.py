@@ -85,7 +85,7 @@ def compare_warm_calls() -> None:
     x = torch.rand(1000, device="cuda")
     y, out = cupy.asarray(x), torch.empty_like(x)
     rows: dict[str, Work] = {
-        "torch.cumsum(x, out=out), one launch": lambda: torch.cumsum(x, 0, out=out),
+        "torch.cumsum(x, out=out)": lambda: torch.cumsum(x, 0, out=out),
         "reduce(x)": lambda: jitprim.reduce(x),
         "scan(x)": lambda: jitprim.scan(x),
         "scan(x, out=out)": lambda: jitprim.scan(x, out=out),
@@ -93,7 +93,7 @@ def compare_warm_calls() -> None:
         "scan(x, 'a + b * k', k=1.0)": lambda: jitprim.scan(x, "a + b * k", k=1.0),
         "sort(x)": lambda: jitprim.sort(x),
     }
-    print("warm call of one launch, host time in us, the launch included")
+    print("warm call, host time in us, launches included")
     for name, work in rows.items():
         print(f"  {name:38} {host_microseconds(work):6.1f}")
 
