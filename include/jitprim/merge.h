@@ -49,9 +49,10 @@ enum {
 /* An operation on multisets, whose result is in order. Outputs past `count` are left as they were.
  * An intersection or a difference takes nothing from b, and so needs no `values_b`.
  *
- *     JP_ARGS(set_operation, .keys_a = JP_ARRAY(JP_U64, d_seen), .n_a = seen,
- *             .keys_b = JP_ARRAY(JP_U64, d_paid), .n_b = paid, .operation = JP_SET_DIFFERENCE,
- *             .keys_out = JP_ARRAY(JP_U64, d_owing), .count = JP_ARRAY(JP_I64, d_count))
+ *     JP_ARGS(set_operation, .keys_a = JP_ARRAY(JP_U64, d_seen),
+ *             .keys_b = JP_ARRAY(JP_U64, d_paid), .keys_out = JP_ARRAY(JP_U64, d_owing),
+ *             .count = JP_ARRAY(JP_I64, d_count), .n_a = seen, .n_b = paid,
+ *             .operation = JP_SET_DIFFERENCE)
  */
 typedef struct jp_set_operation_args {
     uint32_t size, kind;

@@ -20,8 +20,8 @@ enum { JP_KIND_top_k = 22 };
  * compare by more than 64 bits, or if segments are not given by a length.
  *
  *     JP_ARGS(top_k, .keys = JP_ARRAY(JP_BF16, d_logits), .indices = JP_ARRAY(JP_I32, d_tokens),
- *             .n = rows * columns, .k = 50, .descending = 1,
- *             .segments = JP_SEGMENTS(.count = rows, .length = columns))
+ *             .n = rows * columns, .k = 50,
+ *             .segments = JP_SEGMENTS(.count = rows, .length = columns), .descending = 1)
  */
 typedef struct jp_top_k_args {
     uint32_t size, kind;
