@@ -177,7 +177,7 @@ def check(status: int) -> None:
         raise _EXCEPTIONS.get(name_of(status), Error)(last_error().decode(errors="replace"))
 
 
-# In CPython an id is an address. Asking ctypes for that of each struct would double a call's time.
+# In CPython an id is an address. Using it spares a warm call a ctypes copy of each struct.
 _BYTES_HEADER = bytes.__basicsize__ - 1
 
 
