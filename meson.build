@@ -4,6 +4,7 @@ project('jitprim', 'c', version: '0.0.1', meson_version: '>=0.61',
 fs = import('fs')
 cc = meson.get_compiler('c')
 python = find_program('python3')
+embed_files = files('tools/embed_files.py')
 
 add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wstrict-prototypes', '-Wvla', language: 'c')
 # Zero is the default of every field, so initialisers name only a few.

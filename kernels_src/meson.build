@@ -156,4 +156,4 @@ endforeach
 
 embedded_kernels = custom_target(
   'embedded_kernels', input: kernel_files, output: 'embedded.c',
-  command: [python, files('../tools/embed_kernels.py'), '@OUTPUT@', '@INPUT@'])
+  command: [python, embed_files, 'jpi_embedded_files', '@OUTPUT@', '@INPUT@'])

@@ -3,6 +3,8 @@ config = configure_file(output: 'config.h', configuration: {
   'JPI_CUDA_ROOT': '"@0@"'.format(nvrtc_root),
 })
 
+subdir('tuning')
+
 sources = files(
   'backend/cpu/command.c',
   'backend/cpu/compiler.c',
@@ -43,34 +45,34 @@ sources = files(
   'jit/text.c',
   'jit/unit.c',
   'primitives/adjacent_difference.c',
+  'primitives/channels.c',
   'primitives/compaction.c',
+  'primitives/copy_batched.c',
+  'primitives/copy_strided.c',
   'primitives/engines.c',
   'primitives/extrema.c',
+  'primitives/find.c',
   'primitives/for_each.c',
+  'primitives/histogram.c',
+  'primitives/launch.c',
   'primitives/merge.c',
   'primitives/merge_engine.c',
   'primitives/merge_sort.c',
-  'primitives/search.c',
-  'primitives/histogram.c',
-  'primitives/find.c',
-  'primitives/copy_strided.c',
-  'primitives/copy_batched.c',
-  'primitives/channels.c',
   'primitives/order.c',
-  'primitives/launch.c',
   'primitives/radix_sort.c',
   'primitives/reduce.c',
   'primitives/run_length_decode.c',
   'primitives/runs.c',
   'primitives/scan.c',
-  'primitives/select.c',
-  'primitives/segments.c',
+  'primitives/search.c',
   'primitives/segmented_sort.c',
+  'primitives/segments.c',
+  'primitives/select.c',
   'primitives/sort.c',
+  'primitives/spmv.c',
   'primitives/top_k.c',
   'primitives/top_k_limit.c',
   'primitives/top_k_tree.c',
-  'primitives/spmv.c',
   'primitives/transform.c',
   'primitives/walker.c',
   'runtime/call.c',
@@ -82,6 +84,7 @@ sources = files(
   'runtime/rehearsal.c',
   'runtime/trace.c',
   'runtime/transfer.c',
+  'tuning/tuning.c',
 )
 
 private_include = include_directories('.')
@@ -91,14 +94,14 @@ library_deps = [cuda_headers, dependency('libcjson'), dependency('libxxhash'), d
 # The driver calls back into the library when a graph dies, so it must outlive a dlclose.
 library_link_args = ['-Wl,-z,nodelete',
                      '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map']
-libjitprim = shared_library('jitprim', sources, embedded_kernels,
+libjitprim = shared_library('jitprim', sources, embedded_kernels, tuning_tables,
                             version: meson.project_version(), soversion: '0',
                             include_directories: [public_include, private_include],
                             dependencies: library_deps, gnu_symbol_visibility: 'hidden',
                             link_args: library_link_args, link_depends: 'exports.map', install: true)
 
 # For the programs in this tree that use the private functions, or build the library another way.
-library_sources = [sources, embedded_kernels]
+library_sources = [sources, embedded_kernels, tuning_tables]
 jitprim_internals = declare_dependency(
   link_with: static_library('jitprim_internals', objects: libjitprim.extract_all_objects(recursive: true)),
   include_directories: [public_include, private_include], dependencies: library_deps)

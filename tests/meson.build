@@ -8,6 +8,7 @@ test_files = [
   'interface/prepare.c',
   'interface/runtime.c',
   'interface/source_text.c',
+  'interface/tuning.c',
   'interface/versioning.c',
   'interface/views.c',
   'primitives/adjacent_difference.c',
@@ -94,6 +95,8 @@ if get_option('b_sanitize') == 'none'
   test('abi', python, args: [files('interface/test_abi.py'), '-v'], depends: libjitprim,
        env: {'LIBRARY': libjitprim.full_path()}, suite: 'interface', timeout: 120)
 endif
+
+test('tune', python, args: [files('tools/test_tune.py'), '-v'], suite: 'tools')
 
 foreach folder : ['cache', 'embedding', 'install', 'demo', 'python', 'docs']
   subdir(folder)

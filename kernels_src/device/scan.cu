@@ -25,13 +25,12 @@ JP_DEVICE Maybe<Acc> fold_before_tile(const Args &args, const LookBack<Acc> &loo
 }
 
 extern "C" __global__ void __launch_bounds__(threads)
-    jitprim_scan(const __grid_constant__ Args args, int64_t bound, uint64_t *state, int lead) {
+    jitprim_scan(const __grid_constant__ Args args, int64_t bound, uint64_t *state) {
     __shared__ BlockScanStorage<Acc, threads> storage;
     int64_t n = item_count(args.n_device, bound);
 
     // Tickets mostly follow the order of blocks, so memory can start while ours is on its way.
-    if (lead >= 0)
-        Tile::prefetch(args.in, (int64_t(blockIdx.x) + lead) * tile_items, n);
+    Tile::prefetch(args.in, int64_t(blockIdx.x) * tile_items, n);
     Ticket ticket = take_block_ticket(state);
     LookBack<Acc> look_back(state, ticket);
     int64_t first = int64_t(ticket.number) * tile_items;

@@ -1,6 +1,7 @@
 #include "primitives/compaction.h"
 
 enum {
+    MAX_THREAD_ITEMS = 63, /* the bits of its mask */
     LIST_ENTRY_BYTES = 2,
     SHARED_GRAIN = 128,
     /* The shared memory at which so many blocks fit an H100. One fits any GPU, with its tallies. */
@@ -8,30 +9,14 @@ enum {
     BYTES_FOR_FIVE = 44 * 1024
 };
 
-typedef struct tuning {
+JPI_KNOBS(compact, {
     int threads;
-    int most_items;   /* of a thread; its mask has room for 63 */
-    int column_bytes; /* the most that those take in one column */
+    int items; /* the most of a thread */
+    int bytes; /* the most that those take in one column */
     /* The range of `most_rounds` in kernels_src/device/picks.cuh, within 1, 2, 4 and 8. */
     int fewest_rounds, most_rounds;
-    int lead;
-} tuning;
-
-/* A long input wants as much as can be in flight. Smaller tiles start and drain sooner, and where
- * all run at once the time is that of one thread. */
-static tuning tuning_for(const jpi_call *call, int64_t n, jpi_picking picking) {
-    static const int most_rounds[] = {
-        [JPI_PICKS_FEW] = 8, [JPI_PICKS_ANY] = 4, [JPI_PICKS_ALL] = 1};
-    bool is_tiny = n <= INT64_C(1) << jpi_tune(call, "compact.tiny_bits", 20);
-    bool is_short = n <= INT64_C(1) << jpi_tune(call, "compact.short_bits", 25);
-    return (tuning){
-        .threads = jpi_tune(call, "compact.threads", is_tiny ? 512 : 256),
-        .most_items = jpi_tune(call, "compact.items", is_tiny ? 8 : 63),
-        .column_bytes = jpi_tune(call, "compact.bytes", is_short ? 112 : 208),
-        .fewest_rounds = jpi_tune(call, "compact.fewest_rounds", 1),
-        .most_rounds = jpi_tune(call, "compact.most_rounds", most_rounds[picking]),
-        .lead = jpi_tune(call, "compact.lead", (int)call->context->device->multiprocessors / 2)};
-}
+    int lead_eighths; /* how far ahead tiles are prefetched, as a share of the multiprocessors */
+});
 
 jp_status jpi_compaction_count(jpi_call *call, int64_t *n, const jp_view *n_device) {
     JPI_TRY(jpi_count(call, "n", n));
@@ -79,8 +64,10 @@ static int shared_bytes(const tile *t) {
 }
 
 /* Items get all the memory that they can use, and the list what they leave over. */
-static void fit_tile(tile *t, const tuning *tuned) {
-    int most = (int)jpi_min(tuned->most_items, tuned->column_bytes / (int)t->wider->size) / t->pack;
+static void fit_tile(tile *t, const compact_knobs *tuned) {
+    int most =
+        (int)jpi_min(jpi_min(tuned->items, MAX_THREAD_ITEMS), tuned->bytes / (int)t->wider->size) /
+        t->pack;
     t->threads = tuned->threads;
     t->most_rounds = tuned->most_rounds;
     t->packs = most == 2 ? 2 : (int)jpi_max(0, most - 1) | 1; /* odd numbers spare the banks */
@@ -104,7 +91,8 @@ static int resident_blocks(const jpi_call *call, const tile *t) {
 
 jpi_compaction jpi_plan_compaction(jpi_call *call, int64_t n, jpi_picking picking,
                                    const jp_type *column, const jp_type *other_column) {
-    tuning tuned = tuning_for(call, n, picking);
+    static const char *const variants[] = {
+        [JPI_PICKS_FEW] = "few", [JPI_PICKS_ANY] = "any", [JPI_PICKS_ALL] = "all"};
     bool swapped = other_column && other_column->size > column->size;
     tile t = {.wider = swapped ? other_column : column,
               .narrower = swapped ? column : other_column,
@@ -112,6 +100,8 @@ jpi_compaction jpi_plan_compaction(jpi_call *call, int64_t n, jpi_picking pickin
               .packs = 1,
               .threads = 64,
               .most_rounds = 1};
+    compact_knobs tuned =
+        tune_compact(call, (jpi_workload){(int64_t)t.wider->size, n, variants[picking]});
     if (t.wider->size <= JPI_MAX_STAGED_ITEM_BYTES) {
         int widest;
         t.pack = jpi_pack_items(call, t.wider, &widest);
@@ -124,8 +114,10 @@ jpi_compaction jpi_plan_compaction(jpi_call *call, int64_t n, jpi_picking pickin
     jpi_type(call, "Count", jpi_count_type(n));
 
     int64_t tiles = jpi_max(1, jpi_divide_up(n, (int64_t)t.threads * t.pack * t.packs));
-    return (jpi_compaction){
-        .shape = {tiles, t.threads, shared_bytes(&t)}, .n = n, .lead = tuned.lead};
+    return (jpi_compaction){.shape = {tiles, t.threads, shared_bytes(&t)},
+                            .n = n,
+                            .lead =
+                                call->context->device->multiprocessors * tuned.lead_eighths / 8};
 }
 
 jp_status jpi_launch_compaction(jpi_call *call, const char *kernel, jpi_compaction plan,

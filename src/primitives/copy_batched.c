@@ -11,26 +11,23 @@ typedef struct counts {
     int64_t ranges, in, out;
 } counts;
 
-/* Weights count items. */
-typedef struct tuning {
-    int weigh_threads, threads, resident_blocks, loads;
-    int overhead;                      /* the weight of an empty range */
-    uint32_t shortest, longest, piece; /* of a warp's stretch, and what it copies of one at once */
-} tuning;
+JPI_KNOBS(copy, {
+    int weigh_threads, threads, loads;
+    int blocks;                   /* that fit a multiprocessor */
+    int overhead;                 /* the weight of an empty range */
+    int shortest, longest, piece; /* of a warp's stretch, and what it copies of one at once */
+});
 
-/* The weights are tuned as bytes. An item that moves alone costs a lane as much as a vector. */
-static tuning tuning_for(const jpi_call *call, int item_bytes, bool as_bytes) {
+/* The tables weigh bytes and the kernels items. One that moves alone costs a lane a whole vector. */
+static copy_knobs tuning_for(const jpi_call *call, int item_bytes, int64_t n, bool as_bytes) {
     enum { VECTOR_BYTES = 16 };
     int unit = as_bytes ? item_bytes : (int)jpi_max(item_bytes, VECTOR_BYTES);
-    return (tuning){
-        .weigh_threads = jpi_tune(call, "copy.weigh_threads", 512),
-        .threads = jpi_tune(call, "copy.threads", 256),
-        .resident_blocks = jpi_tune(call, "copy.blocks", 4),
-        .loads = jpi_tune(call, "copy.loads", as_bytes || item_bytes <= VECTOR_BYTES ? 2 : 1),
-        .overhead = (int)jpi_divide_up(jpi_tune(call, "copy.overhead", 64), unit),
-        .shortest = (uint32_t)jpi_divide_up(jpi_tune(call, "copy.shortest", 512), unit),
-        .longest = (uint32_t)jpi_divide_up(jpi_tune(call, "copy.longest", 32768), unit),
-        .piece = (uint32_t)jpi_divide_up(jpi_tune(call, "copy.piece", 4096), unit)};
+    copy_knobs tuned = tune_copy(call, (jpi_workload){item_bytes, n, as_bytes ? "bytes" : "items"});
+    tuned.overhead = (int)jpi_divide_up(tuned.overhead, unit);
+    tuned.shortest = (int)jpi_divide_up(tuned.shortest, unit);
+    tuned.longest = (int)jpi_divide_up(tuned.longest, unit);
+    tuned.piece = (int)jpi_divide_up(tuned.piece, unit);
+    return tuned;
 }
 
 static jp_status add_starts(jpi_call *call, const char *name, const jp_view *starts, int64_t n,
@@ -50,7 +47,7 @@ static jp_status check_view_count(jpi_call *call, const char *name, int64_t *cou
     return JP_OK;
 }
 
-static jp_status weigh(jpi_call *call, const tuning *tuned, counts *sizes, void **ends) {
+static jp_status weigh(jpi_call *call, const copy_knobs *tuned, counts *sizes, void **ends) {
     int64_t tiles = jpi_divide_up(sizes->ranges, (int64_t)tuned->weigh_threads * WEIGH_ITEMS);
     int64_t groups = jpi_divide_up(sizes->ranges, GROUP_RANGES);
     void *state;
@@ -67,7 +64,7 @@ static bool is_memory_of(const jp_view *view, const jp_type *type) {
 
 static jp_status launch(jpi_call *call, const jp_copy_batched_args *args, const jp_type *item) {
     bool as_bytes = is_memory_of(&args->in, item) && is_memory_of(&args->out, item);
-    tuning tuned = tuning_for(call, (int)item->size, as_bytes);
+    copy_knobs tuned = tuning_for(call, (int)item->size, args->n, as_bytes);
     counts sizes = {args->n, args->in_count, args->out_count};
     void *ends;
     jpi_type(call, "Item", item);
@@ -76,8 +73,8 @@ static jp_status launch(jpi_call *call, const jp_copy_batched_args *args, const 
 
     jpi_constant(call, "as_bytes", as_bytes);
     jpi_constant(call, "loads", tuned.loads);
-    jpi_constant(call, "resident_blocks", tuned.resident_blocks);
-    int64_t blocks = (int64_t)call->context->device->multiprocessors * tuned.resident_blocks;
+    jpi_constant(call, "resident_blocks", tuned.blocks);
+    int64_t blocks = (int64_t)call->context->device->multiprocessors * tuned.blocks;
     jpi_shape shape = {args->n ? blocks : 0, tuned.threads, .early = true};
     return JPI_LAUNCH(call, "copy_batched", shape, &sizes, &ends, &tuned.shortest, &tuned.longest,
                       &tuned.piece);

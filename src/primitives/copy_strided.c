@@ -147,12 +147,18 @@ static bool suits_packs(const walk *w, int pack) {
     return suits;
 }
 
-static jp_status copy_directly(jpi_call *call, walk *w) {
+JPI_KNOBS(strided, {
+    int threads;
+    int bytes; /* that a thread of a direct copy loads at once */
+    int side;  /* of a tile; a power of two */
+});
+
+static jp_status copy_directly(jpi_call *call, walk *w, const strided_knobs *tuned) {
     int widest, pack = jpi_pack_items(call, NULL, &widest);
     while (pack > 1 && !suits_packs(w, pack))
         pack /= 2;
-    int threads = jpi_tune(call, "strided.threads", 256);
-    int loads = (int)jpi_max(1, jpi_min(8, 32 / (pack * widest)));
+    int threads = tuned->threads;
+    int loads = jpi_loads_for(tuned->bytes, pack * widest, 8);
     jpi_constant(call, "pack", pack);
     jpi_constant(call, "loads", loads);
     jpi_shape shape = {jpi_divide_up(count_steps(call, w, pack, 1), (int64_t)threads * loads),
@@ -166,11 +172,9 @@ static int other_side(int cells, int64_t side) {
 }
 
 /* Tiles are square, unless an axis is so short that they can take all of it. */
-static jp_status copy_by_tiles(jpi_call *call, walk *w, int item_bytes, int64_t items) {
-    int threads = jpi_tune(call, "strided.threads", 256);
-    int side = item_bytes <= 4 && items > 1 << 20 ? 64 : 32;
-    int cells = jpi_tune(call, "strided.cells", side * side), width = side,
-        height = other_side(cells, side);
+static jp_status copy_by_tiles(jpi_call *call, walk *w, const strided_knobs *tuned) {
+    int threads = tuned->threads;
+    int width = tuned->side, height = tuned->side, cells = width * height;
     if (w->of[0].extent < 32) {
         width = (int)w->of[0].extent;
         height = other_side(cells, width);
@@ -200,11 +204,12 @@ static jp_status copy_strided(jpi_call *call, jp_copy_strided_args *args) {
     JPI_TRY(check_collisions(args, out));
 
     walk w = plan_walk(args, in, out);
+    strided_knobs tuned = tune_strided(call, (jpi_workload){(int64_t)args->in.type->size, items});
     int closest = closest_input_axis(&w);
     if (!closest || args->in.type->size > MAX_TILED_ITEM_BYTES)
-        return copy_directly(call, &w);
+        return copy_directly(call, &w, &tuned);
     swap_axes(&w, 1, closest);
-    return copy_by_tiles(call, &w, (int)args->in.type->size, items);
+    return copy_by_tiles(call, &w, &tuned);
 }
 
 JPI_PRIMITIVE(copy_strided, copy_strided);

@@ -16,43 +16,48 @@ jp_status jpi_accumulator(jpi_call *call, const jp_view *in, const char *out_nam
     return jpi_binary(call, "op", op, *acc, *acc, *acc);
 }
 
-/* How many packs make about `bytes`, from 1 to `most`. */
-static int loads_for(int bytes, int pack_bytes, int most) {
-    return (int)jpi_max(1, jpi_min(most, bytes / pack_bytes));
-}
+JPI_KNOBS(transform, {
+    int threads;
+    int bytes; /* that a thread loads at once */
+});
 
 jpi_shape jpi_elementwise_shape(jpi_call *call, int64_t n, int pack) {
     int widest, widest_pack = jpi_pack_items(call, NULL, &widest);
     pack = pack ? pack : widest_pack;
-    int threads = jpi_tune(call, "transform.threads", 128);
-    int loads = jpi_tune(call, "transform.loads", loads_for(32, pack * widest, 4));
+    transform_knobs tuned = tune_transform(call, (jpi_workload){widest, n});
+    int loads = jpi_loads_for(tuned.bytes, pack * widest, 4);
     jpi_constant(call, "pack", pack);
     jpi_constant(call, "loads", loads);
-    return (jpi_shape){jpi_divide_up(n, (int64_t)threads * loads * pack), threads};
+    return (jpi_shape){jpi_divide_up(n, (int64_t)tuned.threads * loads * pack), tuned.threads};
 }
 
-/* Only a fold in any order has few enough registers for more than two blocks to run at once. */
-static int fold_blocks(const jpi_call *call, jpi_fold fold, int64_t n) {
-    enum { PORTABLE_BLOCKS = 512 };
-    int each = fold.kind != JPI_FOLD_IN_ANY_ORDER ? 2 : n <= INT64_C(1) << 26 ? 4 : 8;
-    int multiprocessors = (int)jpi_max(1, call->context->device->multiprocessors);
-    return fold.portable ? PORTABLE_BLOCKS
-                         : multiprocessors * jpi_tune(call, "reduce.blocks", each);
-}
+JPI_KNOBS(reduce, {
+    int threads;
+    int bytes;  /* that a thread loads at once */
+    int blocks; /* for each multiprocessor */
+});
 
 jp_status jpi_launch_fold(jpi_call *call, jpi_fold fold, int64_t n) {
+    enum { PORTABLE_BLOCKS = 512 };
+    static const char *const variants[] = {[JPI_FOLD_IN_ANY_ORDER] = "any_order",
+                                           [JPI_FOLD_IN_ORDER] = "in_order",
+                                           [JPI_FOLD_EXTREMA] = "extrema"};
     int widest, pack = jpi_pack_items(call, NULL, &widest);
-    int threads = fold.partial_bytes > 256                 ? 64
-                  : fold.partial_bytes > 32 || widest > 32 ? 256
-                                                           : 512;
-    threads = jpi_tune(call, "reduce.threads", threads);
-    int bytes = fold.kind == JPI_FOLD_IN_ORDER && fold.partial_bytes <= 4 ? 32 : 64;
-    int loads = jpi_tune(call, "reduce.loads", loads_for(bytes, pack * widest, 4));
+    int64_t item_bytes =
+        fold.kind == JPI_FOLD_IN_ORDER ? jpi_max(widest, (int64_t)fold.partial_bytes) : widest;
+    reduce_knobs tuned =
+        tune_reduce(call, (jpi_workload){item_bytes, n, variants[fold.kind], fold.portable});
+    int threads = (int)jpi_min(tuned.threads, fold.partial_bytes > 256  ? 64
+                                              : fold.partial_bytes > 32 ? 256
+                                                                        : 1024);
+    int loads = jpi_loads_for(tuned.bytes, pack * widest, 4);
     jpi_constant(call, "pack", pack);
     jpi_constant(call, "loads", loads);
 
     int64_t tiles = jpi_divide_up(n, (int64_t)threads * loads * pack);
-    int64_t blocks = jpi_max(1, jpi_min(tiles, fold_blocks(call, fold, n)));
+    int most =
+        fold.portable ? PORTABLE_BLOCKS : call->context->device->multiprocessors * tuned.blocks;
+    int64_t blocks = jpi_max(1, jpi_min(tiles, most));
     void *state = NULL;
     if (blocks > 1)
         JPI_TRY(jpi_state(call, jpi_state_bytes(blocks, fold.partial_bytes), 1, &state));

@@ -2,29 +2,24 @@
 
 #include <jitprim/search.h>
 
-typedef struct tuning {
-    int threads, pack, loads;
-    int resident_blocks;
-    bool is_lone; /* one block does it all, in one launch */
-} tuning;
-
-/* A small input is spread over more blocks with one load each, unless one block can take it. */
-static tuning tuning_for(const jpi_call *call, int64_t n) {
-    int widest, pack = jpi_pack_items(call, NULL, &widest);
-    bool is_lone = n <= (int64_t)pack << jpi_tune(call, "find.lone", 11);
-    bool is_small = n <= (int64_t)pack << jpi_tune(call, "find.small", 16);
-    int loads = is_small && !is_lone ? 1 : (int)jpi_max(1, jpi_min(4, 64 / (pack * widest)));
-    return (tuning){jpi_tune(call, "find.threads", widest > 32 ? 128 : 512), pack,
-                    jpi_tune(call, "find.loads", loads), jpi_tune(call, "find.blocks", 2), is_lone};
-}
+JPI_KNOBS(find, {
+    int threads;
+    int bytes;  /* that a thread loads at once */
+    int blocks; /* that fit a multiprocessor */
+    int small;  /* up to 2^small packs are spread over more blocks, with one load each */
+    int lone;   /* up to 2^lone packs, one block does it all in one launch */
+});
 
 static jp_status launch_end(jpi_call *call, void *least, int is_last) {
     return JPI_LAUNCH(call, "find_ends", ((jpi_shape){1, 32}), &least, &is_last);
 }
 
 static jp_status launch(jpi_call *call, int64_t n, const jp_view *index) {
-    tuning tuned = tuning_for(call, n);
-    bool is_lone = tuned.is_lone;
+    int widest, pack = jpi_pack_items(call, NULL, &widest);
+    find_knobs tuned = tune_find(call, (jpi_workload){widest, n});
+    bool is_lone = n <= pack * jpi_two_to(tuned.lone),
+         is_small = n <= pack * jpi_two_to(tuned.small);
+    int loads = is_small && !is_lone ? 1 : jpi_loads_for(tuned.bytes, pack * widest, 4);
     jpi_type(call, "Word", index->type->size == 4 ? JP_U32 : JP_U64);
 
     /* Blocks meet in the index itself if that is plain memory. */
@@ -36,10 +31,10 @@ static jp_status launch(jpi_call *call, int64_t n, const jp_view *index) {
         JPI_TRY(launch_end(call, least, false));
 
     /* A block that started late would have to search its tiles alone, so all must fit at once. */
-    int64_t resident = (int64_t)call->context->device->multiprocessors * tuned.resident_blocks;
-    int64_t tiles = jpi_divide_up(n, (int64_t)tuned.threads * tuned.loads * tuned.pack);
-    jpi_constant(call, "pack", tuned.pack);
-    jpi_constant(call, "loads", tuned.loads);
+    int64_t resident = (int64_t)call->context->device->multiprocessors * tuned.blocks;
+    int64_t tiles = jpi_divide_up(n, (int64_t)tuned.threads * loads * pack);
+    jpi_constant(call, "pack", pack);
+    jpi_constant(call, "loads", loads);
     jpi_shape shape = {is_lone ? 1 : jpi_min(tiles, resident), tuned.threads, .early = !is_lone};
     JPI_TRY(JPI_LAUNCH(call, "find", shape, &n, &least));
     return uses_scratch ? launch_end(call, least, true) : JP_OK;

@@ -34,6 +34,15 @@ typedef struct tally {
     int64_t words;
 } tally;
 
+JPI_KNOBS(histogram, {
+    int threads, small_threads;
+    int bytes;     /* that a thread loads at once */
+    int small;     /* up to 2^small packs, blocks have small_threads and small tallies */
+    int lone;      /* up to 2^lone packs, one block does it all */
+    int slot_bits; /* of a hashed tally */
+    int words;     /* if set, the most of any other */
+});
+
 typedef struct tuning {
     int threads, loads;
     int copies;        /* of the tally of bytes */
@@ -47,17 +56,18 @@ typedef struct tuning {
 static tuning tuning_for(const jpi_call *call, const jp_histogram_args *args, int channel_count,
                          int pack, int pack_bytes) {
     int64_t pack_pixels = pack / channel_count;
-    bool is_small = args->n <= pack_pixels << jpi_tune(call, "histogram.small", 16);
-    bool is_lone = is_small && args->n <= pack_pixels << jpi_tune(call, "histogram.lone", 10);
-    /* With several channels their bins fill more registers than the largest block has. */
-    bool is_heavy = channel_count > 1 && args->in.type->size > 1;
-    int loads = is_lone ? 2 : is_small ? 1 : (int)jpi_max(1, jpi_min(4, 64 / pack_bytes));
-    return (tuning){.threads =
-                        jpi_tune(call, "histogram.threads", is_small || is_heavy ? 512 : 1024),
-                    .loads = jpi_tune(call, "histogram.loads", loads),
+    histogram_knobs tuned =
+        tune_histogram(call, (jpi_workload){(int64_t)args->in.type->size, args->n,
+                                            channel_count > 1 ? "channels" : "one"});
+    bool is_small = args->n <= pack_pixels * jpi_two_to(tuned.small);
+    bool is_lone = is_small && args->n <= pack_pixels * jpi_two_to(tuned.lone);
+    return (tuning){.threads = is_small ? tuned.small_threads : tuned.threads,
+                    .loads = is_lone    ? 2
+                             : is_small ? 1
+                                        : jpi_loads_for(tuned.bytes, pack_bytes, 4),
                     .copies = is_small ? 1 : 32,
-                    .most_words = jpi_tune(call, "histogram.words", INT32_MAX),
-                    .slot_bits = jpi_tune(call, "histogram.slot_bits", 12),
+                    .most_words = tuned.words ? tuned.words : INT32_MAX,
+                    .slot_bits = tuned.slot_bits,
                     .most_keys = is_small ? 8192 : INT64_MAX,
                     .is_lone = is_lone};
 }

@@ -14,20 +14,11 @@ typedef struct extent {
     int64_t a_bound, b_bound, tile_items;
 } extent;
 
-typedef struct tuning {
-    jpi_merge_block block;
-    bool precut; /* in a small call each block finds its own cuts, which saves a launch */
-    int cut_lanes;
-} tuning;
-
-static tuning tuning_for(const jpi_call *call, const two_inputs *args) {
-    int small_bits = (int)jpi_min(40, jpi_tune(call, "merge.small_bits", 22));
-    bool precut = args->n_a + args->n_b > INT64_C(1) << small_bits;
-    jpi_merge_block block = {
-        jpi_tune(call, "merge.threads", precut && !args->operation ? 512 : 256),
-        jpi_tune(call, "merge.items", precut ? 17 : 9), 2};
-    return (tuning){block, precut, jpi_tune(call, "merge.lanes", 2)};
-}
+JPI_KNOBS(merge, {
+    int threads, items;
+    int lanes;      /* that search for each cut */
+    int small_bits; /* up to 2^small_bits items each block finds its own cuts, to save a launch */
+});
 
 static bool takes_from_b(const two_inputs *args) {
     return args->operation != JP_SET_INTERSECTION && args->operation != JP_SET_DIFFERENCE;
@@ -100,22 +91,25 @@ static jp_status find_cuts(jpi_call *call, extent *sizes, int64_t tiles, int lan
 
 static jp_status launch(jpi_call *call, const two_inputs *args, const jpi_merge_items *held) {
     int64_t n = args->n_a + args->n_b;
-    tuning tuned = tuning_for(call, args);
-    jpi_merge_block block = jpi_fit_merge_block(call, held, tuned.block);
+    merge_knobs tuned = tune_merge(call, (jpi_workload){held->proxy_bytes + held->cargo_bytes, n,
+                                                        args->operation ? "sets" : "merge"});
+    bool precut = n > jpi_two_to(tuned.small_bits);
+    jpi_merge_block block =
+        jpi_fit_merge_block(call, held, (jpi_merge_block){tuned.threads, tuned.items, 2});
 
     /* The tile of a set operation may have to take one item more. */
     extent sizes = {args->n_a, args->n_b, jpi_merge_tile_items(block) - (args->operation != 0)};
     int64_t tiles = jpi_max(1, jpi_divide_up(n, sizes.tile_items));
     jpi_shape shape = jpi_merge_shape(call, held, block, tiles);
-    shape.early = tuned.precut;
+    shape.early = precut;
     jpi_constant(call, "operation", (int)args->operation);
-    jpi_constant(call, "precut", tuned.precut);
+    jpi_constant(call, "precut", precut);
 
     void *cuts = NULL, *state = NULL;
     if (args->operation)
         JPI_TRY(jpi_look_back_state(call, tiles, sizeof(int64_t), &state));
-    if (tuned.precut)
-        JPI_TRY(find_cuts(call, &sizes, tiles, tuned.cut_lanes, &cuts));
+    if (precut)
+        JPI_TRY(find_cuts(call, &sizes, tiles, tuned.lanes, &cuts));
     return args->operation ? JPI_LAUNCH(call, "set_operation", shape, &sizes, &cuts, &state)
                            : JPI_LAUNCH(call, "merge", shape, &sizes, &cuts);
 }

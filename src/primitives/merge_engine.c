@@ -17,9 +17,14 @@ static bool is_costly(const jpi_order *order) {
                  : less->preamble || strnlen(less->text, SHORT_CODE_BYTES) == SHORT_CODE_BYTES;
 }
 
+JPI_KNOBS(merge_items, {
+    int position_bits; /* up to 2^position_bits items, positions have 32 bits */
+});
+
 jpi_merge_items jpi_add_merge_items(jpi_call *call, const jpi_order *order, const jp_type *values,
                                     bool wants_positions, int64_t n) {
-    int narrow_bits = (int)jpi_min(32, jpi_tune(call, "merge.position_bits", 32));
+    int narrow_bits =
+        (int)jpi_min(32, tune_merge_items(call, (jpi_workload){.n = n}).position_bits);
     const jp_type *position = n <= INT64_C(1) << narrow_bits ? JP_U32 : JP_U64;
     jpi_merge_items held = {.by_position = order->type->size > MAX_CARRIED_KEY_BYTES};
     if (!held.by_position) {

@@ -27,16 +27,19 @@ typedef struct plan {
     void *cuts;
 } plan;
 
-/* Small inputs wait on latency, so their passes merge two ways in one launch. Large ones wait on
- * memory, so theirs merge more. */
+JPI_KNOBS(merge_sort, {
+    int run_threads, run_items; /* of a block that sorts the first runs */
+    int threads, items, ways;   /* of one that merges them */
+    int small_bits;             /* up to 2^small_bits items, a pass merges two ways in one launch */
+});
+
 static void choose_blocks(const jpi_call *call, plan *p) {
-    bool small = p->n <= INT64_C(1) << jpi_min(40, jpi_tune(call, "merge_sort.small_bits", 21));
-    jpi_merge_block sorter = {
-        jpi_tune(call, "merge_sort.run_threads", p->held.cargo_bytes ? 256 : 512),
-        jpi_tune(call, "merge_sort.run_items", small ? 9 : 17), 2};
-    jpi_merge_block merger = {jpi_tune(call, "merge_sort.threads", 256),
-                              jpi_tune(call, "merge_sort.items", small ? 9 : 33),
-                              jpi_tune(call, "merge_sort.ways", small ? 2 : 8)};
+    merge_sort_knobs tuned =
+        tune_merge_sort(call, (jpi_workload){p->held.proxy_bytes + p->held.cargo_bytes, p->n,
+                                             p->held.cargo_bytes ? "pairs" : "keys"});
+    jpi_merge_block sorter = {tuned.run_threads, tuned.run_items, 2};
+    jpi_merge_block merger = {tuned.threads, tuned.items,
+                              p->n <= jpi_two_to(tuned.small_bits) ? 2 : tuned.ways};
     p->sorter = jpi_fit_merge_block(call, &p->held, sorter);
     p->merger = jpi_fit_merge_block(call, &p->held, merger);
 }

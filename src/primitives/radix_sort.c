@@ -27,6 +27,15 @@ typedef struct memory {
     } stashes;
 } memory;
 
+JPI_KNOBS(radix, {
+    int threads, items, resident; /* the tiling of the steps */
+    int count_threads, count_loads;
+    int lead_eighths; /* how far ahead tiles are prefetched, as a share of the grid */
+    int small;        /* one block sorts up to so many items */
+    int narrow;       /* up to so many, counts have 32 bits */
+    int scrambles;    /* for tests; see radix_pass.cuh */
+});
+
 typedef struct tiling {
     int threads;
     int items;    /* of a thread; when counting, packs of 16 bytes */
@@ -37,8 +46,8 @@ typedef struct tuning {
     bool is_small;
     const jp_type *count; /* holds four times n */
     tiling small, counting, steps;
-    int lead_eighths; /* how far ahead tiles are prefetched, as a share of the grid */
-    bool scrambles;   /* for tests; see radix_pass.cuh */
+    int lead_eighths;
+    bool scrambles;
 } tuning;
 
 typedef struct job {
@@ -62,44 +71,31 @@ static int tile_bytes(const records *moved, const jp_type *count, tiling tiles) 
            tiles.threads * tiles.items * item_bytes + 48;
 }
 
-/* Each run of a digit ends in sectors that are written in part, which is what a pass waits for.
- * Large tiles have fewer such ends, and small ones reach more multiprocessors. The number of items
- * is odd, or evenly spread digits would all start in the same bank. */
-static tiling tile_steps(const jpi_call *call, const records *moved, const jp_type *count,
-                         int64_t n) {
-    int shared_bytes = (int)call->context->device->max_shared_bytes;
-    int words = ((int)moved->carried->size + 3) / 4;
-    /* The keys that fit a thread's registers, with two blocks in a multiprocessor and with one. */
-    int many = (moved->needs_stability ? 19 : 25) / words, most = words == 1 ? 43 : 38 / words;
-    tiling tiles = n <= 1 << 16               ? (tiling){256, 7, 2}
-                   : shared_bytes < 128 << 10 ? (tiling){256, n <= 1 << 20 ? 15 : most, 2}
-                   : n <= 1 << 20             ? (tiling){512, words > 2 ? 5 : 9, 2}
-                   : n <= 1 << 24             ? (tiling){512, many, 2}
-                                              : (tiling){768, most, 1};
-    tiles.threads = jpi_tune(call, "radix.threads", tiles.threads);
-    tiles.resident = jpi_tune(call, "radix.resident", tiles.resident);
+/* The number of items is odd, or evenly spread digits would all start in the same bank. */
+static tiling fit_tiles(const job *sort, const jp_type *count, tiling tiles) {
+    int room = (int)sort->call->context->device->max_shared_bytes / tiles.resident - 1024;
     tiles.items = (tiles.items - 1) | 1;
-    while (tiles.items > 1 &&
-           tile_bytes(moved, count, tiles) > shared_bytes / tiles.resident - 1024)
+    while (tiles.items > 1 && tile_bytes(&sort->records, count, tiles) > room)
         tiles.items -= 2;
-    tiles.items = jpi_tune(call, "radix.items", tiles.items);
     return tiles;
 }
 
 static tuning choose_tuning(const job *sort) {
-    const jpi_call *call = sort->call;
+    const records *moved = &sort->records;
     int64_t n = sort->args->n, most_small = sort->order->key_bits > 64 ? 1 << 10 : 1 << 12;
-    int log2_tiled_for = (int)jpi_min(jpi_tune(call, "radix.tiled_for", 0), 62);
-    bool has_big_keys = sort->args->keys.type->size > 16;
-    tuning chosen = {.is_small = n <= jpi_min(jpi_tune(call, "radix.small", 1 << 12), most_small),
-                     .count = n <= jpi_tune(call, "radix.narrow", 1 << 29) ? JP_U32 : JP_U64,
+    radix_knobs tuned =
+        tune_radix(sort->call, (jpi_workload){(int64_t)moved->carried->size, n,
+                                              moved->needs_stability ? "stable" : "keys"});
+    tuning chosen = {.is_small = n <= jpi_min(tuned.small, most_small),
+                     .count = n <= jpi_min(tuned.narrow, 1 << 29) ? JP_U32 : JP_U64,
                      .small = n <= 1 << 10 ? (tiling){256, 4} : (tiling){512, 8},
-                     .counting = {jpi_tune(call, "radix.count_threads", has_big_keys ? 256 : 1024),
-                                  has_big_keys || n <= 1 << 18 ? 1 : 4},
-                     .lead_eighths = jpi_tune(call, "radix.lead_eighths", 2),
-                     .scrambles = jpi_tune(call, "radix.scrambles", 0)};
-    chosen.steps = tile_steps(call, &sort->records, chosen.count,
-                              log2_tiled_for ? INT64_C(1) << log2_tiled_for : n);
+                     .counting = {tuned.count_threads, tuned.count_loads},
+                     .lead_eighths = tuned.lead_eighths,
+                     .scrambles = tuned.scrambles};
+    if (sort->args->keys.type->size > MAX_CARRIED_BYTES)
+        chosen.counting = (tiling){(int)jpi_min(tuned.count_threads, 256), 1};
+    chosen.steps =
+        fit_tiles(sort, chosen.count, (tiling){tuned.threads, tuned.items, tuned.resident});
     return chosen;
 }
 

@@ -4,13 +4,18 @@
 
 enum { THREAD_STEPS = 32 }; /* in a tile of kernels_src/device/run_length_decode.cu */
 
+JPI_KNOBS(decode, {
+    int threads;
+    int blocks; /* the most for each multiprocessor */
+});
+
 /* The capacity may be far more than is written, so the kernel shares out the tiles. */
 static jpi_shape decode_shape(const jpi_call *call, int64_t runs, int64_t capacity) {
-    int threads = jpi_tune(call, "decode.threads", 128);
+    decode_knobs tuned = tune_decode(call, (jpi_workload){.n = capacity});
+    int threads = tuned.threads;
     int64_t block_steps = (int64_t)threads * THREAD_STEPS;
     int64_t needed = jpi_divide_up(runs, block_steps) + capacity / block_steps + 1;
-    int64_t most =
-        jpi_max(1, call->context->device->multiprocessors) * jpi_tune(call, "decode.blocks", 256);
+    int64_t most = jpi_max(1, call->context->device->multiprocessors) * tuned.blocks;
     return (jpi_shape){jpi_min(needed, most), threads};
 }
 

@@ -3,27 +3,29 @@
 
 #include <jitprim/scan.h>
 
-/* Up to this count, small tiles spread the work over more multiprocessors. */
-#define SMALL_SCAN (INT64_C(1) << 20)
+JPI_KNOBS(scan, {
+    int threads;
+    int vectors;  /* of 16 bytes, that a thread holds */
+    int unrolled; /* the most packs of a thread that are unrolled at once */
+});
 
 static jp_status launch(jpi_call *call, const jp_type *acc, int64_t n) {
     int widest, pack = jpi_pack_items(call, acc, &widest);
+    scan_knobs tuned = tune_scan(call, (jpi_workload){widest, n});
     int threads = 64, packs = 1;
     if (acc->size <= JPI_MAX_STAGED_ITEM_BYTES) {
-        int vectors = jpi_tune(call, "scan.vectors", n <= SMALL_SCAN ? 5 : 25);
-        threads = jpi_tune(call, "scan.threads", n <= SMALL_SCAN ? 256 : 128);
-        packs = (int)jpi_max(0, vectors * 16 / (pack * widest) - 1) | 1;
+        threads = tuned.threads;
+        packs = (int)jpi_max(0, tuned.vectors * 16 / (pack * widest) - 1) | 1;
     }
     jpi_constant(call, "pack", pack);
     jpi_constant(call, "packs", packs);
-    jpi_constant(call, "unrolled", jpi_tune(call, "scan.unrolled", 5));
+    jpi_constant(call, "unrolled", tuned.unrolled);
 
     int64_t tiles = jpi_max(1, jpi_divide_up(n, (int64_t)threads * pack * packs));
     jpi_shape shape = {tiles, threads, jpi_stage_bytes(acc, pack * packs, threads)};
-    int lead = jpi_tune(call, "scan.lead", 2) - 2;
     void *state;
     JPI_TRY(jpi_look_back_state(call, tiles, acc->size, &state));
-    return JPI_LAUNCH(call, "scan", shape, &n, &state, &lead);
+    return JPI_LAUNCH(call, "scan", shape, &n, &state);
 }
 
 static jp_status add_keys(jpi_call *call, const jp_scan_args *args) {

@@ -4,26 +4,14 @@
 
 enum {
     MAX_SMALL_KEY_BYTES = 16, /* larger keys get none of the paths for many queries */
-    MAX_TREE_BYTES = 128 << 10,
-    MAX_SAMPLE_BYTES = 4 << 20
+    MAX_TREE_BYTES = 128 << 10
 };
 
-typedef struct tuning {
-    int64_t few; /* up to so many queries each has a thread, and a second launch does not pay */
-    int threads, items, sample_bits; /* for more, in any order */
+JPI_KNOBS(search, {
+    int few; /* up to 2^few queries each has a thread, and a second launch does not pay */
+    int threads, items, sample_bytes; /* for more, in any order */
     int sorted_threads, sorted_items;
-} tuning;
-
-static tuning tuning_for(const jpi_call *call, uint64_t key_bytes) {
-    int sample_bits = 63 - __builtin_clzll(MAX_SAMPLE_BYTES / key_bytes);
-    return (tuning){.few = INT64_C(1) << jpi_min(40, jpi_tune(call, "search.few", 18)),
-                    .threads = jpi_tune(call, "search.threads", 1024),
-                    .items = jpi_tune(call, "search.items", key_bytes > 8 ? 2 : 4),
-                    .sample_bits =
-                        (int)jpi_min(30, jpi_tune(call, "search.sample_bits", sample_bits)),
-                    .sorted_threads = jpi_tune(call, "search.sorted_threads", 256),
-                    .sorted_items = key_bytes <= 4 ? 8 : 4};
-}
+});
 
 /* Its twin is KeySamples in kernels_src/device/queries.cuh. */
 typedef struct key_samples {
@@ -81,13 +69,14 @@ static jp_status gather_samples(jpi_call *call, jp_search_args *args, key_sample
     return JPI_LAUNCH(call, "search_sample", shape, &args->n, samples);
 }
 
-static jp_status search_many(jpi_call *call, jp_search_args *args, const tuning *tuned) {
-    pass run = {args->query_count, tuned->threads, tuned->items, 1, {.bits = tuned->sample_bits}};
+static jp_status search_many(jpi_call *call, jp_search_args *args, const search_knobs *tuned) {
+    int bits = 63 - __builtin_clzll((uint64_t)tuned->sample_bytes / args->keys.type->size | 1);
+    pass run = {args->query_count, tuned->threads, tuned->items, 1, {.bits = bits}};
     JPI_TRY(gather_samples(call, args, &run.samples));
     return launch_pass(call, args, run);
 }
 
-static jp_status search_sorted(jpi_call *call, jp_search_args *args, const tuning *tuned) {
+static jp_status search_sorted(jpi_call *call, jp_search_args *args, const search_knobs *tuned) {
     int threads = tuned->sorted_threads, items = tuned->sorted_items;
     int64_t tiles = jpi_divide_up(args->query_count, (int64_t)threads * items);
     pass run = few_queries(tiles + 1);
@@ -102,8 +91,10 @@ static jp_status search_sorted(jpi_call *call, jp_search_args *args, const tunin
 }
 
 static jp_status launch(jpi_call *call, jp_search_args *args) {
-    tuning tuned = tuning_for(call, args->keys.type->size);
-    bool is_plain = args->query_count <= tuned.few || args->keys.type->size > MAX_SMALL_KEY_BYTES;
+    search_knobs tuned =
+        tune_search(call, (jpi_workload){(int64_t)args->keys.type->size, args->query_count});
+    bool is_plain =
+        args->query_count <= jpi_two_to(tuned.few) || args->keys.type->size > MAX_SMALL_KEY_BYTES;
     /* jp_prepare lowers both counts together, so few queries have one kernel for any n. */
     jpi_type(call, "Index", is_plain || args->n > INT64_C(1) << 31 ? JP_U64 : JP_U32);
     jpi_constant(call, "is_sampled", !is_plain && !args->queries_sorted);

@@ -27,6 +27,18 @@ typedef struct work {
     int32_t copies_keys, in_place;
 } work;
 
+/* The four kernels' blocks. An item counts as the bytes that it takes in registers. */
+JPI_KNOBS(segmented_sort, {
+    int few; /* up to so many segments each get a large block */
+    int few_threads, few_items;
+    int short_threads, short_items;
+    int threads, items, blocks;
+    int radix_threads, radix_items, radix_blocks;
+    int radix_from;   /* a call of up to so many items is not worth the radix kernel's launch */
+    int merge_passes; /* if set, the most before a segment goes to the radix kernel */
+    int distrusts;    /* for tests; see segmented_sort_digits.cuh */
+});
+
 typedef struct plan {
     const jp_sort_args *args;
     const jpi_order *order;
@@ -37,14 +49,12 @@ typedef struct plan {
     int carries;
     const jp_type *position, *held, *carried;
 
+    segmented_sort_knobs tuned;
     bool are_few;
-    int few_threads, few_items;
-    int short_threads, short_items;
-    int tile_threads, tile_thread_items, tile_blocks;
     int max_short, tile_items;
 
     int64_t longest_merged;
-    int places, radix_threads, radix_tile_items, radix_blocks;
+    int places, radix_tile_items;
     const jp_type *count;
 } plan;
 
@@ -74,25 +84,18 @@ static int item_words(const plan *p) {
     return (int)((p->held->size + 3) / 4 + (p->carries ? (p->carried->size + 3) / 4 : 0));
 }
 
-/* As many as leave a block's sort within 48 KiB. One by digits holds keys and values in turn. */
-static int few_items(const plan *p) {
-    int widest = (int)jpi_max(4, p->carries ? (int64_t)p->carried->size : 0);
-    return items_for(140, widest + 2, items_for(136, 4 * item_words(p), 17));
-}
-
+/* Wide items are fewer, so that registers and 48 KiB of shared memory hold them. A block's sort by
+ * digits holds keys and values in turn. */
 static void choose_tiles(const jpi_call *call, plan *p) {
-    int bytes = 4 * item_words(p);
-    p->are_few = p->segments <= jpi_tune(call, "segmented_sort.few", JPI_FEW_SEGMENTS);
-    p->few_threads = jpi_tune(call, "segmented_sort.few_threads", 256);
-    p->few_items = jpi_tune(call, "segmented_sort.few_items", few_items(p));
-    p->short_threads = jpi_tune(call, "segmented_sort.short_threads", 128);
-    p->short_items = jpi_tune(call, "segmented_sort.short_items", items_for(160, bytes, 9));
-    p->tile_threads = jpi_tune(call, "segmented_sort.threads", bytes <= 8 ? 512 : 256);
-    p->tile_thread_items =
-        jpi_tune(call, "segmented_sort.items", items_for(bytes <= 8 ? 88 : 120, bytes, 17));
-    p->tile_blocks = jpi_tune(call, "segmented_sort.blocks", bytes > 8 && bytes <= 16 ? 3 : 2);
-    p->max_short = 32 * p->short_items;
-    p->tile_items = p->tile_threads * p->tile_thread_items;
+    int bytes = 4 * item_words(p),
+        widest = (int)jpi_max(4, p->carries ? (int64_t)p->carried->size : 0);
+    p->tuned = tune_segmented_sort(call, (jpi_workload){bytes, p->args->n});
+    p->tuned.few_items = items_for(140, widest + 2, items_for(136, bytes, p->tuned.few_items));
+    p->tuned.short_items = items_for(160, bytes, p->tuned.short_items);
+    p->tuned.items = items_for(120, bytes, p->tuned.items);
+    p->are_few = p->segments <= p->tuned.few;
+    p->max_short = 32 * p->tuned.short_items;
+    p->tile_items = p->tuned.threads * p->tuned.items;
 }
 
 /* What a tile's item takes in a DigitStorage: its origin too, unless ties cannot be seen. */
@@ -108,25 +111,22 @@ static int counter_bytes(int threads) {
 }
 
 /* A segment is merged until that takes more time than the radix passes would. A sort that stops at
- * k merges less and less, and a small one is not worth another launch. */
+ * k merges less and less. */
 static void choose_radix(const jpi_call *call, plan *p) {
     const jpi_order *order = p->order;
     p->longest_merged = INT64_MAX;
     if (!order->is_radix || order->width > MAX_RADIX_BITS || !p->holds_keys || p->is_top_k ||
-        p->args->n <= jpi_tune(call, "segmented_sort.radix_from", 1 << 18))
+        p->args->n <= p->tuned.radix_from)
         return;
     int shared_bytes = (int)call->context->device->max_shared_bytes;
     p->places = (int)jpi_max(1, jpi_divide_up(order->width, 8));
     p->count = p->args->n <= 1 << 29 ? JP_U32 : JP_U64;
-    p->radix_blocks = jpi_tune(call, "segmented_sort.radix_blocks", 2);
-    p->radix_threads =
-        jpi_tune(call, "segmented_sort.radix_threads", shared_bytes > 128 << 10 ? 512 : 256);
-    int room = shared_bytes / p->radix_blocks - counter_bytes(p->radix_threads) - 2048;
-    int items = items_for(room / p->radix_threads, staged_bytes(p),
-                          (int)jpi_max(1, 34 / item_words(p) - 2));
-    p->radix_tile_items = p->radix_threads * jpi_tune(call, "segmented_sort.radix_items", items);
-    p->longest_merged = (int64_t)p->tile_items << jpi_tune(call, "segmented_sort.merge_passes",
-                                                           (int)jpi_max(3, p->places - 1));
+    int room = shared_bytes / p->tuned.radix_blocks - counter_bytes(p->tuned.radix_threads) - 2048;
+    int most = (int)jpi_min(p->tuned.radix_items, jpi_max(1, 34 / item_words(p) - 2));
+    p->radix_tile_items =
+        p->tuned.radix_threads * items_for(room / p->tuned.radix_threads, staged_bytes(p), most);
+    int passes = p->tuned.merge_passes ? p->tuned.merge_passes : (int)jpi_max(3, p->places - 1);
+    p->longest_merged = p->tile_items * jpi_two_to(passes);
 }
 
 /* How many segments can be longer than `length`. */
@@ -177,9 +177,9 @@ static work lay_out(jpi_layout *layout, const plan *p) {
     w.tally = jpi_lay_out(layout, p->longest > p->max_short, TALLY_BYTES);
     if (p->longest > p->longest_merged)
         lay_out_radix(layout, p, &w);
-    for (int c = 0; 32 << c <= p->tile_threads; c++) {
+    for (int c = 0; 32 << c <= p->tuned.threads; c++) {
         w.medium[c].capacity =
-            most_past(p, jpi_max(p->max_short, c ? (16 << c) * p->tile_thread_items : 0));
+            most_past(p, jpi_max(p->max_short, c ? (16 << c) * p->tuned.items : 0));
         w.medium[c].entries = jpi_lay_out(layout, w.medium[c].capacity, sizeof(int64_t));
     }
     if (p->longest > p->tile_items) {
@@ -201,39 +201,40 @@ static int multiprocessors(const jpi_call *call) {
 
 /* jp_prepare covers fewer segments too. */
 static jp_status launch_few(jpi_call *call, const plan *p, work *w, bool lists) {
-    jpi_shape shape = {p->are_few ? p->segments + lists : !call->queue, p->few_threads};
+    jpi_shape shape = {p->are_few ? p->segments + lists : !call->queue, p->tuned.few_threads};
     return JPI_LAUNCH(call, "segmented_sort_few", shape, w);
 }
 
 /* A warp takes fewer segments where there would not be enough warps. */
 static jp_status launch_short(jpi_call *call, const plan *p, work *w) {
     int batch = (int)jpi_max(1, jpi_min(32, p->segments / (multiprocessors(call) * 64)));
-    int64_t blocks = jpi_divide_up(p->segments, (int64_t)batch * (p->short_threads / 32));
-    return JPI_LAUNCH(call, "segmented_sort_short", ((jpi_shape){blocks, p->short_threads}), w,
-                      &batch);
+    int64_t blocks = jpi_divide_up(p->segments, (int64_t)batch * (p->tuned.short_threads / 32));
+    return JPI_LAUNCH(call, "segmented_sort_short", ((jpi_shape){blocks, p->tuned.short_threads}),
+                      w, &batch);
 }
 
 static jp_status launch_tiles(jpi_call *call, const plan *p, work *w) {
     int64_t blocks = jpi_min(p->args->n / p->max_short + 1,
-                             (int64_t)multiprocessors(call) * (p->tile_blocks + 2));
+                             (int64_t)multiprocessors(call) * (p->tuned.blocks + 2));
     return JPI_LAUNCH(call, "segmented_sort_tiles",
-                      ((jpi_shape){blocks, p->tile_threads, .early = true}), w);
+                      ((jpi_shape){blocks, p->tuned.threads, .early = true}), w);
 }
 
 static jp_status launch_radix(jpi_call *call, const plan *p, work *w) {
-    int bytes = p->radix_tile_items * staged_bytes(p) + counter_bytes(p->radix_threads);
+    int bytes = p->radix_tile_items * staged_bytes(p) + counter_bytes(p->tuned.radix_threads);
     int copies = 1, copy_bytes = p->places * BINS * 4;
     while (copies < 32 && 2 * copies * copy_bytes <= bytes)
         copies *= 2;
     jpi_type(call, "Count", p->count);
     jpi_constant(call, "radix_tile_items", p->radix_tile_items);
     jpi_constant(call, "radix_places", p->places);
-    jpi_constant(call, "radix_blocks", p->radix_blocks);
+    jpi_constant(call, "radix_blocks", p->tuned.radix_blocks);
     jpi_constant(call, "copies", copies);
     jpi_constant(call, "storage_bytes", bytes);
-    jpi_constant(call, "distrusts", jpi_tune(call, "segmented_sort.distrusts", 0));
-    int64_t blocks = jpi_min(w->radix.capacity, (int64_t)multiprocessors(call) * p->radix_blocks);
-    jpi_shape shape = {blocks, p->radix_threads, bytes, .early = true};
+    jpi_constant(call, "distrusts", p->tuned.distrusts);
+    int64_t blocks =
+        jpi_min(w->radix.capacity, (int64_t)multiprocessors(call) * p->tuned.radix_blocks);
+    jpi_shape shape = {blocks, p->tuned.radix_threads, bytes, .early = true};
     return JPI_LAUNCH(call, "segmented_sort_radix", shape, w);
 }
 
@@ -253,12 +254,12 @@ static void add_constants(jpi_call *call, const plan *p) {
     jpi_type(call, "Carried", p->carried);
     jpi_constant(call, "holds_keys", p->holds_keys);
     jpi_constant(call, "carries", p->carries);
-    jpi_constant(call, "few_items", p->few_items);
-    jpi_constant(call, "short_items", p->short_items);
-    jpi_constant(call, "tile_threads", p->tile_threads);
-    jpi_constant(call, "tile_thread_items", p->tile_thread_items);
-    jpi_constant(call, "medium_classes", __builtin_ctz((unsigned)p->tile_threads / 32) + 1);
-    jpi_constant(call, "tile_blocks", p->tile_blocks);
+    jpi_constant(call, "few_items", p->tuned.few_items);
+    jpi_constant(call, "short_items", p->tuned.short_items);
+    jpi_constant(call, "tile_threads", p->tuned.threads);
+    jpi_constant(call, "tile_thread_items", p->tuned.items);
+    jpi_constant(call, "medium_classes", __builtin_ctz((unsigned)p->tuned.threads / 32) + 1);
+    jpi_constant(call, "tile_blocks", p->tuned.blocks);
 }
 
 static jp_status launch_all(jpi_call *call, const plan *p, void *scratch) {
@@ -266,7 +267,8 @@ static jp_status launch_all(jpi_call *call, const plan *p, void *scratch) {
         return jpi_fail(JP_ERROR_LIMIT, "n is past 2^38, the most that is sorted by segments");
     add_constants(call, p);
     work w = lay_out(&(jpi_layout){.base = scratch}, p);
-    bool lists = p->longest > (p->are_few ? p->few_threads * p->few_items : p->max_short);
+    bool lists =
+        p->longest > (p->are_few ? p->tuned.few_threads * p->tuned.few_items : p->max_short);
     bool has_radix = lists && p->longest > p->longest_merged;
     if (has_radix || (lists && !p->are_few))
         JPI_TRY(jpi_zero(call, w.tally,

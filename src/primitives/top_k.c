@@ -14,6 +14,10 @@ typedef jpi_top_k plan;
 /* A warp takes a row only for at most so many of at most so many keys. */
 enum { MOST_TAKEN = 32, LONGEST_ROW = 1024 };
 
+JPI_KNOBS(top_k, {
+    int most; /* past this k, a long segment is better searched for a limit */
+});
+
 typedef enum way { BY_WARPS, BY_TREES, BY_LIMIT, BY_SORTING } way;
 
 /* Taking a key costs a warp about three steps, and one more for each key that a lane holds. */
@@ -32,8 +36,8 @@ static way choose_way(const jpi_call *call, const plan *p) {
     int64_t longest = jpi_longest_segment(&p->segments, p->args->n);
     bool has_limit = p->segments.form == JPI_FIXED && p->order.is_radix && p->rank->size <= 8 &&
                      p->segments.count > 0 && longest > 0;
-    int most = jpi_tune(call, "top_k.most", has_limit && longest > 1 << 15 ? 2048 : 1 << 16);
-    if (p->k <= most && jpi_tree_holds(call, p))
+    int most = tune_top_k(call, (jpi_workload){(int64_t)p->rank->size, longest}).most;
+    if (!(has_limit && p->k > most) && jpi_tree_holds(call, p))
         return BY_TREES;
     return has_limit ? BY_LIMIT : BY_SORTING;
 }

@@ -11,6 +11,8 @@ typedef struct search {
     int32_t position_bits, blocks;
 } search;
 
+JPI_KNOBS(top_k_limit, { int threads; });
+
 /* Gives the scratch of the sort. */
 static void *lay_out(jpi_layout *layout, const jpi_call *call, const jpi_top_k *p, search *s,
                      jpi_rows *listed) {
@@ -23,7 +25,8 @@ static void *lay_out(jpi_layout *layout, const jpi_call *call, const jpi_top_k *
 
 static jp_status launch_rounds(jpi_call *call, const jpi_top_k *p, const jpi_rows *listed,
                                search *s) {
-    int threads = jpi_tune(call, "top_k.limit_threads", 512);
+    int threads =
+        tune_top_k_limit(call, (jpi_workload){(int64_t)p->rank->size, p->args->n}).threads;
     int64_t resident =
         (int64_t)call->context->device->multiprocessors * (16 / (int64_t)listed->type->size);
     s->blocks = (int32_t)jpi_min(jpi_divide_up(s->groups, (int64_t)threads / 32 * GROUPS_AT_ONCE),

@@ -15,11 +15,18 @@ typedef struct tree {
     uint8_t fan_bits[MAX_LEVELS];
 } tree;
 
+JPI_KNOBS(top_k_tree, {
+    int threads;
+    int pack;   /* the most keys in a load */
+    int keys;   /* about how many a thread loads at once */
+    int direct; /* a block reads so many nodes sooner than another level is built */
+    int reads;  /* about how many it should read of each level */
+});
+
 typedef struct tuning {
     int pack, threads, thread_packs;
     int capacity; /* of a block's list */
-    int direct;   /* a block reads so many nodes sooner than another level is built */
-    int reads;    /* about how many it should read of each level */
+    int direct, reads;
 } tuning;
 
 /* Room for the candidates, each a position and a rank, and for half as many positions. */
@@ -30,20 +37,16 @@ static int shared_bytes(const jpi_top_k *p, int capacity) {
     return capacity * (int)(jpi_divide_up(unpadded, alignment) * alignment + position / 2);
 }
 
-/* Packs of eight narrow keys are read faster, but leave a small input too few warps. */
 static tuning tune(const jpi_call *call, const jpi_top_k *p) {
-    int most_pack = p->args->n <= 1 << 21 ? 4 : 8, pack = 1;
-    while (pack < most_pack && 2 * (uint64_t)pack * p->order.type->size <= 16)
-        pack *= 2;
-    int threads = jpi_usual_length(p) > 2048 || p->k > 64 ? 128 : 32;
-    if (p->segments.count <= JPI_FEW_SEGMENTS || p->k > 256)
-        threads = 512;
-    tuning t = {.pack = jpi_tune(call, "top_k.pack", pack),
-                .threads = jpi_tune(call, "top_k.threads", threads),
-                .direct = jpi_tune(call, "top_k.direct", 8192),
-                .reads = jpi_tune(call, "top_k.reads", 16384)};
-    int thread_packs = t.threads == 32 ? 1 : (int)jpi_min(4, 16 / t.pack);
-    t.thread_packs = jpi_tune(call, "top_k.thread_packs", thread_packs);
+    const char *variant = p->segments.count <= JPI_FEW_SEGMENTS || p->k > 256 ? "few"
+                          : jpi_usual_length(p) > 2048 || p->k > 64           ? "long"
+                                                                              : "short";
+    top_k_tree_knobs tuned =
+        tune_top_k_tree(call, (jpi_workload){(int64_t)p->order.type->size, p->args->n, variant});
+    tuning t = {.pack = 1, .threads = tuned.threads, .direct = tuned.direct, .reads = tuned.reads};
+    while (t.pack < tuned.pack && 2 * (uint64_t)t.pack * p->order.type->size <= 16)
+        t.pack *= 2;
+    t.thread_packs = jpi_loads_for(tuned.keys, t.pack, 4);
 
     t.capacity = 8 * t.threads;
     while (t.capacity < 4 * p->k)

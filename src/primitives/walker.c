@@ -13,15 +13,22 @@ enum {
 #define MAX_STEPS (INT64_C(1) << 60)
 #define MAX_PIECE_STEPS (INT64_C(1) << 30)
 
-/* A lane holds about `vectors` of 16 bytes, and a multiprocessor `residents` blocks. */
-typedef struct tuning {
-    int vectors, residents;
-} tuning;
+JPI_KNOBS(walk, {
+    int threads;
+    int vectors, ranked_vectors;  /* of 16 bytes, that a lane holds; see is_ranked */
+    int grain;                    /* the packs that a window starts on a multiple of */
+    int residents;                /* blocks that a multiprocessor has registers for */
+    int enough, least;            /* the steps of a fold's warp: to add blocks, and at all */
+    int blocks, streaming_blocks; /* the most of a fold for each multiprocessor */
+    int small;                    /* up to 2^small items and segments, a scan is one launch */
+    int few_bytes;                /* up to so many, a segment may get a block */
+});
 
-static const tuning for_folds = {9, 4}, for_scans = {9, 5}, for_small_scans = {3, 4};
-/* These take registers for all of a window's entries at once. */
-static const tuning for_products = {9, 2}, for_ranked_products = {5, 3};
-static const int ranked_vectors = 5;
+static walk_knobs tune(const jpi_call *call, const jpi_walk *walk, const char *variant) {
+    int64_t count = jpi_max(walk->n, walk->segments.count);
+    return tune_walk(call,
+                     (jpi_workload){(int64_t)walk->item->size, count, variant, walk->portable});
+}
 
 /* Whether an item's segment may have to be known before it is loaded. */
 static bool is_ranked(const jpi_walk *walk) {
@@ -51,31 +58,24 @@ static jp_status launch_helper(jpi_call *call, const jpi_walk *walk, const char 
     return status;
 }
 
-/* Up to this many items and segments, a scan is one launch of small tiles. */
-static bool is_small(const jpi_call *call, const jpi_walk *walk) {
-    int64_t most = INT64_C(1) << jpi_min(40, jpi_tune(call, "walk.small", 20));
-    return walk->n <= most && walk->segments.count <= most;
-}
-
 typedef struct tiling {
     jpi_shape shape; /* but for its blocks */
     int warps, window_items, window_steps, residents;
 } tiling;
 
 /* Gives the kernel the constants of device/window.cuh. */
-static tiling tile(jpi_call *call, const jpi_walk *walk, tuning tuned) {
+static tiling tile(jpi_call *call, const jpi_walk *walk, const walk_knobs *tuned) {
     int size = (int)walk->item->size, widest, pack = jpi_pack_items(call, walk->item, &widest);
     bool ranked = is_ranked(walk);
-    int vectors = ranked ? (int)jpi_min(tuned.vectors, ranked_vectors) : tuned.vectors;
-    vectors = jpi_tune(call, "walk.vectors", vectors);
+    int vectors = (int)jpi_min(tuned->vectors, ranked ? tuned->ranked_vectors : INT32_MAX);
     int64_t packs = jpi_min(vectors * 16 / (pack * widest),
                             (ranked ? MAX_RANKED_LANE_ITEMS : MAX_LANE_ITEMS) / pack);
     packs = jpi_max(0, packs - 1) | 1;
     int lanes = (int)jpi_min(32, MAX_WINDOW_BYTES / size);
-    int grain = packs < 5 ? pack : pack * jpi_tune(call, "walk.grain", 8);
-    int threads = size > JPI_MAX_SMALL_ITEM_BYTES ? 32 : jpi_tune(call, "walk.threads", 256);
-    int most = walk->partial_bytes > 16 ? 2 : walk->partial_bytes > 8 ? 3 : tuned.residents;
-    int residents = jpi_tune(call, "walk.residents", (int)jpi_min(most, tuned.residents));
+    int grain = packs < 5 ? pack : pack * tuned->grain;
+    int threads = size > JPI_MAX_SMALL_ITEM_BYTES ? 32 : tuned->threads;
+    int most = walk->partial_bytes > 16 ? 2 : walk->partial_bytes > 8 ? 3 : tuned->residents;
+    int residents = (int)jpi_min(most, tuned->residents);
 
     jpi_constant(call, "pack", pack);
     jpi_constant(call, "packs", (int)packs);
@@ -92,10 +92,10 @@ static tiling tile(jpi_call *call, const jpi_walk *walk, tuning tuned) {
 
 /* In a small call a block for each segment is faster than a walk: see device/whole_segments.cuh.
  * Otherwise this has no blocks. */
-static jpi_shape for_whole_segments(const jpi_call *call, const jpi_walk *walk) {
+static jpi_shape for_whole_segments(const jpi_walk *walk, const walk_knobs *tuned) {
     int64_t size = (int64_t)walk->item->size, count = walk->segments.count;
     int64_t most = walk->segments.form == JPI_RANGES ? 4096 : 2048; /* their walk is two launches */
-    int64_t most_items = jpi_tune(call, "walk.few_bytes", 1 << 19) / jpi_max(8, size);
+    int64_t most_items = tuned->few_bytes / jpi_max(8, size);
     if (size > JPI_MAX_SMALL_ITEM_BYTES || count > most || walk->n > most_items)
         return (jpi_shape){0};
     return (jpi_shape){count, count <= 512 ? 256 : 128};
@@ -103,15 +103,17 @@ static jpi_shape for_whole_segments(const jpi_call *call, const jpi_walk *walk) 
 
 /* Each warp of a fold pays for a search and a carry, so it should get many steps. Where segments
  * are long, two blocks with large windows keep memory busy, and more only get in the way. */
-static int64_t fold_blocks(const jpi_call *call, const jpi_walk *walk, tiling tiles) {
+static int64_t fold_blocks(const jpi_call *call, const jpi_walk *walk, const walk_knobs *tuned,
+                           tiling tiles) {
     int64_t steps = walk->n + walk->segments.count;
     int64_t multiprocessors = walk->portable ? PORTABLE_MULTIPROCESSORS
                                              : jpi_max(1, call->context->device->multiprocessors);
     bool streams = walk->segments.count <= walk->n / 256 && !walk->gathers &&
                    walk->partial_bytes <= walk->item->size && tiles.shape.shared_bytes >= 32 << 10;
-    int64_t each = steps / (multiprocessors * tiles.warps * jpi_tune(call, "walk.enough", 512));
-    each = jpi_min(jpi_max(1, each), jpi_tune(call, "walk.blocks", streams ? 2 : tiles.residents));
-    int64_t least_steps = jpi_min(tiles.window_steps, jpi_tune(call, "walk.least", 128));
+    int64_t each = steps / (multiprocessors * tiles.warps * tuned->enough);
+    each = jpi_min(jpi_max(1, each),
+                   jpi_min(tuned->blocks, streams ? tuned->streaming_blocks : tiles.residents));
+    int64_t least_steps = jpi_min(tiles.window_steps, tuned->least);
     int64_t blocks =
         jpi_min(each * multiprocessors, jpi_divide_up(steps, tiles.warps * least_steps));
     return jpi_max(blocks, jpi_divide_up(steps, tiles.warps * MAX_PIECE_STEPS));
@@ -154,16 +156,17 @@ jp_status jpi_fold_segments(jpi_call *call, const char *kernel, const jpi_walk *
     if (walk->segments.count == 0)
         return JP_OK;
     int64_t n = walk->n;
-    tuning products = is_ranked(walk) ? for_ranked_products : for_products;
-    tiling tiles = tile(call, walk, walk->gathers ? products : for_folds);
-    jpi_shape shape = for_whole_segments(call, walk);
+    const char *products = is_ranked(walk) ? "ranked_product" : "product";
+    walk_knobs tuned = tune(call, walk, walk->gathers ? products : "fold");
+    tiling tiles = tile(call, walk, &tuned);
+    jpi_shape shape = for_whole_segments(walk, &tuned);
     jpi_constant(call, "whole_segments", shape.blocks > 0);
     memory taken = {0};
     if (shape.blocks) {
         jpi_constant(call, "residents", tiles.residents * tiles.shape.threads / shape.threads);
     } else {
         shape = tiles.shape;
-        shape.blocks = fold_blocks(call, walk, tiles);
+        shape.blocks = fold_blocks(call, walk, &tuned, tiles);
         JPI_TRY(start_walk(call, walk, shape.blocks, 0, &taken));
     }
     return JPI_LAUNCH(call, kernel, shape, &n, &taken.state, &taken.packed);
@@ -173,14 +176,15 @@ jp_status jpi_scan_segments(jpi_call *call, const jpi_walk *walk) {
     int64_t n = walk->n, steps = n + walk->segments.count;
     if (walk->segments.count == 0)
         return JP_OK;
-    jpi_shape whole = for_whole_segments(call, walk);
+    walk_knobs tuned = tune(call, walk, "scan");
+    jpi_shape whole = for_whole_segments(walk, &tuned);
     if (whole.blocks) {
         int items = (int)jpi_max(1, 32 / jpi_max(4, (int64_t)walk->item->size));
         jpi_constant(call, "thread_items", items);
         return JPI_LAUNCH(call, "segmented_scan_small", whole, &n);
     }
-    bool small = is_small(call, walk);
-    tiling tiles = tile(call, walk, small ? for_small_scans : for_scans);
+    bool small = jpi_max(n, walk->segments.count) <= jpi_two_to(tuned.small);
+    tiling tiles = tile(call, walk, &tuned);
     tiles.shape.blocks = jpi_divide_up(steps, (int64_t)tiles.warps * tiles.window_steps);
     bool cut_first = !small && walk->segments.form != JPI_FIXED;
     int64_t cuts = cut_first ? tiles.shape.blocks * tiles.warps + 1 : 0;
@@ -196,7 +200,8 @@ jp_status jpi_scan_segments(jpi_call *call, const jpi_walk *walk) {
 
 jp_status jpi_scan_runs(jpi_call *call, const jpi_walk *walk) {
     int64_t n = walk->n;
-    tiling tiles = tile(call, walk, is_small(call, walk) ? for_small_scans : for_scans);
+    walk_knobs tuned = tune(call, walk, "scan");
+    tiling tiles = tile(call, walk, &tuned);
     tiles.shape.blocks = jpi_divide_up(n, (int64_t)tiles.warps * tiles.window_items);
     memory taken;
     JPI_TRY(start_walk(call, walk, tiles.shape.blocks, 0, &taken));

@@ -6,7 +6,6 @@
 #include "runtime/options.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static jp_status open_device(jp_context *context, const jp_context_options *options) {
     jpi_device_options device_options = {.ordinal = options->device,
@@ -27,12 +26,6 @@ static jp_status open_device(jp_context *context, const jp_context_options *opti
 }
 
 static jp_status open_parts(jp_context *context, const jp_context_options *options) {
-    const char *tuning = secure_getenv("JITPRIM_TUNE");
-    if (tuning && *tuning) {
-        context->tuning = strdup(tuning);
-        if (!context->tuning)
-            return jpi_no_memory();
-    }
     jpi_cache_options cache_options = {.dir = options->cache_dir,
                                        .no_dir = options->no_disk_cache,
                                        .read_only_dirs = options->read_only_cache_dirs,
@@ -41,6 +34,7 @@ static jp_status open_parts(jp_context *context, const jp_context_options *optio
                                        .logger = &context->logger};
     JPI_TRY(jpi_cache_open(&cache_options, &context->cache));
     JPI_TRY(open_device(context, options));
+    JPI_TRY(jpi_tuning_create(context->device, secure_getenv("JITPRIM_TUNE"), &context->tuning));
     return jpi_jit_create(context->device, context->cache, &context->logger, options->headers,
                           options->header_count, &context->jit);
 }
@@ -61,7 +55,7 @@ static void free_context(jp_context *context) {
         close_device(context);
     jpi_cache_close(context->cache);
     pthread_mutex_destroy(&context->stranded_lock);
-    free(context->tuning);
+    jpi_tuning_destroy(context->tuning);
     free(context);
 }
 

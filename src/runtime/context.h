@@ -3,6 +3,7 @@
 #define JPI_CONTEXT_H
 
 #include "jit/jit.h"
+#include "tuning/tuning.h"
 
 #include <pthread.h>
 
@@ -10,12 +11,12 @@ struct jp_context {
     jpi_device *device;
     jpi_cache *cache;
     jpi_jit *jit;
+    jpi_tuning *tuning;
     jpi_logger logger;
     uint32_t backend; /* JP_BACKEND_ */
     void *(*allocate)(void *user, uint64_t bytes, void *stream);
     void (*deallocate)(void *user, void *memory, void *stream);
     void *user;
-    char *tuning; /* the value of JITPRIM_TUNE, or NULL */
     unsigned fork_generation;
     pthread_mutex_t stranded_lock;
     struct jpi_stranded *stranded; /* see memory.h */

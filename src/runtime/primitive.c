@@ -4,7 +4,6 @@
 #include "runtime/rehearsal.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* What a kernel's parameters may take beside Args. */
@@ -102,18 +101,6 @@ jp_status jp_prepare(jp_context *context, const void *args, jp_prepare_info *inf
         return name_failure(primitive, status);
     jp_prepare_info found = {.compiles = call.compiles, .scratch_bytes = call.scratch_bytes};
     return jpi_write_versioned(info, &found, sizeof found, "info");
-}
-
-int jpi_tune(const jpi_call *call, const char *name, int value) {
-    const char *all = call->context->tuning;
-    for (const char *at = all ? strcasestr(all, name) : NULL; at; at = strcasestr(at + 1, name)) {
-        const char *sign = at + strlen(name);
-        sign += strspn(sign, " ");
-        long number = *sign == '=' ? strtol(sign + 1, NULL, 10) : 0;
-        if ((at == all || at[-1] == ',' || at[-1] == ' ') && number >= 1 && number <= 1 << 20)
-            value = (int)number;
-    }
-    return value;
 }
 
 jp_status jpi_state(jpi_call *call, uint64_t bytes, uint32_t launches, void **state) {

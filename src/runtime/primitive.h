@@ -37,10 +37,6 @@ typedef struct jpi_primitive {
 
 jp_status jpi_run(jp_queue *queue, const jpi_primitive *primitive, const void *args);
 
-/* `value`, unless JITPRIM_TUNE has an entry `name=N` with N from 1 to 2^20. Those names are for
- * sweeps and tests, and carry no promise. */
-int jpi_tune(const jpi_call *call, const char *name, int value);
-
 /* The call's working memory, as runtime/queue.h describes it; NULL in a dry run. */
 jp_status jpi_state(jpi_call *call, uint64_t bytes, uint32_t launches, void **state);
 jp_status jpi_scratch(jpi_call *call, uint64_t bytes, void **scratch);
@@ -81,6 +77,16 @@ static inline int64_t jpi_min(int64_t a, int64_t b) {
 
 static inline int64_t jpi_max(int64_t a, int64_t b) {
     return a > b ? a : b;
+}
+
+/* How many packs make about `bytes`, from 1 to `most`. */
+static inline int jpi_loads_for(int bytes, int pack_bytes, int most) {
+    return (int)jpi_max(1, jpi_min(most, bytes / pack_bytes));
+}
+
+/* The count that a knob gives as a power of two. */
+static inline int64_t jpi_two_to(int log2) {
+    return INT64_C(1) << jpi_min(log2, 40);
 }
 
 #endif

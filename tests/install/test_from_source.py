@@ -28,7 +28,7 @@ class FromSource(unittest.TestCase):
         cls.addClassCleanup(scratch.cleanup)
         cls.folder = Path(scratch.name)
         cls.tree = cls.folder / "subprojects/jitprim"
-        for name in (*SOURCES.split(), "tools/embed_kernels.py"):
+        for name in (*SOURCES.split(), "tools/embed_files.py"):
             (cls.tree / name).parent.mkdir(parents=True, exist_ok=True)
             (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(
                 ROOT / name, cls.tree / name

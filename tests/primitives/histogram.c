@@ -214,9 +214,10 @@ TEST(histogram_of_floats_rounds_as_double_does, PLAIN) {
 /* With 64 words these get whole words, 16 bits, 8 bits and a hashed tally. */
 TEST(histogram_in_every_tally_with_any_skew, SANITIZE) {
     static const int32_t counts[] = {63, 127, 255, 5000};
-    jp_queue *queue = OPEN_SESSION(.tune = "histogram.words=64,histogram.slot_bits=4,"
-                                           "histogram.threads=32,histogram.small=1")
-                          .queue;
+    jp_queue *queue =
+        OPEN_SESSION(.tune = "histogram.words=64,histogram.slot_bits=4,"
+                             "histogram.threads=32,histogram.small_threads=32,histogram.small=1")
+            .queue;
     FOR_EACH_ROUND (k, 3 * LENGTH(counts)) {
         int32_t bins = counts[k / 3], n = 70001;
         describe_case("%d bins, skew %ld", bins, k % 3);

@@ -123,7 +123,8 @@ TEST(merge_sort_takes_the_largest_keys, SMALL_TILES) {
 
 /* The tunings for large counts, which the other tests reach only on a GPU. */
 TEST(merge_sort_with_full_tiles_and_wide_positions, PLAIN) {
-    Session large = OPEN_SESSION(.tune = "merge_sort.small_bits=1,merge.position_bits=1");
+    Session large = OPEN_SESSION(
+            .tune = "merge_sort.as_for=28,merge_sort.small_bits=1,merge_items.position_bits=1");
     check_on(large.queue, (Case){JP_U32}, 150001, RANKS_DENSE);
     check_on(large.queue, (Case){JP_U32, NULL, INDICES}, 40001, RANKS_FEW);
 }

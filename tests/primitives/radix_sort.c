@@ -33,7 +33,7 @@ TEST(radix_sorts_around_every_change_of_kernel, PLAIN) {
 
 TEST(radix_sorts_with_the_tiles_of_large_inputs, NEEDS_GPU) {
     enum { N = 200001 };
-    jp_queue *large = OPEN_SESSION(.tune = "radix.tiled_for=28").queue;
+    jp_queue *large = OPEN_SESSION(.tune = "radix.as_for=28").queue;
     CHECK_RADIX_SORT(large, JP_U32, N, patterned_keys(JP_U8, 4L * N, SKEWED_KEYS), JP_U32);
     CHECK_RADIX_SORT(large, JP_U32, N, .values = JP_U32, .in_place = true);
     CHECK_RADIX_SORT(large, JP_F64, N, .descending = true);

@@ -106,7 +106,8 @@ TEST(segmented_scan_takes_each_width_in_full_tiles, PLAIN) {
                  {built_in_operator("min", JP_F64), ONLY_TOTAL | INIT},
                  {struct_operator(JP_TYPE(Bytes3)), TOTAL},
                  {struct_operator(JP_TYPE(Bytes12)), IN_PLACE}};
-    jp_queue *full_tiles = OPEN_SESSION(.tune = "walk.small=1,walk.few_bytes=1").queue;
+    jp_queue *full_tiles =
+        OPEN_SESSION(.tune = "walk.as_for=28,walk.small=1,walk.few_bytes=1").queue;
     FOR_EACH_ROUND (k, LENGTH(cases) * MIX_COUNT) {
         const Operator *op = &cases[k / MIX_COUNT].op;
         Layout layout = random_layout(BY_OFFSETS, k % MIX_COUNT, several_tiles(op->type) / 2);

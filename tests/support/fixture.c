@@ -7,24 +7,25 @@ static const char small_tiles[] =
     "compact.threads=64,compact.bytes=1,compact.fewest_rounds=8,"
     "copy.threads=64,copy.blocks=1,copy.weigh_threads=32,copy.longest=4096,copy.piece=1024,"
     "decode.threads=64,decode.blocks=1,"
-    "find.threads=64,find.loads=1,find.lone=6,"
-    "histogram.threads=64,histogram.small=8,histogram.lone=6,"
+    "find.threads=64,find.bytes=1,find.lone=6,"
+    "histogram.threads=64,histogram.small_threads=64,histogram.small=8,histogram.lone=6,"
     "merge.threads=64,merge.items=3,merge.small_bits=11,"
     "merge_sort.run_threads=64,merge_sort.run_items=5,merge_sort.threads=64,merge_sort.items=3,"
     "merge_sort.small_bits=11,"
     "radix.small=64,radix.items=3,radix.count_threads=64,"
     "reduce.threads=64,"
     "scan.threads=64,scan.vectors=1,"
-    "search.few=6,search.sample_bits=7,search.threads=64,search.sorted_threads=32,"
+    "search.few=6,search.sample_bytes=512,search.threads=64,search.sorted_threads=32,"
     "segmented_sort.short_items=3,segmented_sort.threads=128,segmented_sort.items=3,"
     "segmented_sort.short_threads=64,segmented_sort.radix_from=1,segmented_sort.merge_passes=2,"
     "segmented_sort.radix_threads=256,segmented_sort.radix_items=3,segmented_sort.few=3,"
     "segmented_sort.few_threads=64,segmented_sort.few_items=3,"
-    "top_k.threads=32,top_k.pack=1,top_k.direct=64,top_k.most=128,top_k.limit_threads=64,"
+    "top_k.most=128,top_k_limit.threads=64,"
+    "top_k_tree.threads=32,top_k_tree.pack=1,top_k_tree.keys=1,top_k_tree.direct=64,"
     "walk.threads=64,walk.vectors=1,walk.small=11,walk.few_bytes=512,";
 
 /* Likewise the values that give a short input the tiles of a long one. */
-static const char large_tiles[] = "compact.tiny_bits=1,compact.short_bits=1";
+static const char large_tiles[] = "compact.as_for=28";
 
 static Test *first_test, **last_test = &first_test;
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write the kernel sources as the C array that src/jit/embedded.h declares."""
+"""Write text files as a C array of jpi_source_file, which ends with a NULL name."""
 
 import argparse
 from pathlib import Path
@@ -14,11 +14,12 @@ def c_string(line: bytes) -> str:
 def main() -> None:
     """Embed each file under its folder and name."""
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("array")
     parser.add_argument("output", type=Path)
     parser.add_argument("files", type=Path, nargs="+")
     arguments = parser.parse_args()
 
-    lines = ['#include "jit/embedded.h"', "", "const jpi_source_file jpi_embedded_files[] = {"]
+    lines = ['#include "backend/backend.h"', "", f"const jpi_source_file {arguments.array}[] = {{"]
     for file in arguments.files:
         lines.append(f'{{"jitprim/{file.parent.name}/{file.name}",')
         lines.extend(c_string(line) for line in file.read_bytes().splitlines())
