@@ -5,12 +5,14 @@
 #include "case.h"
 
 /* The parameter of a case is the length of its segments, or one of these. */
-enum { UP_TO_64 = -1, POWER_LAW = -2, SINGLE = 1 << 30 };
+enum { UP_TO_64 = -1, POWER_LAW = -2, ABOUT_4096 = -3, LOPSIDED = -4, SINGLE = 1 << 30 };
 
 static inline const char *length_code(int64_t parameter) {
-    return parameter == UP_TO_64    ? "1 + noise(i) % 64"
-           : parameter == POWER_LAW ? "fmin(4e6, pow(1.0 - uniform(i), -1 / 0.9))"
-                                    : "parameter";
+    return parameter == UP_TO_64     ? "1 + noise(i) % 64"
+           : parameter == POWER_LAW  ? "fmin(4e6, pow(1.0 - uniform(i), -1 / 0.9))"
+           : parameter == ABOUT_4096 ? "1 - 4096 * log(1.0 - uniform(i))"
+           : parameter == LOPSIDED   ? "i == 1 ? n / 2 : 2000"
+                                     : "parameter";
 }
 
 /* Adds the offsets of segments that cover the n items, and counts them. */

@@ -50,7 +50,10 @@ static const bench_case cases[] = {
 
     /* Just past the lengths at which a segment goes another way. */
     KEYS("len1", 1, 0),
+    KEYS("len5", 5, 0),
     KEYS("len10", 10, 0),
+    KEYS("len14", 14, 0),
+    KEYS("len19", 19, 0),
     KEYS("len300", 300, 0),
     KEYS("len600", 600, 0),
     KEYS("len2200", 2200, 0),

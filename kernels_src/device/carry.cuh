@@ -2,8 +2,7 @@
 // threads and blocks after it with bits that timing cannot change.
 #pragma once
 
-#include <jitprim/device/state.cuh>
-#include <jitprim/warp/shuffle.cuh>
+#include <jitprim/device/tile_chain.cuh>
 
 namespace jp::detail {
 
@@ -74,15 +73,11 @@ class WarpCarries {
     JP_DEVICE Carry<T> total() const { return of(all_lanes); }
 };
 
-// As in look_back.cuh, a block's tile is its ticket, and tiles form groups of 32. But nothing
-// before the nearest closed carry matters, so most tiles wait only for their neighbour.
+// Nothing before the nearest closed carry matters, so most tiles wait only for their neighbour.
 template <class T>
-class CarryChain {
-    Slots<Carry<T>> slots; // each tile's own; then each group's own, and that of all up to its end
-    uint32_t tile;
-
-    JP_DEVICE static int64_t total_slot(uint32_t group) { return gridDim.x + 2 * int64_t(group); }
-    JP_DEVICE static int64_t prefix_slot(uint32_t group) { return total_slot(group) + 1; }
+class CarryChain : public TileChain<Carry<T>> {
+    using Chain = TileChain<Carry<T>>;
+    using Chain::prefix_slot, Chain::slots, Chain::tile, Chain::total_slot;
 
     // Lane k gets the carry of the group's tile k, if that is before this one and matters to it.
     JP_DEVICE Carry<T> await_group() const {
@@ -101,34 +96,6 @@ class CarryChain {
         if (closed >> lane > 1)
             carry.flags = 0;
         return carry;
-    }
-
-    // Lane k watches the group k + 1 back, until one has a prefix and all nearer ones have totals.
-    template <class Op>
-    JP_DEVICE Carry<T> await_groups_before(uint32_t group, const Op &op) const {
-        uint32_t back = lane_index();
-        Words<Carry<T>> seen = {};
-        bool has_prefix = false, has_total = false;
-        unsigned prefixes = 0;
-        for (unsigned lacking = all_lanes; lacking;) {
-            if (back < group && (lacking >> back & 1)) {
-                Words<Carry<T>> total;
-                has_prefix = slots.poll(prefix_slot(group - 1 - back), seen);
-                has_total = slots.poll(total_slot(group - 1 - back), total);
-                if (!has_prefix)
-                    seen = total;
-            }
-            prefixes = __ballot_sync(all_lanes, has_prefix);
-            lacking =
-                __ballot_sync(all_lanes, !has_total || !prefixes) & ~prefixes & (prefixes - 1);
-        }
-
-        int nearest = __ffs(int(prefixes)) - 1;
-        Carry<T> prefix = shuffle(seen, nearest).item();
-        JP_NO_UNROLL
-        while (nearest-- > 0)
-            prefix = join(prefix, shuffle(seen, nearest).item(), op);
-        return prefix;
     }
 
     // All lanes of one warp call this with the tile's carry, and get that of all tiles before it.
@@ -153,7 +120,8 @@ class CarryChain {
         if (ends_group)
             slots.publish(total_slot(group), total);
         if (group > 0 && !in_group.closed())
-            before = await_groups_before(group, op);
+            before = Chain::fold_groups_before(
+                {32}, [&](const Carry<T> &a, const Carry<T> &b) { return join(a, b, op); });
         if (ends_group && !own.closed())
             slots.publish(prefix_slot(group), join(before, total, op));
         return join(before, in_group, op);
@@ -161,21 +129,14 @@ class CarryChain {
 
     // Tickets mostly follow the order of blocks, so the slots can be on their way meanwhile.
     JP_DEVICE static Ticket take_tile(uint64_t *state) {
-        if (gridDim.x > 1 && threadIdx.x == blockDim.x - 1) {
-            Slots<Carry<T>> slots(state, {});
-            slots.prefetch(blockIdx.x);
-            if (blockIdx.x % 32 == 31)
-                slots.prefetch(total_slot(blockIdx.x / 32));
-        }
+        if (gridDim.x > 1 && threadIdx.x == blockDim.x - 1)
+            Chain::prefetch(state, blockIdx.x);
         return take_block_ticket(state);
     }
 
-    JP_DEVICE CarryChain(uint64_t *state, Ticket ticket)
-        : slots(state, ticket), tile(ticket.number) {}
-
   public:
     // All threads call, once.
-    JP_DEVICE explicit CarryChain(uint64_t *state) : CarryChain(state, take_tile(state)) {}
+    JP_DEVICE explicit CarryChain(uint64_t *state) : Chain(state, take_tile(state)) {}
 
     JP_DEVICE int64_t number() const { return tile; }
 
@@ -207,17 +168,6 @@ class CarryChain {
         WarpCarries<T> lanes(mine, op);
         Carry<T> in_warp = lanes.before(lane_index());
         return join(before_warp<Threads>(lanes.total(), op), in_warp, op);
-    }
-
-    // In place of those, all threads of a block whose tile lies past the count call this.
-    JP_DEVICE void abstain() const {
-        if (gridDim.x == 1 || threadIdx.x != 0)
-            return;
-        slots.refresh(tile);
-        if (tile % 32 == 31) {
-            slots.refresh(total_slot(tile / 32));
-            slots.refresh(prefix_slot(tile / 32));
-        }
     }
 };
 

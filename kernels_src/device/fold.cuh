@@ -15,11 +15,27 @@
 
 namespace jp::detail {
 
-template <class Fold, int N, int Loads, int Threads>
+// All threads call. It waits for `count` slots from `first` on, and gives thread 0 their fold.
+template <class Partial, int Threads, class Fold>
+JP_DEVICE Partial fold_slots(BlockReduceStorage<Partial, Threads> &storage, const Fold &fold,
+                             const Slots<Partial> &slots, int first, int count) {
+    int each = greater(1, divide_up(count, Threads)), begin = int(threadIdx.x) * each;
+    Maybe<Partial> mine;
+    JP_NO_UNROLL
+    for (int k = begin; k < lesser(count, begin + each); k++)
+        mine.append(slots.await(first + k), fold);
+    return block_reduce(storage, mine.value, merger(fold), divide_up(count, each));
+}
+
+// `Lone` promises a grid of one block, whose shorter code is fetched sooner.
+template <class Fold, int N, int Loads, int Threads, bool Lone>
 class FoldEngine {
     using Partial = typename Fold::Partial;
     using Storage = BlockReduceStorage<Partial, Threads>;
     static constexpr int warps = Threads / 32;
+
+    JP_DEVICE static unsigned block() { return Lone ? 0 : blockIdx.x; }
+    JP_DEVICE static unsigned blocks() { return Lone ? 1 : gridDim.x; }
 
     // The items after the last whole pack.
     template <class View>
@@ -38,8 +54,8 @@ class FoldEngine {
     template <class View>
     JP_DEVICE static Partial fold_in_any_order(Storage &storage, const Fold &fold, const View &in,
                                                int64_t n) {
-        int64_t start = int64_t(blockIdx.x) * (Threads * Loads), end = n / N;
-        int64_t step = int64_t(gridDim.x) * (Threads * Loads), first = start + threadIdx.x;
+        int64_t start = int64_t(block()) * (Threads * Loads), end = n / N;
+        int64_t step = int64_t(blocks()) * (Threads * Loads), first = start + threadIdx.x;
         typename Fold::template Running<N> running;
         JP_NO_UNROLL
         for (; first < end; first += step)
@@ -58,14 +74,13 @@ class FoldEngine {
     static constexpr int round_items = 32 * Loads * N;
 
     JP_DEVICE static int64_t rounds_of_warp(int64_t n) {
-        return divide_up<int64_t>(divide_up<int64_t>(n, round_items * warps), gridDim.x);
+        return divide_up<int64_t>(divide_up<int64_t>(n, round_items * warps), blocks());
     }
 
     template <class View>
     JP_DEVICE static Partial fold_in_order(Storage &storage, const Fold &fold, const View &in,
                                            int64_t n) {
-        int64_t stretch = rounds_of_warp(n) * round_items,
-                block_first = blockIdx.x * stretch * warps;
+        int64_t stretch = rounds_of_warp(n) * round_items, block_first = block() * stretch * warps;
         int64_t at = block_first + warp_index() * stretch, stop = lesser(n, at + stretch);
         int64_t end = n / N;
         Maybe<Partial> total;
@@ -91,19 +106,9 @@ class FoldEngine {
 
     JP_DEVICE static int busy_blocks(int64_t n) {
         int64_t tiles = divide_up<int64_t>(n, Threads * Loads * N);
-        if (Fold::commutative || tiles <= gridDim.x)
-            return int(lesser<int64_t>(tiles, gridDim.x));
+        if (Fold::commutative || tiles <= blocks())
+            return int(lesser<int64_t>(tiles, blocks()));
         return int(divide_up(tiles, rounds_of_warp(n)));
-    }
-
-    JP_DEVICE static Partial fold_blocks(Storage &storage, const Fold &fold,
-                                         const Slots<Partial> &slots, int busy) {
-        int each = divide_up(busy, Threads), first = int(threadIdx.x) * each;
-        Maybe<Partial> mine;
-        JP_NO_UNROLL
-        for (int block = first; block < lesser(busy, first + each); block++)
-            mine.append(slots.await(block), fold);
-        return block_reduce(storage, mine.value, merger(fold), divide_up(busy, each));
     }
 
   public:
@@ -114,34 +119,34 @@ class FoldEngine {
         __shared__ Storage storage;
         __shared__ Ticket ticket;
         uint64_t asked = 0; // now, so that the ticket is there when the items have been read
-        if (gridDim.x > 1 && threadIdx.x == Threads - 1) {
+        if (blocks() > 1 && threadIdx.x == Threads - 1) {
             asked = ask_for_ticket(state);
-            Slots<Partial>(state, {}).prefetch(blockIdx.x);
+            Slots<Partial>(state, {}).prefetch(block());
         }
 
         int busy = busy_blocks(n);
         Maybe<Partial> result;
-        if (int(blockIdx.x) < busy) {
+        if (int(block()) < busy) {
             if constexpr (Fold::commutative)
                 result = fold_in_any_order(storage, fold, in, n);
             else
                 result = fold_in_order(storage, fold, in, n);
         }
 
-        if (gridDim.x > 1) {
+        if (blocks() > 1) {
             if (threadIdx.x == Threads - 1)
                 ticket = collect_ticket(state, asked);
             __syncthreads();
             Slots<Partial> slots(state, ticket);
             if (threadIdx.x == 0 && result.present)
-                slots.publish(blockIdx.x, result.value);
+                slots.publish(block(), result.value);
             else if (threadIdx.x == 0)
-                slots.refresh(blockIdx.x);
-            if (ticket.number != gridDim.x - 1)
+                slots.refresh(block());
+            if (ticket.number != blocks() - 1)
                 return;
             __syncwarp();
             if (busy > 0)
-                result = fold_blocks(storage, fold, slots, busy);
+                result = fold_slots(storage, fold, slots, 0, busy);
         }
         if (threadIdx.x == 0)
             finish(result);

@@ -213,7 +213,7 @@ class Window {
         bins.scan();
         __syncthreads();
         forget_derived(keys);
-        in_batches(
+        in_batches<items, batch>(
             [&](int k) { return bins.claim(route.bits(keys[k])); },
             [&](int k, uint32_t rank) { storage.place(rank, keys[k], thread + k * threads); });
     }

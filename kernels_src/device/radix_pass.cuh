@@ -3,7 +3,6 @@
 // scrambles, and at least 256 threads.
 #pragma once
 
-#include <jitprim/device/radix_chain.cuh>
 #include <jitprim/device/radix_tile.cuh>
 
 namespace jp::detail {
@@ -20,32 +19,6 @@ struct Tile {
     }
 };
 
-// Whether `is_wrong(before, item, position)` holds for any of `count` items and the one before it.
-// `Team` threads call, each for its own stretch of an odd number of packs.
-template <int Team, class T, class IsWrong>
-JP_DEVICE bool any_neighbours(const T *all, int count, int member, const IsWrong &is_wrong) {
-    constexpr int at_once = 16 / sizeof(T),
-                  each = (divide_up(tile_items, at_once * Team) | 1) * at_once;
-    int first = member * each, end = lesser(first + each, count);
-    if (first >= end)
-        return false;
-    bool found = false;
-    T before = all[greater(first - 1, 0)];
-    JP_UNROLL_BY(2)
-    for (; first + at_once <= end; first += at_once) {
-        auto pack = load_pack<at_once, true>(all + first);
-        JP_UNROLL
-        for (int k = 0; k < at_once; k++) {
-            found |= is_wrong(before, pack[k], first + k);
-            before = pack[k];
-        }
-    }
-    JP_NO_UNROLL
-    for (; first < end; before = all[first++])
-        found |= is_wrong(before, all[first], first);
-    return found;
-}
-
 // All threads call the public functions for each tile, in their order.
 class Pass {
     using Keys = Carried[items];
@@ -61,8 +34,8 @@ class Pass {
         return digit_of(route.bits(key), digit_place);
     }
 
-    JP_DEVICE DigitChain chain(Tile tile) const {
-        return {tile_words, step, tile.number, int(threadIdx.x)};
+    JP_DEVICE DigitChain<Count> chain(Tile tile) const {
+        return {tile_words, tile.number, tile.number, int(step.passes)};
     }
 
     JP_DEVICE void place(const Carried &key, int row, uint32_t rank) const {
@@ -70,8 +43,9 @@ class Pass {
     }
 
     JP_DEVICE void place_full_rows(const Keys &keys) const {
-        in_batches([&](int k) { return WarpCounters(storage.rank).claim(digit(keys[k])); },
-                   [&](int k, uint32_t rank) { place(keys[k], k, rank); });
+        in_batches<items, batch>(
+            [&](int k) { return WarpCounters(storage.rank).claim(digit(keys[k])); },
+            [&](int k, uint32_t rank) { place(keys[k], k, rank); });
     }
 
     // `scrambles` is for tests: it stands in for a GPU that serves odd lanes first.
@@ -89,7 +63,7 @@ class Pass {
     JP_DEVICE void place_by_runs(Keys &keys, int rows) const {
         JP_NO_UNROLL
         for (int row = 0; row < items; row += batch, rotate<batch>(keys))
-            in_batches<batch>(
+            in_batches<batch, batch>(
                 [&](int k) {
                     return claim_by_runs(row + k < rows ? digit(keys[k]) : WarpCounters::no_digit);
                 },
@@ -99,8 +73,7 @@ class Pass {
                 });
     }
 
-    // Whether this thread sees keys that left their order. Rows are claimed one after another, so
-    // only those of one row can have. Where stability cannot be seen, it is enough that the places
+    // Whether this thread sees keys that left their order. Where stability cannot be seen, it is enough that the places
     // of earlier passes are still sorted. Threads that have no digit to look back for do this.
     JP_DEVICE bool sees_disorder(int count) const {
         constexpr int team = threads >= radix_bins + 128 ? threads - radix_bins : threads;
@@ -108,16 +81,15 @@ class Pass {
         if (member < 0)
             return false;
         if constexpr (needs_stability) {
-            return any_neighbours<team>(storage.origins, count, member, [&](int a, int b, int at) {
-                return uint32_t(a - b - 1) < 31 &&
-                       digit(storage.keys[at - 1]) == digit(storage.keys[at]);
-            });
+            return any_ties_swapped<team, tile_items>(
+                storage.origins, count, member, [&](int at) { return digit(storage.keys[at]); });
         } else {
             Bits sorted = step.upper_bits() & ~(Bits(-1) << 8 * step.place << 8);
             return step.place != step.lowest &&
-                   any_neighbours<team>(&storage.keys[0], count, member, [&](auto a, auto b, int) {
-                       return (route.bits(a) & sorted) > (route.bits(b) & sorted);
-                   });
+                   any_neighbours<team, tile_items>(
+                       &storage.keys[0], count, member, [&](auto a, auto b, int) {
+                           return (route.bits(a) & sorted) > (route.bits(b) & sorted);
+                       });
         }
     }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <jitprim/arch/async_copy.cuh>
+#include <jitprim/device/digit_pass.cuh>
 #include <jitprim/device/radix_plan.cuh>
 
 namespace jp::detail {
@@ -12,32 +13,10 @@ constexpr int tile_items = threads * items;
 // Shared memory is read or claimed this many times before any result is used, to wait only once.
 constexpr int batch = lesser(items, 4);
 
-// Calls use(k, fetch(k)) for each k below N.
-template <int N = items, class Fetch, class Use>
-JP_DEVICE void in_batches(const Fetch &fetch, const Use &use) {
-    JP_UNROLL
-    for (int first = 0; first < N; first += batch) {
-        decltype(fetch(0)) fetched[batch];
-        JP_UNROLL
-        for (int k = first; k < lesser(first + batch, N); k++)
-            fetched[k - first] = fetch(k);
-        JP_UNROLL
-        for (int k = first; k < lesser(first + batch, N); k++)
-            use(k, fetched[k - first]);
-    }
-}
-
-// Between two uses of the keys. It changes nothing, as threadIdx.y is 0, but without it ptxas keeps
-// all that it has worked out from them in registers.
 JP_DEVICE void forget_derived(Carried (&keys)[items]) {
     JP_UNROLL
-    for (Carried &key : keys) {
-        auto words = Words<Carried>::of(key);
-        JP_UNROLL
-        for (uint32_t &word : words.word)
-            word ^= threadIdx.y;
-        key = words.item();
-    }
+    for (Carried &key : keys)
+        key = afresh(key);
 }
 
 // src/primitives/radix_sort.c knows its size.

@@ -6,8 +6,7 @@
 namespace jp::detail {
 
 extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
-    jitprim_segmented_extrema(const __grid_constant__ Args args, int64_t bound, uint64_t *state,
-                              const int64_t *packed) {
+    jitprim_segmented_extrema(const __grid_constant__ Args args, Walking walk) {
     using Fold = Extremes<decltype(Args::in)::Item, Args, last_max>;
     Fold fold = {args};
     auto finish = [&](int64_t s, Maybe<Fold::Partial> found, int64_t first) {
@@ -16,7 +15,7 @@ extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
                 end.index -= first;
         fold.write(found, s);
     };
-    fold_segments(args, bound, state, packed, args.in, fold, finish);
+    fold_segments(args, walk, args.in, fold, finish);
 }
 
 } // namespace jp::detail

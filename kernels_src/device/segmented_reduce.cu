@@ -5,13 +5,11 @@
 namespace jp::detail {
 
 extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
-    jitprim_segmented_reduce(const __grid_constant__ Args args, int64_t bound, uint64_t *state,
-                             const int64_t *packed) {
+    jitprim_segmented_reduce(const __grid_constant__ Args args, Walking walk) {
     FoldWith<Acc, decltype(Args::op)> fold = {args.op};
-    fold_segments(args, bound, state, packed, args.in, fold,
-                  [&](int64_t s, const Maybe<Acc> &of_items, int64_t) {
-                      put_fold(args.out, s, args.init, of_items, args.op);
-                  });
+    fold_segments(args, walk, args.in, fold, [&](int64_t s, const Maybe<Acc> &of_items, int64_t) {
+        put_fold(args.out, s, args.init, of_items, args.op);
+    });
 }
 
 } // namespace jp::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jitprim/block/radix_sort.cuh>
+#include <jitprim/device/digit_pass.cuh>
 #include <jitprim/device/segmented_sort.cuh>
 
 namespace jp::detail {
@@ -13,10 +14,10 @@ constexpr bool shows_ties = has_values<Payload> || !KeyOrder::is_exact;
 
 // segmented_sort.c knows its size.
 struct DigitStorage {
-    PairRoom<Held, Payload, radix_tile_items> sorted;
+    alignas(16) alignas(Item) PairRoom<Held, Payload, radix_tile_items> sorted;
     BlockRadixRankStorage<threads> rank;
     Position shifts[radix_bins]; // from a place in the sorted tile to one among all items
-    uint16_t origins[shows_ties ? radix_tile_items : 1];
+    alignas(16) uint16_t origins[shows_ties ? radix_tile_items : 1];
 };
 
 using RadixTile = TileOf<radix_tile_items>;
@@ -38,24 +39,10 @@ class DigitSorter {
             storage.origins[rank] = uint16_t(position_in_rows<radix_thread_items>(row));
     }
 
-    // The same key, though the compiler cannot tell. Else it would keep each key's digit in a
-    // register of its own from the count until here.
-    JP_DEVICE Held afresh(const Held &key) const {
-        auto zero = uint32_t(uint64_t(sorter.work.bound) >> 63);
-        return move_words(key, [=](uint32_t word) { return word ^ zero; });
-    }
-
     JP_DEVICE void place_full_rows(Item (&items)[radix_thread_items]) const {
-        JP_UNROLL
-        for (int row = 0; row < radix_thread_items; row += batch) {
-            uint32_t ranks[batch];
-            JP_UNROLL
-            for (int k = row; k < lesser(row + batch, radix_thread_items); k++)
-                ranks[k - row] = counters.claim(digit(items[k].key = afresh(items[k].key)));
-            JP_UNROLL
-            for (int k = row; k < lesser(row + batch, radix_thread_items); k++)
-                put(items[k], k, ranks[k - row]);
-        }
+        in_batches<radix_thread_items, batch>(
+            [&](int k) { return counters.claim(digit(items[k].key = afresh(items[k].key))); },
+            [&](int k, uint32_t rank) { put(items[k], k, rank); });
     }
 
     // The way for any rows, of which this thread has an item in `rows`.
@@ -124,29 +111,18 @@ class DigitSorter {
     // enough that the lower places are still sorted.
     template <int Team>
     JP_DEVICE bool sees_disorder(int member) const {
-        constexpr int each = divide_up(radix_tile_items, Team) | 1;
-        int first = member * each, end = lesser(first + each + 1, count);
-        auto sorted_by = [&](int slot) {
-            if constexpr (shows_ties)
-                return storage.origins[slot];
-            else
-                return KeyOrder{sorter.args}.bits(storage.sorted.keys[slot]) &
-                       ~(KeyOrder::Bits(-1) << 8 * place << 8);
-        };
-        if (first >= end)
-            return false;
-        bool found = false;
-        auto before = sorted_by(first);
-        JP_UNROLL_BY(4)
-        for (int slot = first + 1; slot < end; slot++) {
-            auto mine = sorted_by(slot);
-            if (!shows_ties)
-                found |= mine < before;
-            else if (uint32_t(before - mine) < 32) // only items of one row can change places
-                found |= digit(storage.sorted.keys[slot - 1]) == digit(storage.sorted.keys[slot]);
-            before = mine;
+        const Held *keys = &storage.sorted.keys[0];
+        if constexpr (shows_ties) {
+            return any_ties_swapped<Team, radix_tile_items>(
+                storage.origins, count, member, [&](int at) { return digit(keys[at]); });
+        } else {
+            KeyOrder order = {sorter.args};
+            KeyOrder::Bits sorted = ~(KeyOrder::Bits(-1) << 8 * place << 8);
+            return any_neighbours<Team, radix_tile_items>(
+                keys, count, member, [&](auto a, auto b, int) {
+                    return (order.bits(a) & sorted) > (order.bits(b) & sorted);
+                });
         }
-        return found;
     }
 
     // Only overlapping segments can send an item past the end.

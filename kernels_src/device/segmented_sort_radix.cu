@@ -34,42 +34,9 @@ struct Passes {
     }
 };
 
-// Each digit of each tile has a word: a count under a tag of two bits. A pass writes first the
-// tile's own count, and then under the next tag the place in the segment past those items.
-class DigitLink {
-    static constexpr int tag_shift = 8 * sizeof(Count) - 2;
-    static constexpr Count one_tag = Count(1) << tag_shift;
-
-    Count *word;
-    Count tag;
-
-  public:
-    JP_DEVICE DigitLink(const Work &work, const RadixTile &tile, int pass)
-        : word(static_cast<Count *>(work.links) + tile.entry * radix_bins + threadIdx.x),
-          tag(Count(2 * pass + 1) << tag_shift) {}
-
-    JP_DEVICE void clear() const { *word = 0; }
-    JP_DEVICE void publish_count(uint32_t count) const { store_relaxed(word, tag + count); }
-    JP_DEVICE void publish_end(Count end) const { store_relaxed(word, tag + one_tag + end); }
-
-    // Where this tile's items start. It asks several of the `tiles` before it at once.
-    JP_DEVICE Count look_back(uint32_t tiles) const {
-        constexpr int at_once = 4;
-        Count start = 0;
-        for (uint32_t back = 1;;) {
-            Count seen[at_once];
-            JP_UNROLL
-            for (int k = 0; k < at_once; k++)
-                seen[k] = load_relaxed(word - int64_t(lesser(back + k, tiles)) * radix_bins) - tag;
-            JP_UNROLL
-            for (int k = 0; k < at_once && seen[k] < 2 * one_tag; k++, back++) {
-                start += seen[k] % one_tag;
-                if (seen[k] >= one_tag)
-                    return start;
-            }
-        }
-    }
-};
+JP_DEVICE DigitChain<Count> chain_of(const Work &work, const RadixTile &tile, int pass) {
+    return {static_cast<Count *>(work.links), tile.entry, tile.number, pass};
+}
 
 JP_DEVICE Count *digit_counts(const Work &work, const RadixTile &tile, int place) {
     return static_cast<Count *>(work.digit_counts) +
@@ -127,7 +94,7 @@ JP_DEVICE void count_digits(const Sorter &sorter, const RadixTile &tile) {
             atomicAdd(reinterpret_cast<Atomic *>(digit_counts(sorter.work, tile, 0) + c), total);
     }
     if (threadIdx.x < radix_bins)
-        DigitLink(sorter.work, tile, 0).clear();
+        chain_of(sorter.work, tile, 0).clear();
 }
 
 // Thread d gets how many of the segment's keys have a digit below d.
@@ -161,11 +128,11 @@ JP_DEVICE Position find_end(const Work &work, const RadixTile &tile, int pass, i
     Count start = tile.number == 0 ? count_lesser_digits(digit_counts(work, tile, place)) : 0;
     if (threadIdx.x >= radix_bins)
         return 0;
-    DigitLink link(work, tile, pass);
+    DigitChain<Count> chain = chain_of(work, tile, pass);
     if (tile.number > 0)
-        start = link.look_back(tile.number);
+        start = chain.find_start();
     start = lesser<Count>(start, tile.segment.length() - total); // for segments that overlap
-    link.publish_end(start + total);
+    chain.publish_end(start + total);
     return tile.segment.begin + Position(start + total);
 }
 
@@ -182,8 +149,8 @@ JP_DEVICE void pass_tile(const Sorter &sorter, const RadixTile &tile, const Pass
     for (uint32_t again = 0, total = 0;; again = settled(1)) {
         digits.sort(again, [&](uint32_t found) {
             total = found;
-            if (tile.number > 0 && !again)
-                DigitLink(work, tile, pass).publish_count(total);
+            if (!again)
+                chain_of(work, tile, pass).publish_own(total);
         });
         if (again)
             break;

@@ -8,7 +8,10 @@ namespace jp::detail {
 
 constexpr int max_tiny = 4;
 
-// A thread's part of a segment: the items from `first` on, of which it has room for short_items.
+// A segment a little too long for one thread would leave two half idle, and cost a merge.
+constexpr int max_alone = sizeof(Item) <= 8 ? short_items + short_items / 4 * 2 : short_items;
+
+// A thread's part of a segment: the items from `first` on, of which it may have room for only some.
 struct Seat {
     alignas(8) Position first;
     int left;
@@ -16,7 +19,7 @@ struct Seat {
 };
 
 struct WarpStorage {
-    PairRoom<Held, Payload, max_short> room;
+    PairRoom<Held, Payload, 32 * max_alone> room;
     Seat seats[32];
 };
 
@@ -32,38 +35,39 @@ JP_DEVICE int lane_past(int through, int seat) {
 
 // Calls use(k, slot, seat, i) for those of this lane's slots that hold an item, which is item i.
 // Neighbouring lanes have neighbouring slots, and so mostly neighbouring items.
-template <class Use>
+template <int Count, class Use>
 JP_DEVICE void for_slots(const Seat *seats, const Use &use) {
     JP_UNROLL
-    for (int k = 0; k < short_items; k++) {
+    for (int k = 0; k < Count; k++) {
         unsigned slot = 32 * k + lane_index();
-        const Seat &seat = seats[slot / short_items];
-        Position i = seat.first + slot % short_items;
-        if (int(slot % short_items) < seat.left)
+        const Seat &seat = seats[slot / Count];
+        Position i = seat.first + slot % Count;
+        if (int(slot % Count) < seat.left)
             use(k, slot, seat, i);
     }
 }
 
 // Each thread is number `thread` of those that sort a segment of `length`.
+template <int Count, bool Merges>
 JP_DEVICE void sort_seated(const Sorter &sorter, WarpStorage &storage, int thread, int length) {
     Items shared = storage.room.pairs();
-    Item items[short_items] = {};
-    for_slots(storage.seats, [&](int k, int, const Seat &seat, Position i) {
+    Item items[Count] = {};
+    for_slots<Count>(storage.seats, [&](int k, int, const Seat &seat, Position i) {
         items[k] = sorter.fetch(i, seat.segment.number);
     });
     JP_UNROLL
-    for (int k = 0; k < short_items; k++)
+    for (int k = 0; k < Count; k++)
         set_item(shared, 32 * k + lane_index(), items[k]);
     __syncwarp();
-    int most_threads = warp_all_reduce(divide_up(length, short_items), Max{});
-    Items of_team = items_from(shared, (lane_index() - thread) * short_items);
-    sort_own_slots<short_items>(of_team, thread, length, sorter);
+    int most_threads = Merges ? warp_all_reduce(divide_up(length, Count), Max{}) : 1;
+    Items of_team = items_from(shared, (lane_index() - thread) * Count);
+    sort_own_slots<Count>(of_team, thread, length, sorter);
     JP_NO_UNROLL
     for (int span = 1; span < most_threads; span *= 2)
-        merge_in_shared<short_items>(of_team, thread, length, span, span * short_items, sorter,
-                                     [] { __syncwarp(); });
+        merge_in_shared<Count>(of_team, thread, length, span, span * Count, sorter,
+                               [] { __syncwarp(); });
     __syncwarp();
-    for_slots(storage.seats, [&](int, int slot, const Seat &seat, Position i) {
+    for_slots<Count>(storage.seats, [&](int, int slot, const Seat &seat, Position i) {
         sorter.finish(item_at(shared, slot), i, seat.segment);
     });
     __syncwarp();
@@ -102,8 +106,14 @@ extern "C" __global__ void __launch_bounds__(threads)
         list_others(work, mine);
 
     int my_length = mine.length() > max_short ? 0 : int(mine.length());
-    if (__all_sync(all_lanes, my_length <= max_tiny))
+    int longest = warp_all_reduce(my_length, Max{});
+    if (longest <= max_tiny)
         return sort_tiny({args, work}, mine, my_length);
+    if (max_alone > short_items && longest > short_items && longest <= max_alone) {
+        storages[warp_index()].seats[lane] = {mine.begin, my_length, mine};
+        __syncwarp();
+        return sort_seated<max_alone, false>({args, work}, storages[warp_index()], 0, my_length);
+    }
     int through = warp_inclusive_scan(divide_up(my_length, short_items), Sum{});
     for (int seated = 0, seats = shuffle(through, 31); seated < seats;) {
         int owner = lane_past(through, seated + lane);
@@ -117,7 +127,7 @@ extern "C" __global__ void __launch_bounds__(threads)
                                               {first_segment + owner, begin, begin + length}};
         seated += __popc(__ballot_sync(all_lanes, fits));
         __syncwarp();
-        sort_seated({args, work}, storages[warp_index()], thread, length);
+        sort_seated<short_items, true>({args, work}, storages[warp_index()], thread, length);
     }
 }
 

@@ -25,6 +25,25 @@ JP_DEVICE void prefetch(const Array<T, Aligned> &view, Range items) {
         bulk_prefetch(reinterpret_cast<const void *>(begin), uint32_t(end - begin));
 }
 
+// The items of a view that lie in one known segment, `shift` positions away if `Shifted`.
+template <class View, bool Shifted>
+struct OneSegment {
+    using Item = typename View::Item;
+
+    const View &view;
+    int64_t segment, shift;
+
+    JP_DEVICE Item at(int64_t i) const { return view.at(i + shift, segment); }
+
+    template <int N>
+    JP_DEVICE auto load(int64_t i) const {
+        if constexpr (Shifted)
+            return load_one_by_one<N>(*this, i);
+        else
+            return view.template load<N>(i, segment);
+    }
+};
+
 template <class A>
 struct Segments {
     static constexpr bool has_offsets = given<decltype(A::segments_offsets)>;

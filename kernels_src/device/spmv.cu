@@ -98,10 +98,9 @@ JP_DEVICE void finish_row(const A &args, int64_t row, Maybe<Acc> sum) {
 }
 
 extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
-    jitprim_spmv(const __grid_constant__ Args args, int64_t bound, uint64_t *state,
-                 const int64_t *packed) {
+    jitprim_spmv(const __grid_constant__ Args args, Walking walk) {
     FoldWith<Acc, decltype(Args::op)> fold = {args.op};
-    fold_segments(args, bound, state, packed, Terms{args}, fold,
+    fold_segments(args, walk, Terms{args}, fold,
                   [&](int64_t row, const Maybe<Acc> &sum, int64_t) { finish_row(args, row, sum); });
 }
 

@@ -26,24 +26,21 @@ JP_DEVICE uint64_t ask_for_ticket(uint64_t *state) {
 }
 
 // The block with the last ticket readies the next launch.
-JP_DEVICE Ticket collect_ticket(uint64_t *state, uint64_t asked) {
+JP_DEVICE Ticket collect_ticket(uint64_t *state, uint64_t asked, uint32_t blocks = gridDim.x) {
     Ticket ticket = {uint32_t(asked), uint32_t(asked >> 32) + 1};
-    if (ticket.number == gridDim.x - 1)
+    if (ticket.number == blocks - 1)
         store_relaxed(state, uint64_t(ticket.tag) << 32);
     return ticket;
 }
 
-JP_DEVICE Ticket take_ticket(uint64_t *state) {
-    return collect_ticket(state, ask_for_ticket(state));
-}
-
-// All threads call this, once. A lone block meets no other, and its `state` may be null.
-JP_DEVICE Ticket take_block_ticket(uint64_t *state) {
+// All threads of each of the `blocks` that meet call this, once. A lone block meets no other, and
+// its `state` may be null.
+JP_DEVICE Ticket take_block_ticket(uint64_t *state, uint32_t blocks = gridDim.x) {
     __shared__ Ticket ticket;
-    if (gridDim.x == 1)
+    if (blocks == 1)
         return {0, 0};
     if (threadIdx.x == 0)
-        ticket = take_ticket(state);
+        ticket = collect_ticket(state, ask_for_ticket(state), blocks);
     __syncthreads();
     return ticket;
 }

@@ -13,25 +13,6 @@ namespace jp::detail {
 // A piece of this many steps fits one window, wherever it starts.
 constexpr int window_steps = window_items - (grain - 1);
 
-// The items of a view that lie in one known segment, `shift` positions away if `Shifted`.
-template <class View, bool Shifted>
-struct OneSegment {
-    using Item = typename View::Item;
-
-    const View &view;
-    int64_t segment, shift;
-
-    JP_DEVICE Item at(int64_t i) const { return view.at(i + shift, segment); }
-
-    template <int N>
-    JP_DEVICE auto load(int64_t i) const {
-        if constexpr (Shifted)
-            return load_one_by_one<N>(*this, i);
-        else
-            return view.template load<N>(i, segment);
-    }
-};
-
 template <bool Shifted, class View>
 JP_DEVICE OneSegment<View, Shifted> in_segment(const View &view, int64_t segment, int64_t shift) {
     return {view, segment, shift};

@@ -35,6 +35,7 @@ JPI_KNOBS(reduce, {
     int threads;
     int bytes;  /* that a thread loads at once */
     int blocks; /* for each multiprocessor */
+    int lone;   /* up to 2^lone items, the kernel is made for one block */
 });
 
 jp_status jpi_launch_fold(jpi_call *call, jpi_fold fold, int64_t n) {
@@ -53,11 +54,13 @@ jp_status jpi_launch_fold(jpi_call *call, jpi_fold fold, int64_t n) {
     int loads = jpi_loads_for(tuned.bytes, pack * widest, 4);
     jpi_constant(call, "pack", pack);
     jpi_constant(call, "loads", loads);
+    bool is_lone = n <= jpi_two_to(tuned.lone);
+    jpi_constant(call, "is_lone", is_lone);
 
     int64_t tiles = jpi_divide_up(n, (int64_t)threads * loads * pack);
     int most =
         fold.portable ? PORTABLE_BLOCKS : call->context->device->multiprocessors * tuned.blocks;
-    int64_t blocks = jpi_max(1, jpi_min(tiles, most));
+    int64_t blocks = is_lone ? 1 : jpi_max(1, jpi_min(tiles, most));
     void *state = NULL;
     if (blocks > 1)
         JPI_TRY(jpi_state(call, jpi_state_bytes(blocks, fold.partial_bytes), 1, &state));

@@ -37,6 +37,7 @@ static jp_status extrema(jpi_call *call, jp_extrema_args *args) {
     if (!args->segments)
         return jpi_launch_fold(call, (jpi_fold){JPI_FOLD_EXTREMA, partial_bytes}, args->n);
     jpi_walk_over(&walk, &args->in, item, partial_bytes);
+    walk.commutative = true;
     return jpi_fold_segments(call, "segmented_extrema", &walk);
 }
 

@@ -20,6 +20,7 @@ static jp_status reduce(jpi_call *call, jp_reduce_args *args) {
     if (!args->segments)
         return jpi_launch_fold(call, fold, args->n);
     jpi_walk_over(&walk, &args->in, args->in.type, args->acc->size);
+    walk.commutative = fold.kind == JPI_FOLD_IN_ANY_ORDER;
     walk.portable = args->portable;
     return jpi_fold_segments(call, "segmented_reduce", &walk);
 }

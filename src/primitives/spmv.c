@@ -70,6 +70,7 @@ static jp_status spmv(jpi_call *call, jp_spmv_args *args) {
     JPI_TRY(jpi_check_overlaps(call));
     walk.computed = args->values.kind == JP_VIEW_COMPUTED || args->indices.kind == JP_VIEW_COMPUTED;
     walk.gathers = true;
+    walk.commutative = !args->op || args->op->flags & JP_COMMUTATIVE;
     walk.partial_bytes = walk.item->size;
     return jpi_fold_segments(call, "spmv", &walk);
 }

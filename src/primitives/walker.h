@@ -14,7 +14,8 @@ typedef struct jpi_walk {
     uint64_t partial_bytes; /* of the fold of some items */
     bool computed;          /* items pass through registers, and may depend on their segment */
     bool gathers;           /* each is a product with an item from elsewhere */
-    bool portable;          /* as in jp_reduce_args */
+    bool commutative;
+    bool portable; /* as in jp_reduce_args */
 } jpi_walk;
 
 /* Follows jpi_item_count, and adds `segments`. NULL adds nothing, and counts as one segment. */

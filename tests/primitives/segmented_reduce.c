@@ -92,6 +92,23 @@ TEST(segmented_reduce_gives_each_of_a_few_segments_a_block, SANITIZE) {
     }
 }
 
+/* Every mix has blocks for its segments here, and pieces for the longer ones. */
+TEST(segmented_reduce_shares_out_the_long_among_whole_segments, SANITIZE | SCHEDULES) {
+    Operator op = built_in_operator("sum", JP_U32);
+    jp_queue *whole =
+        OPEN_SESSION(.tune = "walk.few_bytes=1,walk.whole_from=1,walk.piece_bytes=64").queue;
+    FOR_EACH_ROUND (k, 2 * MIX_COUNT) {
+        Mix mix = k / 2;
+        int64_t most = mix == TINY ? 60 : mix == HEAVY_TAIL || mix == SHORT ? 2000 : 16000;
+        Layout layout =
+            random_layout(k % 2 ? BY_LENGTH : BY_OFFSETS, mix, on_gpu() ? 20 * most : most);
+        check_with(whole, &op, layout, NULL, (jp_view){0});
+        int64_t n = random_between(0, layout.n);
+        check_with(whole, &op, cut_off(layout, n, random_between(layout.count / 2, layout.count)),
+                   random_operands(&op, 1), DEVICE_VALUE(JP_I64, int64_t, n));
+    }
+}
+
 TEST(segmented_reduce_sums_at_every_size, PLAIN) {
     Operator op = built_in_operator("sum", JP_U32);
     FOR_EACH_SIZE (n, op.type)

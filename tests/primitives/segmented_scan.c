@@ -174,6 +174,8 @@ TEST(segmented_scan_rounds_alike_in_any_schedule_and_at_any_address, SMALL_TILES
 /* Guard bytes show a stray write, and the sanitizers a stray read. Then good offsets still work. */
 TEST(segments_of_any_offsets_stay_in_bounds, SANITIZE | SMALL_TILES) {
     Operator op = struct_operator(JP_TYPE(Affine));
+    jp_queue *whole =
+        OPEN_SESSION(.tune = "walk.few_bytes=1,walk.whole_from=32,walk.piece_bytes=1").queue;
     FOR_EACH_ROUND (k, 14) {
         int64_t n = k == 4 || k == 5 ? 60 : several_tiles(op.type) / 2;
         Layout layout = random_layout(k % 2, k % 4 < 2 ? TINY : SHORT, n);
@@ -188,6 +190,10 @@ TEST(segments_of_any_offsets_stay_in_bounds, SANITIZE | SMALL_TILES) {
                                 .segments = &layout.segments, .op = op.code)));
         OK(jp_scan(q, &c.args));
         OK(jp_wait(q));
+        OK(jp_reduce(whole, JP_ARGS(reduce, .in = JP_ARRAY(JP_U32, c.args.in.data), .n = layout.n,
+                                    .out = JP_ARRAY(JP_U32, c.args.total.data),
+                                    .segments = &layout.segments, .op = JP_SUM)));
+        OK(jp_wait(whole));
     }
     check(&op, random_layout(BY_OFFSETS, SHORT, several_tiles(op.type)), INIT | TOTAL | EXCLUSIVE);
 }

@@ -13,7 +13,7 @@ static const char small_tiles[] =
     "merge_sort.run_threads=64,merge_sort.run_items=5,merge_sort.threads=64,merge_sort.items=3,"
     "merge_sort.small_bits=11,"
     "radix.small=64,radix.items=3,radix.count_threads=64,"
-    "reduce.threads=64,"
+    "reduce.threads=64,reduce.lone=6,"
     "scan.threads=64,scan.vectors=1,"
     "search.few=6,search.sample_bytes=512,search.threads=64,search.sorted_threads=32,"
     "segmented_sort.short_items=3,segmented_sort.threads=128,segmented_sort.items=3,"
@@ -22,7 +22,8 @@ static const char small_tiles[] =
     "segmented_sort.few_threads=64,segmented_sort.few_items=3,"
     "top_k.most=128,top_k_limit.threads=64,"
     "top_k_tree.threads=32,top_k_tree.pack=1,top_k_tree.keys=1,top_k_tree.direct=64,"
-    "walk.threads=64,walk.vectors=1,walk.small=11,walk.few_bytes=512,";
+    "walk.threads=64,walk.vectors=1,walk.small=11,walk.few_bytes=512,"
+    "walk.whole_from=200,walk.whole_to=2000,walk.piece_bytes=1,";
 
 /* Likewise the values that give a short input the tiles of a long one. */
 static const char large_tiles[] = "compact.as_for=28";

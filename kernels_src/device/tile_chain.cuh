@@ -1,0 +1,87 @@
+// What tiles publish so that later ones can fold all before them: look_back.cuh and carry.cuh.
+//
+// A block's tile is the number of its ticket, and tiles form groups of 32. The totals of groups are
+// folded strictly from left to right, so it makes no difference to the bits which group's published
+// prefix a tile happens to start from. The host side is jpi_look_back_state.
+#pragma once
+
+#include <jitprim/device/state.cuh>
+#include <jitprim/warp/shuffle.cuh>
+
+namespace jp::detail {
+
+template <class T>
+class TileChain {
+  protected:
+    // Each tile's own fold; then each group's total, and its prefix with that total.
+    Slots<T> slots;
+    uint32_t tile;
+
+    JP_DEVICE TileChain(uint64_t *state, Ticket ticket)
+        : slots(state, ticket), tile(ticket.number) {}
+
+    JP_DEVICE static int64_t total_slot(uint32_t group) { return gridDim.x + 2 * int64_t(group); }
+    JP_DEVICE static int64_t prefix_slot(uint32_t group) { return total_slot(group) + 1; }
+
+    // One thread asks for the slots that a tile will write.
+    JP_DEVICE static void prefetch(uint64_t *state, uint32_t tile) {
+        Slots<T> slots(state, {});
+        slots.prefetch(tile);
+        if (tile % 32 == 31)
+            slots.prefetch(total_slot(tile / 32));
+    }
+
+    // What lane k knows of the group k + 1 back, if that is within `reach`: its prefix, or failing
+    // that its total.
+    struct Watch {
+        uint32_t reach;
+        Words<T> seen = {};
+        bool has_prefix = false, has_total = false;
+    };
+
+    JP_DEVICE void look(Watch &watch) const {
+        if (uint32_t back = lane_index(), group = tile / 32; back < lesser(group, watch.reach)) {
+            Words<T> total;
+            watch.has_prefix = slots.poll(prefix_slot(group - 1 - back), watch.seen);
+            watch.has_total = slots.poll(total_slot(group - 1 - back), total);
+            if (!watch.has_prefix)
+                watch.seen = total;
+        }
+    }
+
+    // A warp waits until a group has a prefix and all nearer ones have totals. Only the lanes that
+    // lack an answer ask again.
+    template <class Op>
+    JP_DEVICE T fold_groups_before(Watch watch, const Op &op) const {
+        unsigned prefixes;
+        for (;;) {
+            prefixes = __ballot_sync(all_lanes, watch.has_prefix);
+            unsigned lacking = __ballot_sync(all_lanes, !watch.has_total || !prefixes);
+            lacking &= ~prefixes & (prefixes - 1);
+            if (!lacking)
+                break;
+            if (lacking >> lane_index() & 1)
+                look(watch);
+        }
+        int nearest = __ffs(int(prefixes)) - 1;
+        T prefix = shuffle(watch.seen, nearest).item();
+        JP_NO_UNROLL
+        while (nearest-- > 0)
+            prefix = op(prefix, shuffle(watch.seen, nearest).item());
+        return prefix;
+    }
+
+  public:
+    // All threads of a block whose tile lies past the count call this, and nothing else.
+    JP_DEVICE void abstain() const {
+        if (gridDim.x == 1 || threadIdx.x != 0)
+            return;
+        slots.refresh(tile);
+        if (tile % 32 == 31) {
+            slots.refresh(total_slot(tile / 32));
+            slots.refresh(prefix_slot(tile / 32));
+        }
+    }
+};
+
+} // namespace jp::detail
