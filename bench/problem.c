@@ -5,7 +5,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { ALIGNMENT = 512, BYTES_PER_ITEM = 96, SPARE_BYTES = 1 << 29, POISON = 0xA5 };
+enum { ALIGNMENT = 512, BYTES_PER_ITEM = 96, POISON = 0xA5 };
+
+/* A peer's histogram of a million bins takes 2 GiB of scratch at any size. */
+#define SPARE_BYTES ((size_t)3 << 30)
 
 typedef struct output {
     void *items, *kept;

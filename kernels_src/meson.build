@@ -95,7 +95,7 @@ kernel_files = files(
   'device/segmented_extrema.cu',
   'device/segmented_reduce.cu',
   'device/segmented_scan.cu',
-  'device/segmented_scan_small.cu',
+  'device/segmented_scan_whole.cu',
   'device/segmented_sort.cuh',
   'device/segmented_sort_digits.cuh',
   'device/segmented_sort_few.cu',

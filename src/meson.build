@@ -75,6 +75,7 @@ sources = files(
   'primitives/top_k_tree.c',
   'primitives/transform.c',
   'primitives/walker.c',
+  'primitives/whole_segments.c',
   'runtime/call.c',
   'runtime/context.c',
   'runtime/memory.c',

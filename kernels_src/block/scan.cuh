@@ -69,34 +69,31 @@ struct Scanned {
 
 namespace detail {
 
-// Where an operator has one, starting from it saves each thread a test.
-template <class T, class Op>
-JP_DEVICE Maybe<T> exact_identity() {
-    if constexpr (is_built_in<Op> && is_integer<T>)
-        return Op::template identity<T>();
-    else if constexpr (same<Op, Sum> && is_one_of<T, float, double>)
-        return T(-0.0);
+// Else the load of a small item would move behind a test of whether it is needed, and wait for it.
+template <class T>
+JP_DEVICE T read_now(const T &shared) {
+    if constexpr (sizeof(T) <= 16)
+        return move_words(shared, [](uint32_t word) { return settled(word); });
     else
-        return {};
+        return shared;
 }
 
-// Appends `next` if it is real. Where `fold` is known to be absent, this takes no branch.
+// Appends `next` if it is present. Where `fold` is known to be absent, this takes no branch.
 template <class T, class Op>
-JP_DEVICE void fold_in(Maybe<T> &fold, const T &next, bool is_real, const Op &op) {
+JP_DEVICE void fold_in(Maybe<T> &fold, const Maybe<T> &next, const Op &op) {
     if (!fold.present)
-        fold = {next, is_real};
-    else if (is_real)
-        fold.value = op(fold.value, next);
+        fold = next;
+    else if (next.present)
+        fold.value = op(fold.value, next.value);
 }
 
-// Appends the items of the lanes before this one, from the scan `through` of the first `valid`.
+// The fold of the lanes before this one, from the scan `through` of the first `valid`.
 template <class T, class Op>
-JP_DEVICE void fold_earlier_lanes(Maybe<T> &before, const T &own, const T &through, const Op &op,
-                                  int valid) {
+JP_DEVICE Maybe<T> of_earlier_lanes(const T &own, const T &through, const Op &, int valid) {
     if constexpr (same<Op, Sum> && is_integer<T>)
-        before.append(T(Wrapping<T>(through) - Wrapping<T>(own)), op);
+        return T(Wrapping<T>(through) - Wrapping<T>(own));
     else
-        fold_in(before, shuffle_up(through, 1), lane_index() > 0 && lane_index() < valid, op);
+        return {shuffle_up(through, 1), lane_index() > 0 && lane_index() < valid};
 }
 
 // Folds the totals of the warps before this one into `before`, and gives that and all the totals.
@@ -109,8 +106,12 @@ JP_DEVICE T fold_earlier_warps(BlockScanStorage<T, Threads> &storage, Maybe<T> &
         const T *of_warp = &storage.of_warp[0];
         int earlier =
             valid_warps == Threads / 32 ? warp_index() : lesser(warp_index(), valid_warps);
-        if (earlier > 0)
-            before.append(fold_items<greater(1, Threads / 32 - 1)>(of_warp, op, earlier), op);
+        Maybe<T> of_earlier(read_now(of_warp[0]), earlier > 0);
+        for_items<T, greater(0, Threads / 32 - 2)>(Threads / 32, [&](int k) {
+            if (T next = read_now(of_warp[k + 1]); k + 1 < earlier)
+                of_earlier.value = op(of_earlier.value, next);
+        });
+        fold_in(before, of_earlier, op);
         if (valid_warps > 0)
             total.append(fold_items<Threads / 32>(of_warp, op, valid_warps), op);
     } else {
@@ -133,10 +134,11 @@ JP_DEVICE T fold_earlier_threads(BlockScanStorage<T, Threads> &storage, Maybe<T>
     T inclusive = warp_inclusive_scan(item, op, valid_lanes);
     if (lane == valid_lanes - 1)
         storage.of_warp[warp_index()] = inclusive;
+    Maybe<T> in_warp = of_earlier_lanes(item, inclusive, op, valid_lanes);
     __syncthreads();
     bool has_prefix = before.present;
     T total = fold_earlier_warps(storage, before, op, warps_with_items<Threads>(valid));
-    fold_earlier_lanes(before, item, inclusive, op, valid_lanes);
+    fold_in(before, in_warp, op);
     before.present = has_prefix || threadIdx.x > 0; // as it is, but in a form that compiles well
     return total;
 }
@@ -152,7 +154,7 @@ JP_DEVICE void scan_rake(Rake<T, Threads> &rake, Maybe<T> before, const Op &op, 
     if (mine > 0)
         rake.take_stretch(lane, items);
     T own = thread_reduce(items, op, mine), through = warp_inclusive_scan(own, op, lanes);
-    fold_earlier_lanes(before, own, through, op, lanes);
+    fold_in(before, of_earlier_lanes(own, through, op, lanes), op);
 
     folds[0] = before.value;
     for_items<T, stretch - 1>(mine - 1, [&](int k) {
@@ -177,7 +179,7 @@ JP_DEVICE T fold_earlier_threads(BlockScanStorage<T, Threads, Method::raking> &s
     if (valid > 0)
         total.append(storage.rake.stretch_of(threads_with_items<32, stretch>(valid) - 1)[stretch],
                      op);
-    before = {storage.rake[threadIdx.x], before.present || threadIdx.x > 0};
+    before = {read_now(storage.rake[threadIdx.x]), before.present || threadIdx.x > 0};
     return total.value;
 }
 
@@ -191,7 +193,7 @@ JP_DEVICE T block_inclusive_scan(BlockScanStorage<T, Threads, How> &storage, T (
                                  const Op &op, int valid = Threads * Items,
                                  detail::Exactly<Maybe<T>> prefix = {}) {
     if (!prefix.present)
-        prefix = detail::exact_identity<T, Op>();
+        prefix = detail::exact_identity<T>(op);
     int mine = detail::valid_in_thread<Threads, Items>(valid);
     T total = detail::fold_earlier_threads(storage, prefix, thread_reduce(items, op, mine), op,
                                            detail::threads_with_items<Threads, Items>(valid));

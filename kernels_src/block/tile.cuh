@@ -4,6 +4,7 @@
 #pragma once
 
 #include <jitprim/thread/items.cuh>
+#include <jitprim/thread/operators.cuh>
 
 namespace jp::detail {
 
@@ -35,6 +36,17 @@ JP_DEVICE int threads_with_items(int valid) {
 template <int Threads>
 JP_DEVICE int warps_with_items(int valid) {
     return threads_with_items<Threads / 32, 32>(valid);
+}
+
+// Where an operator has one, starting from it saves each thread a test.
+template <class T, class Op>
+JP_DEVICE Maybe<T> exact_identity(const Op &) {
+    if constexpr (is_built_in<Op> && is_integer<T>)
+        return Op::template identity<T>();
+    else if constexpr (same<Op, Sum> && is_one_of<T, float, double>)
+        return T(-0.0);
+    else
+        return {};
 }
 
 } // namespace jp::detail

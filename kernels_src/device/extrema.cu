@@ -1,5 +1,5 @@
 // jp_extrema. The prelude gives Args {n_device, in, min, min_index, max, max_index, less},
-// last_max, pack, loads, is_lone and threads.
+// last_max, pack, loads, lone and threads.
 #include <jitprim/device/extremes.cuh>
 #include <jitprim/device/fold.cuh>
 
@@ -7,11 +7,11 @@ namespace jp::detail {
 
 extern "C" __global__ void __launch_bounds__(threads)
     jitprim_extrema(const __grid_constant__ Args args, int64_t bound, uint64_t *state) {
-    using Fold = Extremes<decltype(Args::in)::Item, Args, last_max>;
+    using Fold = ExtremaFold<Args, last_max>;
     Fold fold = {args};
-    FoldEngine<Fold, pack, loads, threads, is_lone>::run(
+    FoldEngine<Fold, pack, loads, threads, lone>::run(
         fold, args.in, item_count(args.n_device, bound), state,
-        [&](const Maybe<Fold::Partial> &found) { fold.write(found, 0); });
+        [&](const Maybe<Fold::Partial> &found) { fold.write(found, 0, 0); });
 }
 
 } // namespace jp::detail

@@ -128,11 +128,56 @@ struct Extremes {
         }
     };
 
-    JP_DEVICE void write(const Maybe<Partial> &found, int64_t at) const {
-        const Found<T> *ends = found.value.ends;
+    // Indices count from position `first`.
+    JP_DEVICE void write(Maybe<Partial> found, int64_t at, int64_t first) const {
+        Found<T> *ends = found.value.ends;
+        for (int k = 0; found.present && k <= max_place; k++)
+            ends[k].index -= first;
         Least::write(ends[0], found.present, args.min, args.min_index, at);
         Greatest::write(ends[max_place], found.present, args.max, args.max_index, at);
     }
 };
+
+// The same for integers where no index is wanted. Those that tie are alike, so none is needed.
+template <class T, class A>
+struct Bounds {
+    static constexpr bool commutative = true;
+
+    struct Partial {
+        T least, greatest;
+    };
+
+    const A &args;
+
+    JP_DEVICE static Partial of_nothing() { return {Min::identity<T>(), Max::identity<T>()}; }
+
+    JP_DEVICE Partial operator()(const Partial &a, const Partial &b) const {
+        return {Min{}(a.least, b.least), Max{}(a.greatest, b.greatest)};
+    }
+
+    template <int N>
+    struct Running {
+        Maybe<Partial> so_far = {of_nothing(), false};
+
+        JP_DEVICE void add(const Bounds &fold, const Pack<T, N> &items, int64_t) {
+            JP_UNROLL
+            for (int k = 0; k < N; k++)
+                so_far = fold(so_far.value, {items[k], items[k]});
+        }
+
+        JP_DEVICE const Maybe<Partial> &result(const Bounds &) const { return so_far; }
+    };
+
+    JP_DEVICE void write(const Maybe<Partial> &found, int64_t at, int64_t) const {
+        Partial bounds = found.present ? found.value : of_nothing();
+        args.min.put(at, bounds.least);
+        args.max.put(at, bounds.greatest);
+    }
+};
+
+template <class A, bool LastMax, class T = typename decltype(A::in)::Item>
+using ExtremaFold = Choose<is_integer<T> && !given<decltype(A::less)> &&
+                               !given<decltype(A::min_index)> && !given<decltype(A::max_index)>,
+                           Bounds<T, A>, Extremes<T, A, LastMax>>;
 
 } // namespace jp::detail

@@ -15,6 +15,17 @@
 
 namespace jp::detail {
 
+// Gives thread 0 the fold of what the first `valid` threads have. The others have nothing, and an
+// exact identity in its place saves all the tests of that.
+template <class Partial, int Threads, class Fold>
+JP_DEVICE Partial reduce_present(BlockReduceStorage<Partial, Threads> &storage,
+                                 const Maybe<Partial> &mine, const Fold &fold, int valid) {
+    const auto &op = merger(fold);
+    if (Maybe<Partial> nothing = exact_identity<Partial>(op); nothing.present)
+        return block_reduce(storage, mine.present ? mine.value : nothing.value, op);
+    return block_reduce(storage, mine.value, op, valid);
+}
+
 // All threads call. It waits for `count` slots from `first` on, and gives thread 0 their fold.
 template <class Partial, int Threads, class Fold>
 JP_DEVICE Partial fold_slots(BlockReduceStorage<Partial, Threads> &storage, const Fold &fold,
@@ -24,11 +35,11 @@ JP_DEVICE Partial fold_slots(BlockReduceStorage<Partial, Threads> &storage, cons
     JP_NO_UNROLL
     for (int k = begin; k < lesser(count, begin + each); k++)
         mine.append(slots.await(first + k), fold);
-    return block_reduce(storage, mine.value, merger(fold), divide_up(count, each));
+    return reduce_present(storage, mine, fold, divide_up(count, each));
 }
 
-// `Lone` promises a grid of one block, whose shorter code is fetched sooner.
-template <class Fold, int N, int Loads, int Threads, bool Lone>
+// Unless it is 0, `Lone` promises one block and at most so many items. That code is fetched sooner.
+template <class Fold, int N, int Loads, int Threads, int Lone>
 class FoldEngine {
     using Partial = typename Fold::Partial;
     using Storage = BlockReduceStorage<Partial, Threads>;
@@ -67,7 +78,7 @@ class FoldEngine {
         if (N > 1 && end * N < n && past >= 0 && past < Threads * Loads && past % Threads == 0)
             add_rest(mine, fold, in, n);
         int valid = int(lesser<int64_t>(Threads, divide_up<int64_t>(n, N) - start));
-        return block_reduce(storage, mine.value, merger(fold), valid);
+        return reduce_present(storage, mine, fold, valid);
     }
 
     // In order, a warp takes a stretch of `rounds` rounds, in each of which a lane takes a stretch.
@@ -118,6 +129,8 @@ class FoldEngine {
                               const Finish &finish) {
         __shared__ Storage storage;
         __shared__ Ticket ticket;
+        if (Lone)
+            n = lesser<uint32_t>(uint32_t(n), Lone);
         uint64_t asked = 0; // now, so that the ticket is there when the items have been read
         if (blocks() > 1 && threadIdx.x == Threads - 1) {
             asked = ask_for_ticket(state);

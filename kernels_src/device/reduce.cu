@@ -1,4 +1,4 @@
-// jp_reduce. The prelude gives Args {n_device, in, out, init, op}, Acc, pack, loads, is_lone and threads.
+// jp_reduce. The prelude gives Args {n_device, in, out, init, op}, Acc, pack, loads, lone and threads.
 #include <jitprim/device/fold.cuh>
 
 namespace jp::detail {
@@ -6,7 +6,7 @@ namespace jp::detail {
 extern "C" __global__ void __launch_bounds__(threads)
     jitprim_reduce(const __grid_constant__ Args args, int64_t bound, uint64_t *state) {
     int64_t n = item_count(args.n_device, bound);
-    FoldEngine<FoldWith<Acc, decltype(Args::op)>, pack, loads, threads, is_lone>::run(
+    FoldEngine<FoldWith<Acc, decltype(Args::op)>, pack, loads, threads, lone>::run(
         {args.op}, args.in, n, state, [&](const Maybe<Acc> &of_items) {
             Maybe<Acc> result = initial_value<Acc>(args.init);
             result.append(of_items, args.op);

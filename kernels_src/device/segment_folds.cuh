@@ -7,14 +7,6 @@
 
 namespace jp::detail {
 
-// The twin of `walking` in src/primitives/walker.c.
-struct Walking {
-    int64_t bound;
-    uint64_t *state;
-    const int64_t *packed;
-    int32_t pieces, piece_steps; // see whole_segments.cuh
-};
-
 // The pieces are as long as the grid makes them, and a warp keeps the first segment that ends in
 // its piece until the carry from the pieces before has come.
 template <class A, class In, class Fold, class Finish>
@@ -65,18 +57,10 @@ JP_DEVICE void fold_path(const Path<A> &path, const In &in, const Fold &fold, ui
 template <class A, class In, class Fold, class Finish>
 JP_DEVICE void fold_segments(const A &args, const Walking &walk, const In &in, const Fold &fold,
                              const Finish &finish) {
-    if constexpr (whole_segments) {
-        __shared__ BlockReduceStorage<typename Fold::Partial, threads> storage;
-        BlockFolder<In, Fold, pack> block(storage, in, fold);
-        if (int s = int(blockIdx.x) - walk.pieces; s >= 0) [[likely]]
-            block.take_segment(Segments<A>(args, item_count(args.n_device, walk.bound)), s,
-                               walk.piece_steps, finish);
-        else if constexpr (Fold::commutative && Segments<A>::has_offsets)
-            block.take_piece(Path<A>(args, walk.bound, nullptr), walk.state, walk.pieces,
-                             walk.piece_steps, finish);
-    } else {
+    if constexpr (whole_segments)
+        fold_whole_segments(args, walk, in, fold, finish);
+    else
         fold_path(Path<A>(args, walk.bound, walk.packed), in, fold, walk.state, finish);
-    }
 }
 
 } // namespace jp::detail

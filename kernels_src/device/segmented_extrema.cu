@@ -7,15 +7,12 @@ namespace jp::detail {
 
 extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
     jitprim_segmented_extrema(const __grid_constant__ Args args, Walking walk) {
-    using Fold = Extremes<decltype(Args::in)::Item, Args, last_max>;
+    using Fold = ExtremaFold<Args, last_max>;
     Fold fold = {args};
-    auto finish = [&](int64_t s, Maybe<Fold::Partial> found, int64_t first) {
-        if (found.present)
-            for (auto &end : found.value.ends)
-                end.index -= first;
-        fold.write(found, s);
-    };
-    fold_segments(args, walk, args.in, fold, finish);
+    fold_segments(args, walk, args.in, fold,
+                  [&](int64_t s, const Maybe<Fold::Partial> &found, int64_t first) {
+                      fold.write(found, s, first);
+                  });
 }
 
 } // namespace jp::detail

@@ -82,8 +82,8 @@ JP_DEVICE void list_longer(const Segments<Args> &segments, const Work &work) {
     }
 }
 
-extern "C" __global__ void __launch_bounds__(threads,
-                                             KeyOrder::is_exact && !has_values<Payload> ? 2 : 1)
+extern "C" __global__ void
+__launch_bounds__(threads, KeyOrder::is_exact && !has_values<Payload> && threads <= 512 ? 2 : 1)
     jitprim_segmented_sort_few(const __grid_constant__ Args args,
                                const __grid_constant__ Work work) {
     __shared__ FewStorage storage;
@@ -94,7 +94,7 @@ extern "C" __global__ void __launch_bounds__(threads,
     if (blockIdx.x >= segments.count)
         return;
     Segment segment = Segment::of(segments, blockIdx.x);
-    if (segment.length() <= threads)
+    if (segment.length() <= lesser(threads, 512))
         sort_by_counting({args, work}, storage.room.pairs(), segment);
     else if (segment.length() <= capacity)
         sort_in_block({args, work}, storage, segment);

@@ -1,8 +1,8 @@
-// Where a call is small, or its segments are of about a tile, each gets a block to itself. That
-// saves the searches and the waits of a walk.
+// Where segments are not many, or are of about a tile, each gets a block to itself. That saves the
+// searches and the waits of a walk. The prelude gives pack, packs and threads.
 //
-// So that no block is left with much of the work, the grid may start with blocks that take a piece
-// of the path (path.cuh) each, and fold the segments that are longer than a piece.
+// So that no block is left with much of the work, the grid may start with blocks that each take a
+// piece of the path (path.cuh), and in it the parts of segments that are longer than a piece.
 #pragma once
 
 #include <jitprim/device/fold.cuh>
@@ -10,56 +10,74 @@
 
 namespace jp::detail {
 
-// A block takes `round` items at a time, and each round would wait for memory anew.
+// The twin of jpi_walking in src/primitives/whole_segments.h.
+struct Walking {
+    int64_t bound;
+    uint64_t *state;
+    const int64_t *packed;
+    int32_t pieces, piece_steps;
+};
+
+// A block takes `round` items at a time, and each of its first rounds would wait for memory anew.
 template <class In>
 JP_DEVICE void prefetch_later_rounds(const In &in, Range items, int round) {
     if (threadIdx.x == 0 && items.length() > round)
-        prefetch(in, {items.begin + round, items.end});
+        prefetch(in, {items.begin + round, lesser(items.end, items.begin + 8 * round)});
 }
 
-// All threads call each function. Folds land in thread 0, and the next needs a barrier first.
-template <class In, class Fold, int N>
-class BlockFolder {
+// Folds items of one segment into thread 0. All threads call, with a barrier between two calls.
+template <class In, class Fold>
+struct BlockFolder {
     using Item = typename In::Item;
     using Partial = typename Fold::Partial;
+    using Storage = BlockReduceStorage<Partial, threads>;
 
-    BlockReduceStorage<Partial, threads> &storage;
     const In &in;
     const Fold &fold;
 
+    JP_DEVICE static Storage &storage() {
+        __shared__ Storage shared;
+        return shared;
+    }
+
+    JP_DEVICE Maybe<Partial> operator()(int64_t s, Range items) const {
+        if constexpr (Fold::commutative)
+            return {in_any_order(s, items), items.length() > 0};
+        else
+            return {in_order(s, items), items.length() > 0};
+    }
+
     // Threads take whole packs in turn, and the first few also an item that is in none.
-    JP_DEVICE Partial fold_in_any_order(int64_t s, Range items) const {
-        constexpr int loads = greater<int>(1, lesser<int>(4, 64 / (N * sizeof(Item))));
+    JP_DEVICE Partial in_any_order(int64_t s, Range items) const {
         int me = int(threadIdx.x), length = int(items.length());
-        int head = lesser(int(-items.begin & (N - 1)), length);
-        int packs = unsigned(length - head) / N, loose = length - packs * N;
-        prefetch_later_rounds(in, items, threads * loads * N);
+        int head = lesser(int(-items.begin & (pack - 1)), length);
+        int whole = unsigned(length - head) / pack, loose = length - whole * pack;
+        prefetch_later_rounds(in, items, threads * packs * pack);
 
         Pack<Item, 1> alone;
-        int64_t place = items.begin + (me < head ? me : me + packs * N);
+        int place = me < head ? me : me + whole * pack;
         if (me < loose)
-            alone.set(0, in.at(place, s));
-        typename Fold::template Running<N> running = {};
-        int64_t first = uint64_t(items.begin + head) / N;
+            alone.set(0, in.at(items.begin + place, s));
+        typename Fold::template Running<pack> running = {};
+        int64_t first = uint64_t(items.begin + head) / pack;
         JP_NO_UNROLL
-        for (int k = me; k < packs; k += threads * loads)
-            for_packs<N, loads, threads>(OneSegment<In, false>{in, s, 0}, first + k, first + packs,
-                                         [&](const auto &loaded, int64_t i) {
-                                             running.add(fold, convert_pack<Item>(loaded), i);
-                                         });
+        for (int k = me; k < whole; k += threads * packs)
+            for_packs<pack, packs, threads>(OneSegment<In, false>{in, s, 0}, first + k,
+                                            first + whole, [&](const auto &loaded, int64_t i) {
+                                                running.add(fold, convert_pack<Item>(loaded), i);
+                                            });
         Maybe<Partial> mine = running.result(fold);
         if (me < loose) {
             typename Fold::template Running<1> one = {};
-            one.add(fold, alone, place);
+            one.add(fold, alone, items.begin + place);
             mine.append(one.result(fold), fold);
         }
-        return block_reduce(storage, mine.value, merger(fold),
-                            greater(lesser(packs, threads), loose));
+        return reduce_present(storage(), mine, fold, greater(lesser(whole, threads), loose));
     }
 
     // A thread takes a stretch. With an odd length, a warp's loads meet in no bank.
-    JP_DEVICE Partial fold_in_order(int64_t s, Range items) const {
-        constexpr int loads = greater<int>(1, lesser<int>(16, 64 / sizeof(Item)));
+    JP_DEVICE Partial in_order(int64_t s, Range items) const {
+        constexpr int loads = lesser(16, packs * pack);
         int length = int(items.length()), each = divide_up(length, threads) | 1;
         int first = int(threadIdx.x) * each, end = lesser(length, first + each);
         prefetch_later_rounds(in, items, threads * loads);
@@ -77,68 +95,104 @@ class BlockFolder {
                 if (k < end - first)
                     running.add(fold, loaded[k], i + k);
         }
-        return block_reduce(storage, running.result(fold).value, fold, divide_up(length, each));
+        return reduce_present(storage(), running.result(fold), fold, divide_up(length, each));
     }
+};
 
-    JP_DEVICE Maybe<Partial> fold_items(int64_t s, Range items) const {
-        if constexpr (Fold::commutative)
-            return {fold_in_any_order(s, items), items.length() > 0};
-        else
-            return {fold_in_order(s, items), items.length() > 0};
+// What a block has of a segment.
+struct Part {
+    int64_t segment;
+    Range whole, mine;
+};
+
+// Calls use(part) for the segment of a block that is past the pieces, unless they take it.
+template <class A, class Use>
+JP_DEVICE void for_own_segment(const A &args, const Walking &walk, const Use &use) {
+    Segments<A> segments(args, item_count(args.n_device, walk.bound));
+    if (int64_t s = blockIdx.x - walk.pieces; s < segments.count)
+        if (Range items = segments[s]; items.length() <= walk.piece_steps)
+            use(Part{s, items, items});
+}
+
+// A block's piece. Of the segments in it, only the first and the last can be longer than it is.
+// All threads call each function.
+template <class A, class Partial>
+class LongParts {
+    Path<A> path;
+    Ticket ticket;
+    Slots<Partial> slots; // of each piece, the fold of its part of the segment that goes on
+    Piece piece;
+    int steps;
+
+    JP_DEVICE Maybe<Part> part_of(int64_t s) const {
+        Range whole = s < path.segments.count ? path.segments[s] : Range{};
+        int64_t begin = greater(whole.begin, piece.items.begin);
+        return {{s, whole, {begin, greater(begin, lesser(whole.end, piece.items.end))}},
+                whole.length() > steps};
     }
 
   public:
-    JP_DEVICE BlockFolder(BlockReduceStorage<Partial, threads> &storage, const In &in,
-                          const Fold &fold)
-        : storage(storage), in(in), fold(fold) {}
+    JP_DEVICE LongParts(const A &args, const Walking &walk)
+        : path(args, walk.bound, nullptr), ticket(take_block_ticket(walk.state, walk.pieces)),
+          slots(walk.state, ticket),
+          piece(uniform(path.find_piece(path.steps_of(ticket.number, walk.piece_steps)))),
+          steps(walk.piece_steps) {}
 
-    template <class A, class Finish>
-    JP_DEVICE void take_segment(const Segments<A> &segments, int64_t s, int longest,
-                                const Finish &finish) const {
-        if (s >= segments.count)
-            return;
-        Range items = segments[s];
-        if (items.length() > longest)
-            return;
-        Maybe<Partial> total = fold_items(s, items);
-        if (threadIdx.x == 0)
-            finish(s, total, items.begin);
+    // They are the same unless the first ends here.
+    JP_DEVICE Maybe<Part> first() const { return part_of(piece.ends.begin); }
+    JP_DEVICE Maybe<Part> last() const { return part_of(piece.ends.end); }
+    JP_DEVICE bool first_ends_here() const { return piece.ends.length() > 0; }
+
+    // It takes the fold of `last`, before the block waits for any other. It ends with a barrier.
+    JP_DEVICE void publish(const Maybe<Partial> &fold) const {
+        if (threadIdx.x == 0 && fold.present)
+            slots.publish(ticket.number, fold.value);
+        else if (threadIdx.x == 0)
+            slots.refresh(ticket.number);
+        __syncthreads();
     }
 
-    // A long segment in the piece is its last, which goes on, or its first, which ends in it. The
-    // block publishes its part of the one before it waits for the earlier parts of the other.
-    template <class A, class Finish>
-    JP_DEVICE void take_piece(const Path<A> &path, uint64_t *state, uint32_t pieces, int steps,
-                              const Finish &finish) const {
-        Ticket ticket = take_block_ticket(state, pieces);
-        Slots<Partial> slots(state, ticket);
-        Piece piece = path.find_piece(path.steps_of(ticket.number, steps));
-        Maybe<Partial> part;
-        Range whole = {};
-        JP_NO_UNROLL
-        for (int ends = 0; ends <= int(piece.ends.length() > 0); ends++) {
-            int64_t s = ends ? piece.ends.begin : piece.ends.end;
-            whole = s < path.segments.count ? path.segments[s] : Range{};
-            int64_t begin = greater(whole.begin, piece.items.begin);
-            Range mine = {begin, greater(begin, lesser(whole.end, piece.items.end))};
-            part = whole.length() > steps ? fold_items(s, mine) : Maybe<Partial>();
-            if (!ends && threadIdx.x == 0)
-                part.present ? slots.publish(ticket.number, part.value)
-                             : slots.refresh(ticket.number);
-            __syncthreads();
-        }
-        if (piece.ends.length() == 0 || whole.length() <= steps)
-            return;
-
-        int64_t first_step = greater<int64_t>(0, piece.ends.begin + whole.begin - path.first_item);
-        int first = int(lesser<int64_t>(uint64_t(first_step) / unsigned(steps), ticket.number));
-        int earlier = int(ticket.number) - first;
-        Maybe<Partial> total(fold_slots(storage, fold, slots, first, earlier), earlier > 0);
-        if (threadIdx.x == 0) {
-            total.append(part, fold);
-            finish(piece.ends.begin, total, whole.begin);
-        }
+    // Gives thread 0 the fold of what earlier pieces have of `first`.
+    template <class Folder>
+    JP_DEVICE Maybe<Partial> await_earlier(const Part &first, const Folder &folder) const {
+        int64_t step = greater<int64_t>(0, first.segment + first.whole.begin - path.first_item);
+        int begin = int(lesser(uint32_t(step) / uint32_t(steps), ticket.number));
+        int count = int(ticket.number) - begin;
+        return {fold_slots(folder.storage(), folder.fold, slots, begin, count), count > 0};
     }
 };
+
+// All threads of the grid call this, as they would fold_segments in segment_folds.cuh.
+template <class A, class In, class Fold, class Finish>
+JP_DEVICE void fold_whole_segments(const A &args, const Walking &walk, const In &in,
+                                   const Fold &fold, const Finish &finish) {
+    using Partial = typename Fold::Partial;
+    BlockFolder<In, Fold> folder = {in, fold};
+    if (int(blockIdx.x) >= walk.pieces) [[likely]] {
+        for_own_segment(args, walk, [&](const Part &part) {
+            if (auto total = folder(part.segment, part.mine); threadIdx.x == 0)
+                finish(part.segment, total, part.whole.begin);
+        });
+    } else if constexpr (Segments<A>::has_offsets) {
+        LongParts<A, Partial> parts(args, walk);
+        Maybe<Partial> own;
+        JP_NO_UNROLL
+        for (bool is_last = true;; is_last = false) {
+            Maybe<Part> part = is_last ? parts.last() : parts.first();
+            if (!is_last && !(part.present && parts.first_ends_here()))
+                return;
+            own = part.present ? folder(part.value.segment, part.value.mine) : Maybe<Partial>();
+            if (!is_last)
+                break;
+            parts.publish(own);
+        }
+        __syncthreads();
+        Part first = parts.first().value;
+        if (Maybe<Partial> total = parts.await_earlier(first, folder); threadIdx.x == 0) {
+            total.append(own, fold);
+            finish(first.segment, total, first.whole.begin);
+        }
+    }
+}
 
 } // namespace jp::detail

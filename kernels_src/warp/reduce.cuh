@@ -11,13 +11,13 @@ namespace detail {
 // Whether one instruction folds a whole warp. The host has its twin.
 template <int Width, class T, class Op>
 constexpr bool folds_at_once = (JP_ARCH == 0 || JP_ARCH >= 800) && Width == 32 &&
-                               is_one_of<T, int, unsigned> &&is_built_in<Op> && !same<Op, Product>;
+                               sizeof(T) <= 4 && is_integer<T> &&is_built_in<Op> &&
+                               !same<Op, Product>;
 
 template <class Op, class T>
-JP_DEVICE T fold_at_once(T item, int valid) {
-    if (lane_index() >= valid)
-        item = Op::template identity<T>();
-    Unsigned<sizeof(T)> bits = item;
+JP_DEVICE T fold_at_once(const T &given, int valid) {
+    auto item = +(lane_index() < valid ? given : Op::template identity<T>());
+    unsigned bits = item;
     if constexpr (same<Op, Sum>)
         return __reduce_add_sync(all_lanes, item);
     else if constexpr (same<Op, Min>)

@@ -54,13 +54,13 @@ jp_status jpi_launch_fold(jpi_call *call, jpi_fold fold, int64_t n) {
     int loads = jpi_loads_for(tuned.bytes, pack * widest, 4);
     jpi_constant(call, "pack", pack);
     jpi_constant(call, "loads", loads);
-    bool is_lone = n <= jpi_two_to(tuned.lone);
-    jpi_constant(call, "is_lone", is_lone);
+    int lone = 1 << jpi_min(tuned.lone, 30);
+    jpi_constant(call, "lone", n <= lone ? lone : 0);
 
     int64_t tiles = jpi_divide_up(n, (int64_t)threads * loads * pack);
     int most =
         fold.portable ? PORTABLE_BLOCKS : call->context->device->multiprocessors * tuned.blocks;
-    int64_t blocks = is_lone ? 1 : jpi_max(1, jpi_min(tiles, most));
+    int64_t blocks = n <= lone ? 1 : jpi_max(1, jpi_min(tiles, most));
     void *state = NULL;
     if (blocks > 1)
         JPI_TRY(jpi_state(call, jpi_state_bytes(blocks, fold.partial_bytes), 1, &state));

@@ -90,7 +90,9 @@ static void choose_tiles(const jpi_call *call, plan *p) {
     int bytes = 4 * item_words(p),
         widest = (int)jpi_max(4, p->carries ? (int64_t)p->carried->size : 0);
     p->tuned = tune_segmented_sort(call, (jpi_workload){bytes, p->args->n});
-    p->tuned.few_items = items_for(140, widest + 2, items_for(136, bytes, p->tuned.few_items));
+    int few_threads = p->tuned.few_threads, few_bytes = (47 << 10) / few_threads - BINS * 4 / 32;
+    p->tuned.few_items = items_for(few_bytes * 32 / 33, widest + 2,
+                                   items_for(136 * 256 / few_threads, bytes, p->tuned.few_items));
     p->tuned.short_items = items_for(160, bytes, p->tuned.short_items);
     p->tuned.items = items_for(120, bytes, p->tuned.items);
     p->are_few = p->segments <= p->tuned.few;

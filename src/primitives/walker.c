@@ -1,12 +1,12 @@
 #include "primitives/walker.h"
 
 #include "primitives/engines.h"
+#include "primitives/whole_segments.h"
 
 enum {
     MAX_LANE_ITEMS = 63,        /* a lane's boundaries are the bits of one word */
     MAX_RANKED_LANE_ITEMS = 20, /* where each item's segment takes shared memory too */
     MAX_WINDOW_BYTES = 32 << 10,
-    FEW_SEGMENTS = 512, /* which cannot fill the device, so that each may get a larger block */
     PORTABLE_MULTIPROCESSORS = 128,
     HELPER_THREADS = 256, /* of pack_ranges and cut_path */
     RANGES_A_THREAD = 4,
@@ -24,9 +24,6 @@ JPI_KNOBS(walk, {
     int enough, least;            /* the steps of a fold's warp: to add blocks, and at all */
     int blocks, streaming_blocks; /* the most of a fold for each multiprocessor */
     int small;                    /* up to 2^small items and segments, a scan is one launch */
-    int few_bytes;                /* up to so many, a segment may get a block */
-    int whole_from, whole_to;     /* in any call it may, if segments have about so many bytes */
-    int piece_bytes;              /* the least of a piece in device/whole_segments.cuh */
 });
 
 static walk_knobs tune(const jpi_call *call, const jpi_walk *walk, const char *variant) {
@@ -95,17 +92,6 @@ static tiling tile(jpi_call *call, const jpi_walk *walk, const walk_knobs *tuned
                     residents};
 }
 
-/* In a small call a block for each segment is faster than a walk: see device/whole_segments.cuh.
- * Otherwise this has no blocks. */
-static jpi_shape for_whole_segments(const jpi_walk *walk, const walk_knobs *tuned) {
-    int64_t size = (int64_t)walk->item->size, count = walk->segments.count;
-    int64_t most = walk->segments.form == JPI_RANGES ? 4096 : 2048; /* their walk is two launches */
-    int64_t most_items = tuned->few_bytes / jpi_max(8, size);
-    if (size > JPI_MAX_SMALL_ITEM_BYTES || count > most || walk->n > most_items)
-        return (jpi_shape){0};
-    return (jpi_shape){count, count <= FEW_SEGMENTS ? 256 : 128};
-}
-
 /* Each warp of a fold pays for a search and a carry, so it should get many steps. Where segments
  * are long, two blocks with large windows keep memory busy, and more only get in the way. */
 static int64_t fold_blocks(const jpi_call *call, const jpi_walk *walk, const walk_knobs *tuned,
@@ -157,81 +143,35 @@ static jp_status start_walk(jpi_call *call, const jpi_walk *walk, int64_t blocks
                          (void *[]){call->args, &n, &taken->state, &taken->packed});
 }
 
-/* The twin of Walking in device/segment_folds.cuh. */
-typedef struct walking {
-    int64_t bound;
-    void *state;
-    int64_t *packed;
-    int32_t pieces, piece_steps;
-} walking;
-
-static jp_status fold_by_windows(jpi_call *call, const char *kernel, const jpi_walk *walk) {
-    const char *products = is_ranked(walk) ? "ranked_product" : "product";
-    walk_knobs tuned = tune(call, walk, walk->gathers ? products : "fold");
+jp_status jpi_fold_segments(jpi_call *call, const char *kernel, const jpi_walk *walk) {
+    if (walk->segments.count == 0)
+        return JP_OK;
+    bool done;
+    const char *variant = walk->gathers ? "product" : "fold";
+    JPI_TRY(jpi_try_whole_segments(call, kernel, walk->commutative ? variant : "in_order", walk,
+                                   &done));
+    if (done)
+        return JP_OK;
+    walk_knobs tuned =
+        tune(call, walk, walk->gathers && is_ranked(walk) ? "ranked_product" : variant);
     tiling tiles = tile(call, walk, &tuned);
     jpi_constant(call, "whole_segments", false);
     tiles.shape.blocks = fold_blocks(call, walk, &tuned, tiles);
     memory taken;
     JPI_TRY(start_walk(call, walk, tiles.shape.blocks, 0, &taken));
-    return JPI_LAUNCH(call, kernel, tiles.shape, &(walking){walk->n, taken.state, taken.packed});
-}
-
-/* The length of a segment if each can have a block although the call is not small, else 0. Ranges
- * have no order in which to search for the long ones. */
-static int64_t tile_like_length(const jpi_walk *walk, const walk_knobs *tuned) {
-    const jpi_segments *segments = &walk->segments;
-    int64_t size = (int64_t)walk->item->size;
-    int64_t length = segments->form == JPI_FIXED ? segments->length : walk->n / segments->count;
-    bool suits = walk->commutative && segments->form != JPI_RANGES &&
-                 size <= JPI_MAX_SMALL_ITEM_BYTES && walk->n <= INT64_C(1) << 32 &&
-                 segments->count <= walk->n;
-    return suits && length >= tuned->whole_from / size && length <= tuned->whole_to / size ? length
-                                                                                           : 0;
-}
-
-static jp_status fold_whole_segments(jpi_call *call, const char *kernel, const jpi_walk *walk,
-                                     const walk_knobs *tuned, jpi_shape shape, int64_t length) {
-    walking how = {walk->n, .piece_steps = INT32_MAX};
-    int64_t steps = jpi_max(2 * length, tuned->piece_bytes / (int64_t)walk->item->size);
-    if (length && walk->segments.form == JPI_OFFSETS && walk->n > steps) {
-        how.piece_steps = (int32_t)steps;
-        how.pieces = (int32_t)jpi_divide_up(walk->n + walk->segments.count, how.piece_steps);
-        JPI_TRY(jpi_state(call, jpi_state_bytes(how.pieces, walk->partial_bytes), 1, &how.state));
-    }
-    tiling tiles = tile(call, walk, tuned);
-    jpi_constant(call, "whole_segments", true);
-    jpi_constant(call, "residents", tiles.residents * tiles.shape.threads / shape.threads);
-    shape.blocks += how.pieces;
-    return JPI_LAUNCH(call, kernel, shape, &how);
-}
-
-jp_status jpi_fold_segments(jpi_call *call, const char *kernel, const jpi_walk *walk) {
-    if (walk->segments.count == 0)
-        return JP_OK;
-    walk_knobs tuned = tune(call, walk, walk->gathers ? "whole_product" : "whole");
-    jpi_shape shape = for_whole_segments(walk, &tuned);
-    if (shape.blocks)
-        return fold_whole_segments(call, kernel, walk, &tuned, shape, 0);
-    int64_t length = tile_like_length(walk, &tuned), count = walk->segments.count;
-    /* jp_prepare covers other counts of segments, and meets the other kernel at small sizes. */
-    if (!length || !call->queue)
-        return fold_by_windows(call, kernel, walk);
-    bool is_wide = count <= FEW_SEGMENTS || length * (int64_t)walk->item->size > 8 << 10;
-    return fold_whole_segments(call, kernel, walk, &tuned, (jpi_shape){count, is_wide ? 256 : 128},
-                               length);
+    return JPI_LAUNCH(call, kernel, tiles.shape,
+                      &(jpi_walking){walk->n, taken.state, taken.packed});
 }
 
 jp_status jpi_scan_segments(jpi_call *call, const jpi_walk *walk) {
     int64_t n = walk->n, steps = n + walk->segments.count;
     if (walk->segments.count == 0)
         return JP_OK;
+    bool done;
+    JPI_TRY(jpi_try_whole_segments(call, "segmented_scan_whole", "scan", walk, &done));
+    if (done)
+        return JP_OK;
     walk_knobs tuned = tune(call, walk, "scan");
-    jpi_shape whole = for_whole_segments(walk, &tuned);
-    if (whole.blocks) {
-        int items = (int)jpi_max(1, 32 / jpi_max(4, (int64_t)walk->item->size));
-        jpi_constant(call, "thread_items", items);
-        return JPI_LAUNCH(call, "segmented_scan_small", whole, &n);
-    }
     bool small = jpi_max(n, walk->segments.count) <= jpi_two_to(tuned.small);
     tiling tiles = tile(call, walk, &tuned);
     tiles.shape.blocks = jpi_divide_up(steps, (int64_t)tiles.warps * tiles.window_steps);

@@ -83,6 +83,34 @@ TEST(extrema_of_every_ordered_type, PLAIN) {
     }
 }
 
+TEST(extrema_of_integers_without_their_indices, PLAIN) {
+    const jp_type *const types[] = {JP_I8, JP_U32, JP_U16, JP_I64, JP_I128};
+    FOR_EACH_ROUND (k, on_gpu() ? LENGTH(types) : 2) {
+        const jp_type *type = types[k];
+        Order order = built_in_order(type, false);
+        FOR_SOME_SIZES (n, JP_I32) {
+            void *items = random_items(type, n), *d_min = blank_device(type, 2),
+                 *d_max = blank_device(type, 2);
+            int64_t found[2];
+            serial_extrema(&order, items, n, found);
+            jp_extrema_args args =
+                *JP_ARGS(extrema, .in = JP_ARRAY(type, to_device(type, items, n)),
+                         .min = JP_ARRAY(type, d_min), .max = JP_ARRAY(type, d_max), .n = n);
+            OK(jp_extrema(q, &args));
+            args.min.data = item_at(type, d_min, 1);
+            args.max.data = item_at(type, d_max, 1);
+            args.segments = JP_SEGMENTS(.count = 1, .length = n + 1);
+            OK(jp_extrema(q, &args));
+            for (int s = 0; s < 2; s++) {
+                EXPECT_ITEMS(type, item_at(type, d_min, s),
+                             n ? item_at(type, items, found[0]) : empty_value(&order, "min"), 1);
+                EXPECT_ITEMS(type, item_at(type, d_max, s),
+                             n ? item_at(type, items, found[1]) : empty_value(&order, "max"), 1);
+            }
+        }
+    }
+}
+
 TEST(extrema_break_ties_by_position_in_any_schedule, SANITIZE | SMALL_TILES | SCHEDULES) {
     FOR_EACH_SIZE (n, JP_I32) {
         int32_t *items = random_whole(JP_I32, n, -n / 16, n / 16);

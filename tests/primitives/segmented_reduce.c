@@ -69,7 +69,7 @@ TEST(segmented_reduce_keeps_the_order_in_any_mix, SMALL_TILES | SCHEDULES) {
 TEST(segmented_reduce_walks_many_windows_a_warp, SANITIZE) {
     Operator op = struct_operator(JP_TYPE(Affine));
     jp_queue *few_blocks =
-        OPEN_SESSION(.tune = "walk.threads=32,walk.blocks=1,walk.few_bytes=1").queue;
+        OPEN_SESSION(.tune = "walk.threads=32,walk.blocks=1,whole.small_bytes=1,whole.to=1").queue;
     FOR_EACH_ROUND (k, 2 * MIX_COUNT) {
         Layout layout = random_layout(k % 2, k / 2, on_gpu() ? 300000 : 30000);
         Affine *items = random_operands(&op, layout.n);
@@ -94,18 +94,19 @@ TEST(segmented_reduce_gives_each_of_a_few_segments_a_block, SANITIZE) {
 
 /* Every mix has blocks for its segments here, and pieces for the longer ones. */
 TEST(segmented_reduce_shares_out_the_long_among_whole_segments, SANITIZE | SCHEDULES) {
-    Operator op = built_in_operator("sum", JP_U32);
+    const Operator ops[] = {built_in_operator("sum", JP_U32), struct_operator(JP_TYPE(Affine))};
     jp_queue *whole =
-        OPEN_SESSION(.tune = "walk.few_bytes=1,walk.whole_from=1,walk.piece_bytes=64").queue;
-    FOR_EACH_ROUND (k, 2 * MIX_COUNT) {
-        Mix mix = k / 2;
+        OPEN_SESSION(.tune = "whole.small_bytes=1,whole.from=1,whole.piece_bytes=64").queue;
+    FOR_EACH_ROUND (k, 3 * MIX_COUNT) {
+        const Operator *op = &ops[k % 3 == 1];
+        Mix mix = k / 3;
         int64_t most = mix == TINY ? 60 : mix == HEAVY_TAIL || mix == SHORT ? 2000 : 16000;
         Layout layout =
-            random_layout(k % 2 ? BY_LENGTH : BY_OFFSETS, mix, on_gpu() ? 20 * most : most);
-        check_with(whole, &op, layout, NULL, (jp_view){0});
+            random_layout(k % 3 == 2 ? BY_LENGTH : BY_OFFSETS, mix, on_gpu() ? 20 * most : most);
+        check_with(whole, op, layout, NULL, (jp_view){0});
         int64_t n = random_between(0, layout.n);
-        check_with(whole, &op, cut_off(layout, n, random_between(layout.count / 2, layout.count)),
-                   random_operands(&op, 1), DEVICE_VALUE(JP_I64, int64_t, n));
+        check_with(whole, op, cut_off(layout, n, random_between(layout.count / 2, layout.count)),
+                   random_operands(op, 1), DEVICE_VALUE(JP_I64, int64_t, n));
     }
 }
 

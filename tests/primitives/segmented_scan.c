@@ -83,6 +83,24 @@ TEST(segmented_scan_gives_each_of_a_few_segments_a_block, SANITIZE) {
     }
 }
 
+/* Every mix has blocks for its segments here, and pieces for the longer ones. */
+TEST(segmented_scan_shares_out_the_long_among_whole_segments, SANITIZE | SCHEDULES) {
+    const Operator ops[] = {struct_operator(JP_TYPE(Affine)), built_in_operator("sum", JP_U16)};
+    const unsigned hows[] = {TOTAL | IN_PLACE, INIT | TOTAL | EXCLUSIVE | SHIFTED};
+    jp_queue *whole =
+        OPEN_SESSION(.tune =
+                         "whole.threads=64,whole.small_bytes=1,whole.from=1,whole.piece_bytes=64")
+            .queue;
+    FOR_EACH_ROUND (k, 2 * MIX_COUNT) {
+        Mix mix = k / 2;
+        int64_t most = mix == TINY ? 60 : mix == HEAVY_TAIL || mix == SHORT ? 1000 : 8000;
+        Layout layout = random_layout(BY_OFFSETS, mix, on_gpu() ? 10 * most : most);
+        Case c = make_case(&ops[k % 2], &layout, hows[k % 2]);
+        OK(jp_scan(whole, &c.args));
+        expect_results(&c);
+    }
+}
+
 /* Enough tiles that a carry passes more than a warp of groups of them. */
 TEST(segmented_scan_carries_over_thousands_of_tiles, SMALL_TILES) {
     Operator op = struct_operator(JP_TYPE(Affine));
@@ -107,7 +125,7 @@ TEST(segmented_scan_takes_each_width_in_full_tiles, PLAIN) {
                  {struct_operator(JP_TYPE(Bytes3)), TOTAL},
                  {struct_operator(JP_TYPE(Bytes12)), IN_PLACE}};
     jp_queue *full_tiles =
-        OPEN_SESSION(.tune = "walk.as_for=28,walk.small=1,walk.few_bytes=1").queue;
+        OPEN_SESSION(.tune = "walk.as_for=28,walk.small=1,whole.small_bytes=1,whole.to=1").queue;
     FOR_EACH_ROUND (k, LENGTH(cases) * MIX_COUNT) {
         const Operator *op = &cases[k / MIX_COUNT].op;
         Layout layout = random_layout(BY_OFFSETS, k % MIX_COUNT, several_tiles(op->type) / 2);
@@ -175,7 +193,9 @@ TEST(segmented_scan_rounds_alike_in_any_schedule_and_at_any_address, SMALL_TILES
 TEST(segments_of_any_offsets_stay_in_bounds, SANITIZE | SMALL_TILES) {
     Operator op = struct_operator(JP_TYPE(Affine));
     jp_queue *whole =
-        OPEN_SESSION(.tune = "walk.few_bytes=1,walk.whole_from=32,walk.piece_bytes=1").queue;
+        OPEN_SESSION(.tune =
+                         "whole.threads=32,whole.small_bytes=1,whole.from=32,whole.piece_bytes=1")
+            .queue;
     FOR_EACH_ROUND (k, 14) {
         int64_t n = k == 4 || k == 5 ? 60 : several_tiles(op.type) / 2;
         Layout layout = random_layout(k % 2, k % 4 < 2 ? TINY : SHORT, n);

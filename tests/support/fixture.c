@@ -22,8 +22,8 @@ static const char small_tiles[] =
     "segmented_sort.few_threads=64,segmented_sort.few_items=3,"
     "top_k.most=128,top_k_limit.threads=64,"
     "top_k_tree.threads=32,top_k_tree.pack=1,top_k_tree.keys=1,top_k_tree.direct=64,"
-    "walk.threads=64,walk.vectors=1,walk.small=11,walk.few_bytes=512,"
-    "walk.whole_from=200,walk.whole_to=2000,walk.piece_bytes=1,";
+    "walk.threads=64,walk.vectors=1,walk.small=11,"
+    "whole.threads=64,whole.vectors=1,whole.small_bytes=512,whole.to=1,";
 
 /* Likewise the values that give a short input the tiles of a long one. */
 static const char large_tiles[] = "compact.as_for=28";

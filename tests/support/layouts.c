@@ -93,5 +93,5 @@ Layout few_segments(int64_t k) {
 }
 
 jp_queue *open_walking_queue(void) {
-    return OPEN_SESSION(.tune = "walk.few_bytes=1,walk.whole_to=1").queue;
+    return OPEN_SESSION(.tune = "whole.small_bytes=1,whole.to=1").queue;
 }
