@@ -9,6 +9,9 @@
  *     computed input         i      the position to read
  *     computed output        v, i   the value and the position to write
  *
+ * A number converts to the result's type as in C. A pointer, such as a table with no index, is
+ * refused.
+ *
  * Code is trusted like any other code in the process. An #include may name only a header that was
  * given to the context.
  */

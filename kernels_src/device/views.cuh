@@ -130,6 +130,29 @@ struct alignas(8) Value<Big<T>> {
     }
 };
 
+// A pointer that users' code gives for a number is a table with no index. A cast would take it, so
+// an expression is followed by `->*NoPointer{}`. src/jit/diagnostics.c knows both of these errors.
+struct NoPointer {};
+template <class V>
+JP_DEVICE V operator->*(V value, NoPointer) {
+    return value;
+}
+template <class V>
+void operator->*(V *, NoPointer) = delete;
+
+// So would a `return` of a bool, and a body gives this instead.
+struct NoPointerBool {
+    bool holds;
+
+    NoPointerBool() = default;
+    template <class V, class = decltype(bool(*static_cast<V *>(nullptr)))>
+    JP_DEVICE NoPointerBool(V value) : holds(value) {}
+    template <class V>
+    NoPointerBool(V *) = delete;
+
+    JP_DEVICE operator bool() const { return holds; }
+};
+
 template <class Code, class T>
 struct ComputedInput {
     using Item = T;

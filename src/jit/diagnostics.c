@@ -27,6 +27,14 @@ static long column_of_caret(const char *line) {
     return 1;
 }
 
+/* NoPointer is in kernels_src/device/views.cuh. Clang names only its operator, and NVRTC 12
+ * ends the line before it says "deleted". */
+static bool gives_pointer(const char *text) {
+    return find_in_line(text, "deleted")
+               ? find_in_line(text, "NoPointer") || find_in_line(text, "operator '->*'")
+               : find_in_line(text, "NoPointer") && find_in_line(text, "(V *");
+}
+
 /* Reads "name(line): error: message" from NVRTC, or "name:line:column: error: message" from a
  * host compiler, which may put a folder before the name. */
 static bool report_error(char *report, size_t size, const char *line, const char *error,
@@ -44,6 +52,9 @@ static bool report_error(char *report, size_t size, const char *line, const char
     long column = *end == ':' ? strtol(end + 1, NULL, 10) : column_of_caret(line);
     const char *text = find_in_line(error, ": ");
     text = text ? text + 2 : error;
+    if (gives_pointer(text))
+        text = "the result is an address; a table y is a pointer, so write y[i], or bind it as a "
+               "column";
     char message[512];
     snprintf(message, sizeof message, "%.*s", (int)strcspn(text, "\n"), text);
     jpi_point_at(report, size, origin, number, column, message);

@@ -103,9 +103,12 @@ static jp_status check_binding_names(const jpi_field *field, const form *shape) 
     return JP_OK;
 }
 
-static void write_function_head(FILE *out, const jpi_field *field, const form *shape, int number) {
+static void write_function_head(FILE *out, const jpi_field *field, const form *shape, int number,
+                                bool is_body) {
     fputs("JP_DEVICE ", out);
-    if (shape->result)
+    if (is_body && shape->result && jpi_class_of(shape->result) == JPI_BOOL)
+        fputs("::jp::detail::NoPointerBool", out);
+    else if (shape->result)
         put_type(out, shape->result);
     fprintf(out, "%s jp_code_%d(", shape->result ? "" : "void", number);
     for (const parameter *given = shape->parameters; given->name; given++) {
@@ -136,13 +139,15 @@ static jp_status write_function(jpi_unit *unit, const jpi_field *field, int numb
         return jpi_fail(JP_ERROR_MISSING, "%s: the code's text is empty", field->name);
     *uses_segment = field->segmented && (jpi_mentions(clean, "segment") || unit->macros.count);
 
-    write_function_head(unit->out, field, &shape, number);
-    bool is_expression = shape.result && !jpi_is_body(clean);
-    if (is_expression && !shape.result->source) /* a cast, so that complex converts to real */
-        fprintf(unit->out, " return (%s)(\n", jpi_spelling(shape.result));
-    else
-        fputs(is_expression ? " return (\n" : "\n", unit->out);
-    jpi_unit_paste(unit, clean, is_expression ? "); }" : "; }");
+    bool is_body = !shape.result || jpi_is_body(clean);
+    write_function_head(unit->out, field, &shape, number, is_body);
+    if (is_body || shape.result->source) {
+        fputs(is_body ? "\n" : " return (\n", unit->out);
+        jpi_unit_paste(unit, clean, is_body ? "; }" : "); }");
+    } else { /* a cast, so that complex converts to real */
+        fprintf(unit->out, " return (%s)((\n", jpi_spelling(shape.result));
+        jpi_unit_paste(unit, clean, ")->*::jp::detail::NoPointer{}); }");
+    }
     return JP_OK;
 }
 

@@ -273,3 +273,41 @@ TEST(nvrtc_blames_unfinished_code_on_the_operator, NO_QUEUE) {
                      unfinished[k][1]);
     }
 }
+
+static jp_status prepare_item(jp_context *context, const jp_type *type, const char *text) {
+    describe_case("%s as %s", text, type->name);
+    const jp_code *code = JP_CODE_WITH("enum { ONE = 1 }; struct Flags { int bit : 2; };", 0, text,
+                                       JP_TABLE("y", JP_I64, NULL));
+    return jp_prepare(context,
+                      JP_ARGS(transform, .in = JP_COMPUTED(type, code),
+                              .out = JP_STRIDED(type, NULL, 16), .n = 1),
+                      NULL);
+}
+
+static void expect_only_numbers(jp_context *context) {
+    static const char *const addresses[] = {"y", "i + y", "\"text\""};
+    const jp_type *const types[] = {JP_I64, JP_BOOL, JP_F16};
+    FOR_EACH_ROUND (k, LENGTH(addresses) * LENGTH(types))
+        EXPECT_ERROR(JP_ERROR_COMPILE,
+                     prepare_item(context, types[k % LENGTH(types)], addresses[k / LENGTH(types)]),
+                     "in:1", "y[i]", "column");
+    EXPECT_ERROR(JP_ERROR_COMPILE, prepare_item(context, JP_BOOL, "{ return y; }"), "in:1", "y[i]");
+    EXPECT_ERROR(JP_ERROR_COMPILE, prepare_item(context, JP_I64, "{ return y; }"), "in:1");
+    OK(prepare_item(context, JP_I64, "(intptr_t)y + (&y[i] - y)"));
+    OK(prepare_item(context, JP_BOOL, "{ if (i) return {}; if (*y) return 2.5; return y != 0; }"));
+    static const char *const numbers[] = {"jp_c128(3, 4)",          "jp_f16(1)",
+                                          "Flags{1}.bit",           "ONE",
+                                          "*(volatile int64_t *)y", "(void)i, 2"};
+    FOR_EACH_ROUND (k, LENGTH(numbers)) {
+        OK(prepare_item(context, JP_F32, numbers[k]));
+        OK(prepare_item(context, JP_BOOL, format_text("{ return %s; }", numbers[k])));
+    }
+}
+
+TEST(a_table_is_not_a_result, PLAIN) {
+    expect_only_numbers(test_context());
+}
+
+TEST(nor_is_it_for_nvrtc, NO_QUEUE) {
+    expect_only_numbers(nvrtc_context());
+}
