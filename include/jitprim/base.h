@@ -16,6 +16,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The release of these headers; jp_version gives the library's. */
+#define JP_VERSION_MAJOR 0
+#define JP_VERSION_MINOR 1
+#define JP_VERSION_PATCH 0
+
 #define JP_API __attribute__((visibility("default")))
 
 /* Names that end in an underscore are the workings of the macros, not part of the interface. */

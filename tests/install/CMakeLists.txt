@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
 project(program C)
-find_package(jitprim 0.0.1 REQUIRED)
+find_package(jitprim 0.1.0 REQUIRED)
 add_executable(program program.c)
 target_link_libraries(program jitprim::jitprim)

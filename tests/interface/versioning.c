@@ -22,6 +22,11 @@ static Io small_io(void) {
                 JP_ARRAY(JP_U32, blank_device(JP_U32, N)), N};
 }
 
+TEST(the_headers_and_the_library_are_of_one_release, NO_QUEUE) {
+    assert_string_equal(jp_version(), format_text("%d.%d.%d", JP_VERSION_MAJOR, JP_VERSION_MINOR,
+                                                  JP_VERSION_PATCH));
+}
+
 TEST(longer_args_are_taken_only_with_a_zero_tail, SANITIZE) {
     FOR_EACH_PRIMITIVE (p) {
         Io io = small_io();
