@@ -30,7 +30,7 @@ typedef struct jp_copy_batched_args {
     int64_t n;
     jp_view n_device;
     jp_view in, out;             /* each optional */
-    int64_t in_count, out_count; /* the items that they have */
+    int64_t in_count, out_count; /* required with them: their items, which may be 0 */
 } jp_copy_batched_args;
 
 JP_API jp_status jp_copy_batched(jp_queue *queue, const jp_copy_batched_args *args);

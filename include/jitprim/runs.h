@@ -94,7 +94,7 @@ typedef struct jp_run_length_decode_args {
     jp_view lengths;
     int64_t n; /* of runs */
     jp_view n_device;
-    int64_t capacity; /* the items that `keys_out` and `indices` have room for */
+    int64_t capacity; /* required: the room in `keys_out` and `indices`; 0 writes no item */
     jp_view indices;  /* output: the number of the run that each item comes from */
     jp_view count;    /* output: the number of items written, at most `capacity` */
     jp_view total;    /* output: the sum of the lengths, or its type's greatest value if less */

@@ -26,7 +26,7 @@ typedef struct jp_search_args {
     jp_view indices; /* of a 32- or 64-bit integer type that can hold n */
     int64_t n;
     jp_view n_device;
-    int64_t query_count;
+    int64_t query_count;        /* required: 0 answers no query */
     jp_view query_count_device; /* is to query_count what n_device is to n */
     const jp_code *less; /* whether a goes strictly before b; for structs and complex types */
     uint32_t descending;

@@ -14,9 +14,10 @@
 
 #include "views.h"
 
-/* Give `offsets` alone, `begins` with `ends`, or neither. Each is of 32- or 64-bit integers. */
+/* Give `count`, and one of `offsets`, `begins` with `ends`, and `length`. The views are of 32- or
+ * 64-bit integers. Without views, a `count` or `length` of 0 is refused unless `n` is 0. */
 typedef struct jp_segments {
-    int64_t count;
+    int64_t count;        /* required: 0 is no segments, and nothing is written */
     jp_view count_device; /* optional; read on the device and clamped to [0, count] */
     jp_view offsets;      /* count + 1 that never fall: s is [offsets[s], offsets[s + 1]) */
     jp_view begins, ends; /* count of each, in any order: s is [begins[s], ends[s]) */

@@ -33,7 +33,7 @@ typedef struct jp_top_k_args {
     jp_view count;   /* output: how many were found, one a segment; 32- or 64-bit integers */
     int64_t n;
     jp_view n_device;
-    int64_t k;
+    int64_t k;                   /* required: 0 takes no item */
     const jp_segments *segments; /* optional: choose from each on its own */
     const jp_code *less;         /* these four are as in jp_sort */
     const jp_key_fields *fields;

@@ -338,6 +338,6 @@ jp_status jpi_sort_rows(jpi_call *call, const jpi_rows *rows, void *scratch) {
         JPI_TRY(jpi_input(call, absent[k], &none, 0, JPI_OPTIONAL));
     JPI_TRY(jpi_add_order(call, &sort.order));
     const jp_segments given = {.count = rows->count, .length = rows->length};
-    JPI_TRY(jpi_add_segments(call, &given, &(jpi_segments){0}));
+    JPI_TRY(jpi_add_segments(call, &given, 0, &(jpi_segments){0}));
     return launch_all(call, &sort.plan, scratch);
 }

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-static jp_status check_form(const jp_segments *given) {
+static jp_status check_form(const jp_segments *given, int64_t n) {
     if (!jpi_all_zero(given->reserved, sizeof given->reserved))
         return jpi_fail(JP_ERROR_TOO_NEW, "segments sets a reserved word");
     if (given->length < 0)
@@ -14,11 +14,18 @@ static jp_status check_form(const jp_segments *given) {
     if ((given->offsets.kind != 0) + has_ranges + (given->length != 0) > 1)
         return jpi_fail(JP_ERROR_INVALID,
                         "segments sets more than one of offsets, begins with ends, and length");
+    if (given->offsets.kind || has_ranges || n == 0 || given->count < 0)
+        return JP_OK;
+    if (!given->length)
+        return jpi_fail(JP_ERROR_MISSING, "segments needs offsets, begins with ends, or length");
+    if (!given->count)
+        return jpi_fail(JP_ERROR_MISSING, "segments.count is missing, which length needs");
     return JP_OK;
 }
 
-jp_status jpi_add_segments(jpi_call *call, const jp_segments *given, jpi_segments *segments) {
-    JPI_TRY(check_form(given));
+jp_status jpi_add_segments(jpi_call *call, const jp_segments *given, int64_t n,
+                           jpi_segments *segments) {
+    JPI_TRY(check_form(given, n));
     *segments = (jpi_segments){.form = given->offsets.kind                      ? JPI_OFFSETS
                                        : given->begins.kind || given->ends.kind ? JPI_RANGES
                                                                                 : JPI_FIXED,

@@ -14,7 +14,8 @@ typedef struct jpi_segments {
     int64_t length; /* of JPI_FIXED ones */
 } jpi_segments;
 
-/* Checks `given`, which is not NULL, and adds all that a kernel's Segments needs to Args. */
-jp_status jpi_add_segments(jpi_call *call, const jp_segments *given, jpi_segments *segments);
+/* Checks `given`, which is not NULL, for `n` items, and adds all that a kernel's Segments needs to Args. */
+jp_status jpi_add_segments(jpi_call *call, const jp_segments *given, int64_t n,
+                           jpi_segments *segments);
 
 #endif

@@ -36,7 +36,7 @@ static jp_status sort(jpi_call *call, jp_sort_args *args) {
     JPI_TRY(jpi_add_order(call, &order));
     jpi_segments segments;
     if (args->segments)
-        JPI_TRY(jpi_add_segments(call, args->segments, &segments));
+        JPI_TRY(jpi_add_segments(call, args->segments, args->n, &segments));
     JPI_TRY(jpi_check_overlaps(call));
 
     if (args->segments)

@@ -77,7 +77,8 @@ static jp_status add_args(jpi_call *call, plan *p) {
                       read | (args->values_out.kind ? 0 : JPI_OPTIONAL)));
     JPI_TRY(jpi_add_order(call, &p->order));
     const jp_segments whole = {.count = 1, .length = args->n};
-    JPI_TRY(jpi_add_segments(call, args->segments ? args->segments : &whole, &p->segments));
+    JPI_TRY(
+        jpi_add_segments(call, args->segments ? args->segments : &whole, args->n, &p->segments));
     return add_outputs(call, p);
 }
 

@@ -41,7 +41,7 @@ jp_status jpi_begin_walk(jpi_call *call, int64_t n, const jp_segments *segments,
     *walk = (jpi_walk){.segments.count = 1, .n = n};
     if (!segments)
         return JP_OK;
-    JPI_TRY(jpi_add_segments(call, segments, &walk->segments));
+    JPI_TRY(jpi_add_segments(call, segments, n, &walk->segments));
     if (n > MAX_STEPS - walk->segments.count)
         return jpi_fail(JP_ERROR_COUNT, "n and segments.count add up to more than 2^60");
     jpi_constant(call, "threads", HELPER_THREADS); /* so that launch_helper adds no field */

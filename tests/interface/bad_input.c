@@ -315,3 +315,23 @@ TEST(input_at_the_limits_is_taken, PLAIN) {
                                .out = JP_ARRAY(JP_U32, d_out), .n = 1)));
     EXPECT_LIST(JP_U32, d_out, uint32_t, JP_MAX_BINDINGS * (JP_MAX_BINDINGS + 1) / 2);
 }
+
+TEST(segments_that_can_hold_no_item_are_refused, PLAIN) {
+    const jp_segments *const forms[] = {JP_SEGMENTS(.length = 2), JP_SEGMENTS(.count = 2)};
+    jp_view in = words(), out = words();
+#define ON_SEGMENTS(name, ...)                                                                     \
+    EXPECT_ERROR(JP_ERROR_MISSING,                                                                 \
+                 jp_##name(q, JP_ARGS(name, __VA_ARGS__, .n = 5, .segments = forms[k])),           \
+                 k ? "length" : "segments.count")
+    FOR_EACH_ROUND (k, LENGTH(forms)) {
+        ON_SEGMENTS(reduce, .in = in, .out = out, .op = JP_SUM);
+        ON_SEGMENTS(scan, .in = in, .out = out, .op = JP_SUM);
+        ON_SEGMENTS(extrema, .in = in, .min = out);
+        ON_SEGMENTS(sort, .keys = in, .keys_out = out);
+        ON_SEGMENTS(top_k, .keys = in, .keys_out = out, .k = 1);
+        ON_SEGMENTS(spmv, .values = in, .indices = in, .x = in, .columns = N, .out = out);
+    }
+    /* A matrix may have no columns. */
+    OK(jp_reduce(q, JP_ARGS(reduce, .in = in, .out = out, .segments = forms[1], .op = JP_SUM)));
+    EXPECT_LIST(JP_U32, out.data, uint32_t, 0, 0);
+}

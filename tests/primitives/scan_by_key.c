@@ -145,8 +145,10 @@ TEST(scan_by_key_refuses_what_does_not_go_with_keys, PLAIN) {
     int32_t *d_items = zeroed_device(JP_I32, 16);
     jp_view keys = JP_ARRAY(JP_I32, d_items), items = JP_ARRAY(JP_I32, d_items + 12);
 #define SCAN(...) jp_scan(q, JP_ARGS(scan, .in = items, .n = 4, .op = JP_SUM, __VA_ARGS__))
-    EXPECT_REFUSED(JP_ERROR_INVALID, SCAN(.out = items, .keys = keys, .segments = JP_SEGMENTS(0)),
-                   "keys", "segments");
+    EXPECT_REFUSED(
+        JP_ERROR_INVALID,
+        SCAN(.out = items, .keys = keys, .segments = JP_SEGMENTS(.count = 1, .length = 1)), "keys",
+        "segments");
     EXPECT_REFUSED(JP_ERROR_INVALID, SCAN(.keys = keys, .total = items), "keys", "total");
     EXPECT_REFUSED(JP_ERROR_MISSING, SCAN(.out = items, .equal = JP_CODE("a == b")), "keys");
     EXPECT_REFUSED(JP_ERROR_MISSING,

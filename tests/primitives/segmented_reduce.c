@@ -299,6 +299,8 @@ TEST(segmented_reduce_refuses_bad_segments, PLAIN) {
         const char *field;
     } cases[] = {
         {{.count = -1}, JP_ERROR_COUNT, "segments.count"},
+        {{.length = 2}, JP_ERROR_MISSING, "segments.count"},
+        {{.count = 2}, JP_ERROR_MISSING, "length"},
         {{.count = 2, .length = -1}, JP_ERROR_COUNT, "segments.length"},
         {{.count = 2, .offsets = offsets, .length = 1}, JP_ERROR_INVALID, "segments"},
         {{.count = 2, .begins = offsets}, JP_ERROR_MISSING, "segments.ends"},

@@ -159,13 +159,14 @@ TEST(segmented_sort_of_each_kind_of_number, SMALL_TILES) {
 }
 
 TEST(segmented_sort_of_rows_of_one_length, SMALL_TILES) {
-    static const int64_t lengths[] = {0, 1, 2, 50, 96, 97, 384, 385, 5000, 1L << 40};
+    static const int64_t lengths[] = {1, 2, 50, 96, 97, 384, 385, 5000, 1L << 40};
     FOR_EACH_ROUND (k, LENGTH(lengths)) {
         describe_case("length %ld", lengths[k]);
         int64_t count = 12000 / (lengths[k] + 1) + 2;
         check_random((Order){JP_U32}, by_length(count, lengths[k], 11111), NULL, KEYS | INDICES);
     }
-    check_random((Order){JP_U32}, by_length(0, 5, 10), NULL, KEYS | INDICES);
+    check_random((Order){JP_U32}, by_length(3, 0, 0), NULL, KEYS | INDICES);
+    check_random((Order){JP_U32}, by_length(0, 5, 0), NULL, KEYS | INDICES);
     check_random((Order){JP_U32}, by_length(3, 5, 0), NULL, KEYS | INDICES);
 }
 

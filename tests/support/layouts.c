@@ -28,6 +28,7 @@ static void draw_segments(Layout *layout, Form form, Mix mix, int64_t most) {
     int64_t at = random_between(0, 1) * random_between(0, margin);
     int64_t stop = n - random_between(0, 1) * random_between(0, margin);
     int64_t fixed = form == BY_LENGTH ? random_length(mix, n) : 0;
+    fixed += form == BY_LENGTH && n && !fixed;
     int64_t extra = mix == ONE_SEGMENT ? n == 0 : random_between(0, 3);
     while (layout->count < most && (at < stop || extra-- > 0)) {
         int64_t length = lesser(form == BY_LENGTH ? fixed : random_length(mix, n), stop - at);
