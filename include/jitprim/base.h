@@ -73,7 +73,7 @@ enum {
     JP_ERROR_NULL = 2,           /* a null pointer where memory or a handle is needed */
     JP_ERROR_MISALIGNED = 3,     /* an address or stride that is not aligned for its type */
     JP_ERROR_COUNT = 4,          /* a negative count, or one that no memory could hold */
-    JP_ERROR_MISSING = 5,        /* a required view, operator or initial value is left zero */
+    JP_ERROR_MISSING = 5,        /* a required view, operator, number or setting is left zero */
     JP_ERROR_TYPE = 6,           /* a type that does not suit its place or its operator */
     JP_ERROR_LAYOUT = 7,         /* a struct whose size or alignment differs on the device */
     JP_ERROR_OVERLAP = 8,        /* an output overlaps an input or another output */

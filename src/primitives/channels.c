@@ -110,7 +110,9 @@ static jp_status check_channel(const field_names *names, const jp_channel *chann
     if (!channel->out.kind)
         return jpi_fail(JP_ERROR_MISSING, "%s is missing", names->out);
     if (channel->bins < 1 || channel->bins > JP_MAX_BINS)
-        return jpi_fail(channel->bins < 1 ? JP_ERROR_COUNT : JP_ERROR_LIMIT,
+        return jpi_fail(channel->bins < 0 ? JP_ERROR_COUNT
+                        : channel->bins   ? JP_ERROR_LIMIT
+                                          : JP_ERROR_MISSING,
                         "%s is %" PRId64 "; it must be from 1 to %d", names->bins, channel->bins,
                         JP_MAX_BINS);
     return JP_OK;

@@ -83,6 +83,8 @@ static jp_status settle_region(jp_histogram_args *args, int channel_count, int64
                         args->width);
     if (args->pitch && !args->width)
         return jpi_fail(JP_ERROR_MISSING, "pitch is set, but width is missing");
+    if (args->width && !args->pitch)
+        return jpi_fail(JP_ERROR_MISSING, "width is set, but pitch is missing");
     if (args->pitch / channel_count < args->width || args->pitch < 0)
         return jpi_fail(JP_ERROR_INVALID,
                         "pitch is %" PRId64 ", too few samples for a width of %" PRId64 " pixels",

@@ -15,7 +15,7 @@ static jp_status add_matrix(jpi_call *call, jp_spmv_args *args, jpi_walk *walk) 
 static jp_status add_vectors(jpi_call *call, jp_spmv_args *args, int64_t rows) {
     JPI_TRY(jpi_count(call, "columns", &args->columns));
     if (args->columns == 0 && args->n > 0)
-        return jpi_fail(JP_ERROR_COUNT, "columns is 0, so the entries have no item of x to meet");
+        return jpi_fail(JP_ERROR_MISSING, "columns is 0, so the entries have no item of x to meet");
     JPI_TRY(jpi_input(call, "x", &args->x, args->columns, 0));
     JPI_TRY(jpi_input(call, "columns", &JP_VALUE(JP_I64, &args->columns), 1, 0));
     JPI_TRY(jpi_output(call, "out", &args->out, rows, JPI_IN_PLACE));

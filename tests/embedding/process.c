@@ -31,7 +31,6 @@ TEST(a_bad_setting_is_named, NO_QUEUE) {
         const char *variable, *value, *cause;
     } cases[] = {{"JITPRIM_BACKEND", "gpu", "JITPRIM_BACKEND is \"gpu\""},
                  {"JITPRIM_LOG", "loud", "JITPRIM_LOG is \"loud\""},
-                 {"JITPRIM_TARGET", "", "needs a target"},
                  {"JITPRIM_TARGET", "9.0", "form sm_90"},
                  {"JITPRIM_TARGET", "sm_90 -G", "form sm_90"},
                  {"JITPRIM_TARGET", "sm_70", "the oldest is sm_75"},
@@ -44,6 +43,9 @@ TEST(a_bad_setting_is_named, NO_QUEUE) {
         set_variable(cases[k].variable, cases[k].value);
         EXPECT_ERROR(JP_ERROR_INVALID, try_default_context(), cases[k].cause);
     }
+    set_variable("JITPRIM_BACKEND", "compile-only");
+    set_variable("JITPRIM_TARGET", "");
+    EXPECT_ERROR(JP_ERROR_MISSING, try_default_context(), "needs a target");
     set_variable("JITPRIM_BACKEND", format_text("%5000s", "x"));
     EXPECT_ERROR(JP_ERROR_INVALID, try_default_context(), "JITPRIM_BACKEND");
     set_variable("JITPRIM_BACKEND", format_text("%05000d", 0));

@@ -30,7 +30,8 @@ TEST(histogram_refuses_bad_arguments, PLAIN) {
     jp_view minus_one = JP_VALUE(JP_F32, &(float){-1}),
             infinity = JP_VALUE(JP_F32, &(float){INFINITY});
     const jp_histogram_args *good = JP_ARGS(histogram, .in = in, .out = out, .n = 9, .bins = 4);
-    REFUSED(JP_ERROR_COUNT, args.bins = 0, "bins");
+    REFUSED(JP_ERROR_MISSING, args.bins = 0, "bins");
+    REFUSED(JP_ERROR_COUNT, args.bins = -1, "bins");
     REFUSED(JP_ERROR_LIMIT, args.bins = JP_MAX_BINS + 1, "bins");
     REFUSED(JP_ERROR_MISSING, args.out = (jp_view){0}, "out");
     REFUSED(JP_ERROR_TYPE, args.out.type = JP_F32, "out");
@@ -45,6 +46,7 @@ TEST(histogram_refuses_bad_arguments, PLAIN) {
     REFUSED(JP_ERROR_INVALID, (args.edges = in, args.upper = infinity), "edges", "upper");
     REFUSED(JP_ERROR_TYPE, args.edges = JP_ARRAY(JP_TYPE(Affine), in.data), "edges");
     REFUSED(JP_ERROR_COUNT, args.width = -1, "width");
+    REFUSED(JP_ERROR_MISSING, args.width = 5, "pitch");
     REFUSED(JP_ERROR_MISSING, args.pitch = 5, "width");
     REFUSED(JP_ERROR_INVALID, (args.width = 6, args.pitch = 5), "pitch");
     REFUSED(JP_ERROR_COUNT, (args.width = 1, args.pitch = INT64_MAX), "pitch");

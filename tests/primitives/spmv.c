@@ -174,7 +174,7 @@ TEST(spmv_refuses_bad_arguments, PLAIN) {
     EXPECT_REFUSED(JP_ERROR_MISSING, WITH(segments, NULL), "segments");
     EXPECT_REFUSED(JP_ERROR_MISSING, WITH(x, (jp_view){0}), "x");
     EXPECT_REFUSED(JP_ERROR_MISSING, WITH(beta, p->args.x), "y");
-    EXPECT_REFUSED(JP_ERROR_COUNT, WITH(columns, 0), "columns");
+    EXPECT_REFUSED(JP_ERROR_MISSING, WITH(columns, 0), "columns");
     EXPECT_REFUSED(JP_ERROR_COUNT, WITH(columns, -1), "columns");
     EXPECT_REFUSED(JP_ERROR_TYPE, WITH(indices, p->args.values), "indices");
     EXPECT_REFUSED(JP_ERROR_TYPE, WITH(values, affine), "multiply");

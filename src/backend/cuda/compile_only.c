@@ -42,7 +42,7 @@ jp_status jpi_open_compile_only(const jpi_device_options *options, jpi_device **
     enum { MULTIPROCESSORS = 256 };
     *device = NULL;
     if (!options->target)
-        return jpi_fail(JP_ERROR_INVALID, "the compile-only back end needs a target such as sm_90: "
+        return jpi_fail(JP_ERROR_MISSING, "the compile-only back end needs a target such as sm_90: "
                                           "set options.target or JITPRIM_TARGET");
     jpi_compiler *compiler = malloc(sizeof *compiler);
     if (!compiler)
