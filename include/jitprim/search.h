@@ -2,8 +2,7 @@
 #ifndef JITPRIM_SEARCH_H
 #define JITPRIM_SEARCH_H
 
-#include "queue.h"
-#include "views.h"
+#include "sort.h"
 
 JP_BEGIN_DECLS
 
@@ -12,9 +11,9 @@ enum { JP_KIND_search = 15, JP_KIND_find = 16 };
 /* indices[j] = the number of the `n` sorted keys that go before queries[j]: its lower bound. With
  * `upper`, the keys that tie with it count too.
  *
- * The order is that of jp_sort with the same `less` and `descending`: without `less`, -0 ties with
- * +0 and all NaNs tie as the greatest. Keys that are not in that order, or queries that break the
- * promise of `queries_sorted`, give unspecified indices from 0 to n.
+ * The order is that of jp_sort with the same `less`, `fields` and `descending`: without `less`, -0
+ * ties with +0 and all NaNs tie as the greatest. Keys that are not in that order, or queries that
+ * break the promise of `queries_sorted`, give unspecified indices from 0 to n.
  *
  *     JP_ARGS(search, .keys = JP_ARRAY(JP_F32, d_sorted), .queries = JP_ARRAY(JP_F32, d_x),
  *             .indices = JP_ARRAY(JP_I32, d_places), .n = n, .query_count = m)
@@ -28,11 +27,12 @@ typedef struct jp_search_args {
     jp_view n_device;
     int64_t query_count;        /* required: 0 answers no query */
     jp_view query_count_device; /* is to query_count what n_device is to n */
-    const jp_code *less; /* whether a goes strictly before b; for structs and complex types */
+    const jp_code *less;        /* optional: whether a goes strictly before b */
     uint32_t descending;
     uint32_t upper;
     uint32_t queries_sorted; /* non-zero: the queries are in the keys' order, which is faster */
     uint32_t reserved;
+    const jp_key_fields *fields; /* optional; not with `less` */
 } jp_search_args;
 
 JP_API jp_status jp_search(jp_queue *queue, const jp_search_args *args);

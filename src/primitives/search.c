@@ -119,7 +119,7 @@ static jp_status search(jpi_call *call, jp_search_args *args) {
         return jpi_fail(JP_ERROR_MISSING, "indices is missing");
     JPI_TRY(
         jpi_index_output(call, "indices", &args->indices, args->query_count, args->n, JPI_WIDE));
-    jpi_order order = {args->keys.type, args->less, .descending = args->descending};
+    jpi_order order = {args->keys.type, args->less, args->fields, .descending = args->descending};
     JPI_TRY(jpi_add_order(call, &order));
     JPI_TRY(jpi_check_overlaps(call));
     jpi_constant(call, "upper", args->upper != 0);

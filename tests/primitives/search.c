@@ -1,6 +1,6 @@
 #include "support/test.h"
 
-enum { DESCENDING = 1, UPPER = 2, SORTED = 4 };
+enum { DESCENDING = 1, UPPER = 2, SORTED = 4, BY_FIELDS = 8 };
 
 /* Structs are ordered by their first byte. */
 #define BY_FIRST_BYTE JP_CODE("(uint8_t)a.w[0] < (uint8_t)b.w[0]")
@@ -40,11 +40,13 @@ static void check_items(Order order, void *keys, int64_t n, void *queries, int64
     int32_t *expected = blank_host(JP_I32, count), *d_found = blank_device(JP_I32, count);
     for (int64_t j = 0; j < count; j++)
         expected[j] = bound_of(&order, keys, n, item_at(type, queries, j));
+    bool by_fields = order.how & BY_FIELDS;
     OK(jp_search(test_queue(),
                  JP_ARGS(search, .keys = JP_ARRAY(type, to_device(type, keys, n)),
                          .queries = JP_ARRAY(type, to_device(type, queries, count)),
                          .indices = JP_ARRAY(JP_I32, d_found), .n = n, .query_count = count,
-                         .less = kind_of(type) == STRUCT ? BY_FIRST_BYTE : NULL,
+                         .less = kind_of(type) == STRUCT && !by_fields ? BY_FIRST_BYTE : NULL,
+                         .fields = by_fields ? JP_FIELDS((jp_key_field){JP_U8}) : NULL,
                          .descending = order.how & DESCENDING, .upper = order.how & UPPER,
                          .queries_sorted = order.how & SORTED)));
     EXPECT_ITEMS(JP_I32, d_found, expected, count);
@@ -64,6 +66,12 @@ TEST(search_takes_every_ordered_type, SMALL_TILES) {
     unsigned turn = 0;
     FOR_EACH_TYPE (type, BOOLEAN | INTEGER | REAL)
         check((Order){type, turn++ * 3 % 8}, 2000, 1501);
+}
+
+TEST(search_takes_the_fields_of_a_struct, SMALL_TILES) {
+    static const unsigned hows[] = {0, UPPER | DESCENDING, SORTED | DESCENDING};
+    FOR_EACH_ROUND (k, LENGTH(hows))
+        check((Order){JP_TYPE(Bytes3), BY_FIELDS | hows[k]}, 2000, 1501);
 }
 
 TEST(search_among_every_small_number_of_keys, SANITIZE | SMALL_TILES) {

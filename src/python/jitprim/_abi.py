@@ -132,7 +132,7 @@ _LAYOUTS = {
     "histogram": f"in_ out {_COUNT} bins:q lower upper edges channels:P channel_count:I closed:I "
     "width:q pitch:q",
     "search": f"keys queries indices {_COUNT} query_count:q query_count_device less:P "
-    "descending:I upper:I queries_sorted:I reserved:I",
+    "descending:I upper:I queries_sorted:I reserved:I fields:P",
     "find": f"in_ index {_COUNT} where:P",
     "copy_batched": f"from_ to lengths {_COUNT} in_ out in_count:q out_count:q",
     "copy_strided": "in_ out n_device rank:I reserved:I extent:4q in_strides:P out_strides:P",
