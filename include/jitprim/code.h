@@ -5,7 +5,7 @@
  * is a function body; anything else is an expression. What it can name depends on its place:
  *
  *     operator, comparator   a, b   in a fold, a comes before b
- *     predicate              x, i   the item and its int64_t position
+ *     predicate              x, i   the item and its int64_t position; also `op` of jp_transform
  *     computed input         i      the position to read
  *     computed output        v, i   the value and the position to write
  *

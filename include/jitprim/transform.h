@@ -14,6 +14,8 @@ enum { JP_KIND_transform = 1, JP_KIND_for_each = 2, JP_KIND_adjacent_difference 
  *
  *     JP_ARGS(transform, .in = JP_COMPUTED(JP_F32, JP_CODE("2 * x", JP_COLUMN("x", JP_F32, d_x))),
  *             .out = JP_ARRAY(JP_F32, d_x), .n = n)
+ *
+ * With `op`, out[i] is what that gives for x = in[i]. It is not run where `where` is false.
  */
 typedef struct jp_transform_args {
     uint32_t size, kind;
@@ -22,6 +24,7 @@ typedef struct jp_transform_args {
     int64_t n;
     jp_view n_device;
     const jp_code *where; /* optional predicate of x = in[i]; where false, out[i] is left alone */
+    const jp_code *op;    /* optional; of x = in[i] and i, giving the output's type */
 } jp_transform_args;
 
 JP_API jp_status jp_transform(jp_queue *queue, const jp_transform_args *args);

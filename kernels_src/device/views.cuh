@@ -239,6 +239,12 @@ struct Predicate {
     }
 };
 
+// The `op` of jp_transform.
+template <class Code>
+struct Map {
+    Code code;
+};
+
 // The statement of jp_for_each. What it loads is its columns, for `code.run`.
 template <class Code>
 struct Body {

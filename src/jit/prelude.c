@@ -54,6 +54,8 @@ static form form_of(const jpi_field *field) {
         return (form){"Operator", field->result, {{"a", type}, {"b", field->second}}};
     case JPI_ROLE_PREDICATE:
         return (form){"Predicate", JP_BOOL, {{"x", type}, {"i", index}}};
+    case JPI_ROLE_MAP:
+        return (form){"Map", field->result, {{"x", type}, {"i", index}}};
     default:
         return (form){"Body",
                       NULL,

@@ -73,10 +73,10 @@ static void add_fields(digest *sum, const jpi_spec *spec) {
                  (uint64_t)field->value << 32 | has << 16 | field->view_kind << 8 | field->role);
         if (field->type)
             add_type(sum, field->type);
-        if (field->result) {
+        if (field->second)
             add_type(sum, field->second);
+        if (field->result)
             add_type(sum, field->result);
-        }
         if (field->code)
             add_code(sum, field->code);
     }

@@ -13,6 +13,7 @@ typedef enum jpi_role {
     JPI_ROLE_OUTPUT,    /* a view; computed, it is a statement of v and i */
     JPI_ROLE_OPERATOR,  /* gives `result` from a of `type` and b of `second` */
     JPI_ROLE_PREDICATE, /* gives bool from x of `type` and i */
+    JPI_ROLE_MAP,       /* gives `result` from x of `type` and i */
     JPI_ROLE_BODY,      /* a statement of i and i0 to i3 */
     JPI_ROLE_TYPE,      /* `using name = type;` */
     JPI_ROLE_CONSTANT   /* `constexpr int name = value;` */

@@ -245,6 +245,16 @@ jp_status jpi_predicate(jpi_call *call, const char *name, const jp_code *code, c
     return put_code(call, field, code, count, flags);
 }
 
+jp_status jpi_map(jpi_call *call, const char *name, const jp_code *code, const jp_type *type,
+                  const jp_type *result, int64_t count, unsigned flags) {
+    jpi_field *field = add_field(call, name, JPI_ROLE_MAP, flags);
+    if (!code)
+        return put_nothing(call, name);
+    field->type = type;
+    field->result = result;
+    return put_code(call, field, code, count, flags);
+}
+
 jp_status jpi_body(jpi_call *call, const char *name, const jp_code *code, int64_t count,
                    unsigned flags) {
     return put_code(call, add_field(call, name, JPI_ROLE_BODY, flags), code, count, flags);

@@ -90,6 +90,10 @@ jp_status jpi_predicate(jpi_call *call, const char *name, const jp_code *code, c
 jp_status jpi_body(jpi_call *call, const char *name, const jp_code *code, int64_t count,
                    unsigned flags);
 
+/* Adds optional code that gives `result` from x of `type` and i, likewise. */
+jp_status jpi_map(jpi_call *call, const char *name, const jp_code *code, const jp_type *type,
+                  const jp_type *result, int64_t count, unsigned flags);
+
 /* Give the kernel `using name = type;` or `constexpr int name = value;`, or change what it has. */
 void jpi_type(jpi_call *call, const char *name, const jp_type *type);
 void jpi_constant(jpi_call *call, const char *name, int value);

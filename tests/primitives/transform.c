@@ -175,3 +175,35 @@ TEST(transform_goes_past_32_bits, PAST_32_BITS) {
     transform(JP_STRIDED(JP_U8, d_in + n - 1, -1), JP_ARRAY(JP_U8, d_out), n);
     expect_on_device(JP_U8, d_out, n, format_text("(%ld - i) %% 251", n - 1));
 }
+
+TEST(op_and_where_both_see_the_input, SANITIZE | SMALL_TILES) {
+    FOR_SOME_SIZES (n, JP_I64) {
+        int16_t *x = random_items(JP_I16, 2 * n), *d_x = to_device(JP_I16, x, 2 * n);
+        int64_t *y = random_whole(JP_I64, n, -99, 99), *d_y = to_device(JP_I64, y, n);
+        const jp_transform_args *args =
+            JP_ARGS(transform, .in = JP_STRIDED(JP_I16, d_x, 4), .out = JP_ARRAY(JP_I64, d_y),
+                    .n = n, .where = JP_CODE("x > -20000"),
+                    .op = JP_CODE("{ assert(x > -20000); return x * 10 + y + i; }",
+                                  JP_COLUMN("y", JP_I64, d_y)));
+        OK(jp_transform(q, args));
+        for (int64_t i = 0; i < n; i++)
+            y[i] += x[2 * i] > -20000 ? x[2 * i] * 10L + i : 0;
+        EXPECT_ITEMS(JP_I64, d_y, y, n);
+    }
+}
+
+JP_STRUCT(Row, { int32_t cells[100]; });
+
+TEST(op_goes_between_numbers_and_big_structs, PLAIN) {
+    jp_view numbers = JP_ARRAY(JP_I32, to_device(JP_I32, (int32_t[]){3, 1, 4}, 3));
+    jp_view rows = JP_ARRAY(JP_TYPE(Row), blank_device(JP_TYPE(Row), 3));
+    const jp_transform_args *steps[] = {
+        JP_ARGS(transform, .in = numbers, .out = rows, .n = 3, .op = JP_CODE("Row{{x, 2 * x}}")),
+        JP_ARGS(transform, .in = rows, .out = numbers, .n = 3, .where = JP_CODE("x.cells[0] > 1"),
+                .op = JP_CODE("x.cells[1]"))};
+    FOR_EACH_ROUND (k, LENGTH(steps))
+        OK(jp_transform(q, steps[k]));
+    EXPECT_LIST(JP_I32, numbers.data, int32_t, 6, 1, 8);
+    FOR_EACH_ROUND (k, LENGTH(steps))
+        EXPECT_COMPILES_FOR_GPUS(steps[k]);
+}

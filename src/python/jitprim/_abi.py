@@ -113,7 +113,7 @@ _TWO_INPUTS = (
 
 # In the order of their kinds. `in` and `from` are keywords in Python, so they end in an underscore.
 _LAYOUTS = {
-    "transform": f"in_ out {_COUNT} where:P",
+    "transform": f"in_ out {_COUNT} where:P op:P",
     "for_each": f"body:P {_COUNT} rank:I column_major:I extent:4q",
     "adjacent_difference": f"in_ out {_COUNT} op:P right:I reserved:I",
     "reduce": f"in_ out {_COUNT} segments:P {_FOLD} portable:I reserved:I",
