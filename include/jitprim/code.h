@@ -38,15 +38,20 @@ typedef struct jp_binding {
     uint32_t reserved[3];
 } jp_binding;
 
-/* op(a, b) equals op(b, a), so a reduction may take items in any fixed order. */
-enum { JP_COMMUTATIVE = 1 };
+enum {
+    /* op(a, b) equals op(b, a), so a reduction may take items in any fixed order. */
+    JP_COMMUTATIVE = 1,
+    /* The text and the preamble can name T: the type of a, x or v, or of a computed input's items.
+     * A preamble that names another T than an earlier one of the call has a scope of its own. */
+    JP_GENERIC = 2
+};
 
 typedef struct jp_code {
     const char *text;
     const char *preamble; /* helper functions and macros; all of a call's share one scope */
     const jp_binding *bindings;
     uint32_t binding_count;
-    uint32_t flags; /* JP_COMMUTATIVE */
+    uint32_t flags; /* JP_COMMUTATIVE, JP_GENERIC */
     uint64_t reserved[2];
 } jp_code;
 

@@ -55,7 +55,7 @@ jp_status jpi_check_code(const char *field, const jp_code *code) {
         return jpi_fail(JP_ERROR_LIMIT, "%s: the code's text is longer than 1 MiB", field);
     if (code->preamble && strnlen(code->preamble, JP_MAX_SOURCE_BYTES + 1) > JP_MAX_SOURCE_BYTES)
         return jpi_fail(JP_ERROR_LIMIT, "%s: the code's preamble is longer than 1 MiB", field);
-    if ((code->flags & ~(uint32_t)JP_COMMUTATIVE) ||
+    if ((code->flags & ~(uint32_t)(JP_COMMUTATIVE | JP_GENERIC)) ||
         !jpi_all_zero(code->reserved, sizeof code->reserved))
         return jpi_fail(JP_ERROR_TOO_NEW, "%s: the code sets an unknown flag or a reserved word",
                         field);

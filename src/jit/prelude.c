@@ -72,18 +72,53 @@ static jp_status declare_types(jpi_unit *unit, const jpi_field *field) {
     return JP_OK;
 }
 
-/* Several pieces of code may share one preamble, which must not be defined twice. */
-static jp_status write_preamble(jpi_unit *unit, const jpi_spec *spec, const jpi_field *field) {
-    const char *preamble = field->code ? field->code->preamble : NULL;
-    if (!preamble)
-        return JP_OK;
-    for (const jpi_field *other = spec->fields; other < field; other++)
-        if (other->code && other->code->preamble && strcmp(other->code->preamble, preamble) == 0)
-            return JP_OK;
+static bool has_t(const jpi_field *field) {
+    return field->code && (field->code->flags & JP_GENERIC) && field->type;
+}
+
+static void write_t(FILE *out, const jpi_field *field) {
+    fputs(" using T = ", out);
+    put_type(out, field->type);
+    fputs(";\n", out);
+}
+
+static bool preamble_names_t(const jpi_field *field) {
+    return has_t(field) && field->code->preamble && jpi_mentions(field->code->preamble, "T");
+}
+
+/* The global T is that of the first preamble to name it. */
+static bool needs_own_scope(const jpi_spec *spec, const jpi_field *field) {
+    if (!preamble_names_t(field))
+        return false;
+    const jpi_field *first = spec->fields;
+    while (!preamble_names_t(first))
+        first++;
+    return !jpi_same_type(first->type, field->type);
+}
+
+static jp_status write_preamble(jpi_unit *unit, const jpi_field *field) {
     char *clean;
-    JPI_TRY(jpi_unit_read(unit, field->name, ".preamble", preamble, &clean));
+    JPI_TRY(jpi_unit_read(unit, field->name, ".preamble", field->code->preamble, &clean));
+    if (preamble_names_t(field))
+        write_t(unit->out, field);
     jpi_unit_paste(unit, clean, ";");
     return JP_OK;
+}
+
+static bool has_global_preamble(const jpi_spec *spec, const jpi_field *field) {
+    return field->code && field->code->preamble && !needs_own_scope(spec, field);
+}
+
+/* Several pieces of code may share one preamble, which must not be defined twice. */
+static jp_status write_global_preamble(jpi_unit *unit, const jpi_spec *spec,
+                                       const jpi_field *field) {
+    if (!has_global_preamble(spec, field))
+        return JP_OK;
+    for (const jpi_field *other = spec->fields; other < field; other++)
+        if (has_global_preamble(spec, other) &&
+            strcmp(other->code->preamble, field->code->preamble) == 0)
+            return JP_OK;
+    return write_preamble(unit, field);
 }
 
 static jp_status check_binding_names(const jpi_field *field, const form *shape) {
@@ -91,6 +126,9 @@ static jp_status check_binding_names(const jpi_field *field, const form *shape) 
     for (uint32_t k = 0; k < field->code->binding_count; k++) {
         const char *name = bindings[k].name;
         JPI_TRY(jpi_check_identifier(field->name, "binding", name));
+        if (has_t(field) && strcmp(name, "T") == 0)
+            return jpi_fail(JP_ERROR_INVALID, "%s: with JP_GENERIC a binding cannot be named T",
+                            field->name);
         for (const parameter *given = shape->parameters; given->name; given++)
             if (strcmp(given->name, name) == 0)
                 return jpi_fail(
@@ -126,6 +164,8 @@ static void write_function_head(FILE *out, const jpi_field *field, const form *s
         fprintf(out, " %c%s", is_table ? '*' : '&', binding->name);
     }
     fputs(") {", out);
+    if (has_t(field))
+        write_t(out, field);
 }
 
 /* The user's text becomes a global function of its parameters and bindings. */
@@ -150,6 +190,17 @@ static jp_status write_function(jpi_unit *unit, const jpi_field *field, int numb
         fprintf(unit->out, " return (%s)((\n", jpi_spelling(shape.result));
         jpi_unit_paste(unit, clean, ")->*::jp::detail::NoPointer{}); }");
     }
+    return JP_OK;
+}
+
+static jp_status write_code(jpi_unit *unit, const jpi_spec *spec, int number, bool *uses_segment) {
+    const jpi_field *field = &spec->fields[number];
+    if (!needs_own_scope(spec, field))
+        return write_function(unit, field, number, uses_segment);
+    fprintf(unit->out, "namespace jp_scope_%d {\n", number);
+    JPI_TRY(write_preamble(unit, field));
+    JPI_TRY(write_function(unit, field, number, uses_segment));
+    fprintf(unit->out, "}\nusing jp_scope_%d::jp_code_%d;\n", number, number);
     return JP_OK;
 }
 
@@ -257,11 +308,11 @@ jp_status jpi_write_prelude(jpi_unit *unit, const jpi_spec *spec) {
     for (const jpi_field *field = spec->fields; field < end; field++)
         JPI_TRY(declare_types(unit, field));
     for (const jpi_field *field = spec->fields; field < end; field++)
-        JPI_TRY(write_preamble(unit, spec, field));
+        JPI_TRY(write_global_preamble(unit, spec, field));
     bool uses_segment[JPI_MAX_FIELDS] = {false};
     for (int k = 0; k < (int)spec->field_count; k++)
         if (has_own_code(&spec->fields[k]))
-            JPI_TRY(write_function(unit, &spec->fields[k], k, &uses_segment[k]));
+            JPI_TRY(write_code(unit, spec, k, &uses_segment[k]));
     jpi_unit_forget_macros(unit);
     write_glue(unit->out, spec, uses_segment);
 

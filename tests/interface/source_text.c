@@ -192,6 +192,10 @@ static const Mistake mistakes[] = {
      "op:3:10: error: ",
      "  return summ;",
      10},
+    {{"add(a, b)", "T add(T x, T y) { return z; }", .flags = JP_GENERIC},
+     "op.preamble:1:26: error: ",
+     "T add(T x, T y) { return z; }",
+     26},
     {{"add(a, b)", "\nint add(int x, int y) { return x + z; }"},
      "op.preamble:2:36: error: ",
      "int add(int x, int y) { return x + z; }",
@@ -310,4 +314,19 @@ TEST(a_table_is_not_a_result, PLAIN) {
 
 TEST(nor_is_it_for_nvrtc, NO_QUEUE) {
     expect_only_numbers(nvrtc_context());
+}
+
+TEST(each_generic_code_has_its_own_t, PLAIN) {
+    const char *shared = "int bytes() { return sizeof(T); }";
+    int64_t *d_out = blank_device(JP_I64, 1);
+    const jp_code *in = JP_CODE_WITH(shared, JP_GENERIC, "10 * bytes() + sizeof(T)");
+    const jp_code *op = JP_CODE_WITH(shared, JP_GENERIC, "100 * x + 10 * bytes() + sizeof(T)");
+    const jp_code *out =
+        JP_CODE_WITH(shared, JP_GENERIC, "y[i] = 100 * v + 10 * bytes() + sizeof(T)",
+                     JP_TABLE("y", JP_I64, d_out));
+    const jp_transform_args *args = JP_ARGS(transform, .in = JP_COMPUTED(JP_I16, in),
+                                            .out = JP_COMPUTED(JP_I32, out), .n = 1, .op = op);
+    OK(jp_transform(q, args));
+    EXPECT_LIST(JP_I64, d_out, int64_t, 222244);
+    OK(jp_prepare(nvrtc_context(), args, NULL));
 }
