@@ -5,7 +5,7 @@
  *     JITPRIM_BACKEND          cuda (the default), cpu or compile-only
  *     JITPRIM_TARGET           as `target` below
  *     JITPRIM_CACHE_DIR        else $XDG_CACHE_HOME/jitprim, else ~/.cache/jitprim
- *     JITPRIM_CACHE_MAX_BYTES  1 GiB by default
+ *     JITPRIM_CACHE_MAX_BYTES  1 GiB by default; 0 is as `no_disk_cache`
  *     JITPRIM_NVRTC            as `nvrtc` below
  *     JITPRIM_LOG              1 prints warnings, and each compile, on stderr
  *     JITPRIM_CXX              the cpu back end's compiler; c++ by default

@@ -91,7 +91,7 @@ static void free_cache(jpi_cache *cache) {
 static jp_status copy_options(jpi_cache *cache, const jpi_cache_options *options) {
     cache->logger = options->logger;
     JPI_TRY(jpi_settings_max_bytes(options->max_bytes, &cache->max_bytes));
-    if (!options->no_dir)
+    if (!options->no_dir && cache->max_bytes)
         JPI_TRY(jpi_settings_dir(options->dir, &cache->dir, &cache->home));
     for (size_t k = 0; k < options->read_only_dir_count; k++) {
         const char *dir = options->read_only_dirs[k];

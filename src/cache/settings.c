@@ -32,12 +32,25 @@ jp_status jpi_settings_path(const char *given, char **path) {
     return join(given[0] != '/' && getcwd(current, sizeof current) ? current : "", given, path);
 }
 
+/* `given` is more than white space. */
+static jp_status trimmed_path(const char *given, char **path) {
+    given += strspn(given, SPACES);
+    size_t length = strlen(given);
+    while (strchr(SPACES, given[length - 1]))
+        length--;
+    char *trimmed = strndup(given, length);
+    jp_status status = trimmed ? jpi_settings_path(trimmed, path) : jpi_no_memory();
+    free(trimmed);
+    return status;
+}
+
 jp_status jpi_settings_dir(const char *given, char **dir, char **home) {
     *home = NULL;
-    if (!given || !*given)
-        given = variable("JITPRIM_CACHE_DIR");
-    if (given)
+    if (given && *given)
         return jpi_settings_path(given, dir);
+    given = variable("JITPRIM_CACHE_DIR");
+    if (given)
+        return trimmed_path(given, dir);
     const char *base = variable("XDG_CACHE_HOME");
     if (base && base[0] == '/') /* the XDG specification has a relative path ignored */
         return join(base, "jitprim", dir);
@@ -94,8 +107,6 @@ jp_status jpi_settings_parse_bytes(const char *text, const char *what, uint64_t 
 jp_status jpi_settings_max_bytes(uint64_t given, uint64_t *max_bytes) {
     static const char name[] = "JITPRIM_CACHE_MAX_BYTES";
     const char *text = variable(name);
-    if (!given && text)
-        JPI_TRY(jpi_settings_parse_bytes(text, name, &given));
     *max_bytes = given ? given : UINT64_C(1) << 30;
-    return JP_OK;
+    return !given && text ? jpi_settings_parse_bytes(text, name, max_bytes) : JP_OK;
 }

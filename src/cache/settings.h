@@ -15,7 +15,7 @@ jp_status jpi_settings_dir(const char *given, char **dir, char **home);
 /* Reads a size such as "1048576", "500 MB" or "1.5GiB". `what` names it in messages. */
 jp_status jpi_settings_parse_bytes(const char *text, const char *what, uint64_t *bytes);
 
-/* The cap: `given`, or else the environment's, or else 1 GiB. */
+/* The cap: `given`, or else the environment's, which may be 0, or else 1 GiB. */
 jp_status jpi_settings_max_bytes(uint64_t given, uint64_t *max_bytes);
 
 #endif

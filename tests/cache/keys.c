@@ -126,3 +126,11 @@ TEST(disk_and_memory_stay_bounded_over_500_operators, NO_QUEUE) {
     assert_int_equal(loaded_objects(), objects);
     assert_in_range(mallinfo2().uordblks, 0, heap + LAST * 1000);
 }
+
+TEST(a_cap_of_zero_turns_the_folder_off, NO_QUEUE) {
+    char *cache = use_new_cache_and_mock();
+    CLIENT(1, 0, 0, "0");
+    set_variable("JITPRIM_CACHE_MAX_BYTES", "0");
+    CLIENT(2, 0, 0, "0", "1");
+    expect_indexed(cache, 1);
+}

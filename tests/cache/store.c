@@ -370,6 +370,8 @@ TEST(the_folder_follows_the_environment, NO_QUEUE) {
         /* JITPRIM_CACHE_DIR, XDG_CACHE_HOME, HOME, the folder */
         {"/my caché", "/x", "/h", "/my caché"},
         {"/c\r", "/x", "/h", "/c"},
+        {" /my c \t", "/x", "/h", "/my c"},
+        {" ~/c", "/x", "/h", "/h/c"},
         {"~/c", "/x", "/h", "/h/c"},
         {"c", "/x", "/h", format_text("%s/c", here)},
         {"", "/x", "/h", "/x/jitprim"},
@@ -392,7 +394,8 @@ TEST(the_cap_is_read_as_people_write_it, NO_QUEUE) {
         uint64_t bytes;
     } good[] = {
         {"1000000", 1000000}, {" 1000000\r\n", 1000000}, {"500 MB", 500000000}, {"64k", 64 << 10},
-        {"1.5GiB", 3 << 29},  {"2 gb", 2000000000},      {"", 1 << 30},         {"0", 1 << 30}};
+        {"1.5GiB", 3 << 29},  {"2 gb", 2000000000},      {"", 1 << 30},         {"0", 0},
+        {"64kB", 64000}};
     static const char *const bad[] = {"-1", "lots", "1e6", "1,000", "10 MBs", "0.5", "9999999999T"};
     uint64_t bytes;
     for (int k = 0; k < LENGTH(good); k++) {
