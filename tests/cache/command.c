@@ -74,6 +74,31 @@ TEST(a_missing_cache_is_empty_and_is_not_made, NO_QUEUE) {
     EXPECT_TEXT(COMMAND(1, "cache", "list")->err, "Not a directory");
 }
 
+TEST(a_mistyped_dir_is_a_failure, NO_QUEUE) {
+    static const char *const actions[] = {"list", "verify", "prune", "clear"};
+    char *empty = new_folder(), *none = format_text("%s/none", empty);
+    FOR_EACH_ROUND (k, LENGTH(actions))
+        EXPECT_TEXT(COMMAND(1, "cache", actions[k], "--dir", none)->err, "No such file");
+    EXPECT_TEXT(COMMAND(1, "cache", "verify", "--dir", empty)->err, "holds no cache");
+    COMMAND(0, "cache", "verify", "--dir", sample_cache());
+}
+
+TEST(info_fails_on_a_bad_setting_and_names_it, NO_QUEUE) {
+    static const char *const cases[][2] = {{"JITPRIM_BACKEND", "gpu"},
+                                           {"JITPRIM_TARGET", "junk"},
+                                           {"JITPRIM_LOG", "2"},
+                                           {"JITPRIM_TUNE", "junk"},
+                                           {"JITPRIM_CACHE_MAX_BYTES", "lots"}};
+    set_variable("JITPRIM_BACKEND", NULL);
+    FOR_EACH_ROUND (k, LENGTH(cases)) {
+        set_variable(cases[k][0], cases[k][1]);
+        Process *run = COMMAND(1, "info");
+        EXPECT_TEXT(run->err, cases[k][0]);
+        assert_null(strstr(run->out, "missing"));
+        set_variable(cases[k][0], NULL);
+    }
+}
+
 TEST(list_needs_no_index, NO_QUEUE) {
     char *dir = sample_cache();
     const cJSON *rows = index_rows(dir);

@@ -40,6 +40,8 @@ static int with_cache(const Request *request, jpi_folder_use use,
                       int (*action)(const Request *request, const Cache *cache)) {
     Cache cache;
     int error = open_cache(request->dir, use, &cache);
+    if (!error && request->dir_is_given && access(request->dir, F_OK) != 0)
+        error = errno;
     int status = error ? complain("cannot %s %s: %s", use == JPI_FOLDER_READ ? "read" : "change",
                                   request->dir, jpi_folder_strerror(error))
                        : action(request, &cache);
@@ -204,6 +206,8 @@ static bool is_indexed(const jpi_index *index, const jpi_entry *entry) {
 
 /* An index that lags is no damage: a running writer merges only from time to time. */
 static int verify(const Request *request, const Cache *cache) {
+    if (request->dir_is_given && cache->folder < 0)
+        return complain("%s holds no cache", request->dir);
     jpi_index index = jpi_index_read(cache->folder);
     bool index_damaged =
         !index.rows && cache->folder >= 0 && faccessat(cache->folder, JPI_INDEX_NAME, F_OK, 0) == 0;

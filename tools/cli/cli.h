@@ -13,6 +13,7 @@ typedef struct Request {
     const char *dir; /* the cache, without its version subfolder; "" if none can be named */
     uint64_t max_bytes;
     const char *key;
+    bool dir_is_given; /* with --dir */
     bool json;
 } Request;
 

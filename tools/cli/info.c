@@ -130,6 +130,8 @@ static void report_cache(const char *dir) {
     int error = measure_cache(dir, &usage);
     if (jpi_settings_max_bytes(0, &max_bytes) != JP_OK)
         printf("         %s\n", jp_last_error());
+    else if (!max_bytes)
+        puts("         not used: JITPRIM_CACHE_MAX_BYTES is 0");
     else if (!error)
         printf("         %zu kernel%s, %s of %s\n", usage.entries, usage.entries == 1 ? "" : "s",
                size_text(usage.bytes).text, size_text(max_bytes).text);
@@ -138,8 +140,39 @@ static void report_cache(const char *dir) {
         printf("         cannot be written: %s\n         %s\n", jpi_folder_strerror(error), advice);
 }
 
+static jp_status try_context(const jp_context_options *options) {
+    jp_context *context;
+    jp_status status = jp_context_create(options, &context);
+    jp_context_destroy(context);
+    return status;
+}
+
+/* Whether the library takes them. With no GPU, a compile-only context reads those that are left. */
+static bool report_settings(void) {
+    jpi_options settings;
+    jp_status status = jpi_read_options(NULL, &settings);
+    if (status == JP_OK)
+        status = try_context(NULL);
+    if (status == JP_ERROR_NO_DRIVER || status == JP_ERROR_NO_DEVICE)
+        status = try_context(JP_OPTIONS(.backend = JP_BACKEND_COMPILE_ONLY,
+                                        .target = settings.options.target ? NULL : "sm_75"));
+    if (status == JP_ERROR_INVALID || status == JP_ERROR_MISSING) {
+        complain("bad setting: %s", jp_last_error());
+        return false;
+    }
+    static const char *const names[] = {[JP_BACKEND_CUDA] = "cuda",
+                                        [JP_BACKEND_CPU] = "cpu",
+                                        [JP_BACKEND_COMPILE_ONLY] = "compile-only"};
+    const char *target = settings.options.target;
+    printf("back end %s%s%s\n", names[settings.options.backend], target ? ", for " : "",
+           target ? target : "");
+    return true;
+}
+
 int report_info(const Request *request) {
     printf("jitprim  %s\n", jp_version());
+    if (!report_settings())
+        return EXIT_FAILURE;
     report_nvrtc(report_gpu());
     report_host_compiler();
     report_cache(request->dir);

@@ -13,7 +13,8 @@ static const char help[] =
     "Usage: jitprim COMMAND [OPTION...]\n"
     "\n"
     "Commands:\n"
-    "  info                 the driver, GPU, NVRTC and cache, and how to get what is missing\n"
+    "  info                 check the settings; show the driver, GPU, NVRTC and cache, and\n"
+    "                       how to get what is missing\n"
     "  cache path           print the cache's folder\n"
     "  cache list [--json]  list the compiled kernels\n"
     "  cache show KEY       a kernel's record, registers and generated source;\n"
@@ -31,7 +32,8 @@ static const char help[] =
     "  -h, --help           print this text\n"
     "  -V, --version        print the version\n"
     "\n"
-    "Exit status: 0 on success, 1 on failure or if verify finds damage, 2 on wrong usage.\n";
+    "Exit status: 0 on success; 1 on failure, on a bad setting or if verify finds damage;\n"
+    "2 on wrong usage.\n";
 
 enum { TAKES_KEY = 1, TAKES_JSON = 2, TAKES_CAP = 4, IN_CACHE = 8 };
 
@@ -89,6 +91,7 @@ static int run_command(const Command *command, Request request, const char *cap)
     } else if (!*dir && (command->traits & IN_CACHE)) {
         status = complain("there is no cache: HOME is not set; give --dir or JITPRIM_CACHE_DIR");
     } else {
+        request.dir_is_given = request.dir != NULL;
         request.dir = dir;
         status = command->run(&request);
     }

@@ -1,3 +1,6 @@
-# The command shares the library's private cache code, so it holds the library's objects itself.
+# The command shares the library's private code, so it holds the library's objects itself. It needs
+# all of them: a context finds the knobs that JITPRIM_TUNE may name in those of the primitives.
 jitprim_command = executable('jitprim', 'cache.c', 'cubin.c', 'info.c', 'main.c',
-                             dependencies: jitprim_internals, install: true)
+                             objects: libjitprim.extract_all_objects(recursive: true),
+                             include_directories: [public_include, private_include],
+                             dependencies: library_deps, install: true)
