@@ -5,7 +5,7 @@
  *   longer than this release knows is accepted if the excess is zero.
  * - `reserved` words must be zero.
  * - The library keeps no pointer from a call's arguments, leaves the current CUDA context as it
- *   was, and never prints, exits or aborts.
+ *   was, never exits or aborts, and prints only if JITPRIM_LOG asks it to.
  * - The macros only fill plain structs, which any language can fill by hand. In C their values live
  *   to the end of the enclosing block. In C++20 they live to the end of the statement, so write
  *   them inside the call, and name fields in the order of their declaration.

@@ -25,7 +25,8 @@ enum {
     JP_BACKEND_DEFAULT = 0,
     JP_BACKEND_CUDA = 1,
     /* Runs the same kernels on the host, slowly, to develop and test with no GPU. Device memory is
-     * host memory, and streams are ignored. The library never falls back to it unasked. */
+     * host memory. Streams and the options `device`, `target` and `nvrtc` are ignored. The library
+     * never falls back to it unasked. */
     JP_BACKEND_CPU = 2,
     /* Has no device and no queues: jp_prepare fills the cache for `target`. */
     JP_BACKEND_COMPILE_ONLY = 3

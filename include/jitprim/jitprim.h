@@ -10,7 +10,8 @@
  * Counts         `n` is the number of items. With `n_device` set (a view of one 32- or 64-bit
  *                integer) the count is read on the device and clamped to [0, n].
  * Repeatable     The same arguments and values give the same bits on every run, on one GPU model
- *                and release. Addresses and alignment never change a result.
+ *                and release. Addresses and alignment never change a result. Exempt: scatters that
+ *                collide, and the order of an unordered top-k.
  * Order is kept  An operator needs only to be associative.
  * No inventions  Code sees only real items and results made from them. An initial value is
  *                optional and enters exactly once.

@@ -38,8 +38,8 @@ JP_API jp_status jp_reduce(jp_queue *queue, const jp_reduce_args *args);
 /* The least and the greatest item and their positions, in one pass: set the outputs that you want.
  * Of items that tie, the first wins. Without `less`, a NaN is both the least and the greatest.
  *
- * Empty input gives the position -1. It gives the identity of JP_MIN or JP_MAX as the value, or
- * with `less` leaves the value as it was.
+ * Empty input gives the position -1, which in an unsigned type is its greatest value. It gives the
+ * identity of JP_MIN or JP_MAX as the value, or with `less` leaves the value as it was.
  *
  * With `segments`, each output has an item for each segment, and positions count from its start. */
 typedef struct jp_extrema_args {

@@ -4,9 +4,10 @@
  * Without `equal` keys are compared with ==, so each NaN is a run of its own and -0 joins +0;
  * struct keys need one. The key of a run is its first, bit for bit.
  *
- * Set the outputs that you want. The data decide how many items each gets, and the rest of it is
- * left alone. Counts, starts, lengths and indices are of a 32- or 64-bit integer type that can hold
- * any that `n` allows. A count stays on the device, where it can be the next call's `n_device`.
+ * Outputs are optional unless marked otherwise. The data decide how many items each gets, and the
+ * rest of it is left alone. Counts, starts, lengths and indices are of a 32- or 64-bit integer type
+ * that can hold any that `n` allows. A count stays on the device, where it can be the next call's
+ * `n_device`.
  */
 #ifndef JITPRIM_RUNS_H
 #define JITPRIM_RUNS_H

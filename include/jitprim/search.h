@@ -46,7 +46,7 @@ JP_API jp_status jp_search(jp_queue *queue, const jp_search_args *args);
 typedef struct jp_find_args {
     uint32_t size, kind;
     jp_view in;
-    jp_view index; /* of a 32- or 64-bit integer type that can hold n - 1 */
+    jp_view index; /* of a 32- or 64-bit integer type that can hold n - 1; -1 wraps if unsigned */
     int64_t n;
     jp_view n_device;
     const jp_code *where; /* by default x != 0; structs need one */

@@ -43,6 +43,9 @@ typedef struct jp_bit_range {
  * the faster. There is no need to give `bits` for speed: bytes that are the same in all keys are
  * found on the device and skipped. Scratch is about one copy of the keys and values.
  *
+ * `less` is a truth value such as "a < b", not qsort's "a - b": any result but 0 means that a goes
+ * first. If it is not a strict weak order, the output need not be a permutation of the input.
+ *
  *     JP_ARGS(sort, .keys = JP_ARRAY(JP_F32, d_x), .keys_out = JP_ARRAY(JP_F32, d_x), .n = n)
  *
  *     JP_ARGS(sort, .keys = JP_ARRAY(JP_TYPE(Player), d_players),

@@ -12,8 +12,8 @@ enum { JP_KIND_top_k = 22 };
  * that tie the earliest are taken, and NaNs count as the greatest. Set the outputs that you want.
  *
  * keys_out, values_out and indices have room for k items a segment, and segment s goes to s * k.
- * Where there are fewer than k, the other indices are -1 and the other keys and values are left as
- * they were. It does not work in place.
+ * Where there are fewer than k, the other indices are -1, which in an unsigned type is its greatest
+ * value, and the other keys and values are left as they were. It does not work in place.
  *
  * For k up to about 2000 the keys are read once, whatever they are. A larger k costs a few more
  * passes. One above about 8000 takes the time and scratch of a sort if there is `less`, if keys
