@@ -61,6 +61,8 @@ def test_jax(jax):
     results = jitprim.sort(x), jitprim.argsort(x), jitprim.select(x, "x > 1"), jitprim.reduce(x)
     assert all(isinstance(result, jax.Array) for result in results)
     assert [result.tolist() for result in results] == [[1, 2, 3], [1, 2, 0], [3, 2], 6]
+    middle = jax.numpy.array([1, 3], "int32")
+    assert jitprim.argsort(x, segments=middle).tolist() == [-1, 0, 1]
     with pytest.raises(ValueError, match="immutable"):
         jitprim.sort(x, out=x)
 

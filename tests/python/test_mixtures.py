@@ -92,7 +92,7 @@ def test_segmented_sort(m):
 
 def test_top_k(m):
     k, largest = int(m.n ** m.rng.random()), m.rng.random() < 0.5
-    values, indices = jitprim.top_k(m.put(m.x), k, largest=largest)
+    values, indices = jitprim.top_k(m.put(m.x), k, descending=largest)
     order = stable_order(m.x, largest)[:k]
     same(indices, order)
     same(values, m.x[order])

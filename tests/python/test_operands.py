@@ -14,6 +14,11 @@ from conftest import ON_GPU
 X = np.array([3, 1, 4, 1, 5], np.int32)
 
 
+def fetched(device=None):
+    info = jitprim.info(device)
+    return info.disk_hits + info.compiles
+
+
 def test_computed_items_in_and_out(kind):
     x, order = kind.put(X), kind.put([4, 3, 2, 1, 0])
     squares = jitprim.computed("x * x", np.int64, x=jitprim.column(x))
@@ -60,9 +65,9 @@ def test_untidy_operators(text):
 
 def test_a_scalar_is_a_launch_argument():
     jitprim.select(X, "x > limit", limit=0)
-    before = jitprim.info()
+    before = fetched()
     assert [len(jitprim.select(X, "x > limit", limit=k)) for k in (1, 4, -(2**40))] == [3, 1, 5]
-    assert jitprim.info()[5:7] == before[5:7]
+    assert fetched() == before
 
 
 LAYOUTS = {
@@ -100,11 +105,11 @@ def test_a_plan_compiles_once_and_takes_scratch(kind):
     x = np.random.default_rng(0).integers(0, 1000, 40_000).astype(np.int16)
     on, device = kind.put(x), None if kind.put is np.array else 0
     plan = jitprim.Plan(jitprim.sort, on, descending=True)
-    before = jitprim.info(device)
+    before = fetched(device)
     scratch = kind.put(np.full(plan.scratch_bytes, 255, np.uint8))
     for n in (len(x), 1000, 3):
         kind.assert_equal(plan(on[:n], scratch=scratch), np.sort(x[:n])[::-1])
-    assert jitprim.info(device)[5:7] == before[5:7]
+    assert fetched(device) == before
     with pytest.raises(ValueError, match="scratch"):
         plan(on, scratch=scratch[:256])
     jitprim.free_scratch()

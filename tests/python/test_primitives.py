@@ -109,11 +109,13 @@ def test_orders(kind, x, k):
     on, falling = kind.put(x), np.argsort(-x, kind="stable")
     kind.assert_equal(jitprim.sort(on, less="a % 2 < b % 2"), x[np.argsort(x % 2, kind="stable")])
     kind.assert_equal(jitprim.sort(on, bits=(0, 1)), x[np.argsort(x % 2, kind="stable")])
-    kind.assert_equal(jitprim.sort_by_key(on, kind.put(np.arange(len(x))), True)[1], falling)
+    kind.assert_equal(
+        jitprim.sort_by_key(on, kind.put(np.arange(len(x))), descending=True)[1], falling
+    )
     values, indices = jitprim.top_k(on, k)
     kind.assert_equal(values, x[falling[:k]])
     kind.assert_equal(indices, falling[:k])
-    kind.assert_equal(jitprim.top_k(on, k, largest=False)[0], np.sort(x)[:k])
+    kind.assert_equal(jitprim.top_k(on, k, descending=False)[0], np.sort(x)[:k])
 
 
 @given(a=few.map(np.sort), b=few.map(np.sort))

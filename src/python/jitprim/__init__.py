@@ -2,10 +2,11 @@
 
     jitprim.reduce(x, "max")
     jitprim.select(x, "x > limit", limit=3)
-    jitprim.sort(x, less="abs(a) < abs(b)")
+    jitprim.sort(x, "abs(a) < abs(b)")
 
 Each call runs on the current stream of its arrays' library, and gives arrays of the same kind.
-Code is CUDA C++. Further keywords bind scalars and tables that it names, and T is its item type.
+Code is CUDA C++. Further keywords bind scalars and tables that it names, and T is the type of
+its a, x or v.
 """
 
 from . import _abi

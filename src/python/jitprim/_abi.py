@@ -36,7 +36,7 @@ wait = _declare("wait", c_void_p)
 BACKEND_CPU = 2
 ARRAY, STRIDED, VALUE, COMPUTED = 1, 2, 3, 4
 SCALAR, TABLE, COLUMN = 1, 2, 3
-COMMUTATIVE = 1
+COMMUTATIVE, GENERIC = 1, 2
 
 # A jp_view: type, data, stride, code, kind.
 View = tuple[int, int, int, int, int]
@@ -52,6 +52,11 @@ KEY_FIELDS = struct.Struct("PQ16x")
 BIT_RANGE = struct.Struct("ii8x")
 DEFINITION = struct.Struct("PPq16x")
 OPTIONS_HEAD = struct.Struct("IIP")  # size, backend, device; the rest is left to its defaults
+
+
+def size_of(type_at: int) -> int:
+    """Of the items of a jp_type."""
+    return int(TYPE.unpack(ctypes.string_at(type_at, TYPE.size))[2])
 
 
 class ContextInfo(ctypes.Structure):
@@ -73,8 +78,20 @@ class PrepareInfo(ctypes.Structure):
     _fields_ = (("size", c_uint32), ("compiles", c_uint32), ("scratch_bytes", c_uint64))
 
 
+def _flag_packer(name: str) -> Any:
+    def pack_into(args: Any, offset: int, *value: Any) -> None:
+        if value != (True,):
+            raise TypeError(f"{name} must be True or False, not {value[0]!r}")
+        args[offset] = 1
+
+    return pack_into
+
+
 class Primitive:
-    """jp_NAME and its args. A field is a view, unless a colon gives it a `struct` format."""
+    """jp_NAME and its args. A field is a view, unless a colon gives it a `struct` format.
+
+    The format ? is a flag of 32 bits.
+    """
 
     def __init__(self, name: str, kind: int, fields: str) -> None:
         self.name, self.kind = name, kind
@@ -83,8 +100,9 @@ class Primitive:
         self.size = 8
         for field in fields.split():
             label, _, form = field.partition(":")
-            packer = struct.Struct(form) if form else VIEW
-            self.fields[label] = (self.size, packer.pack_into)
+            packer = struct.Struct(form.replace("?", "I")) if form else VIEW
+            pack_into = _flag_packer(label) if form == "?" else packer.pack_into
+            self.fields[label] = (self.size, pack_into)
             self.size += packer.size
         self._blank = struct.pack("II", self.size, kind).ljust(self.size, b"\0")
         self._copy = (ctypes.c_char * self.size).from_buffer_copy
@@ -105,41 +123,41 @@ class Primitive:
 _COUNT = "n:q n_device"
 _PAIRS = "keys keys_out values values_out"
 _FOLD = "op:P init acc:P"
-_ORDER = "segments:P less:P fields:P bits:P descending:I"
+_ORDER = "segments:P less:P fields:P bits:P descending:?"
 _TWO_INPUTS = (
     "keys_a keys_b keys_out values_a values_b values_out indices count "
-    "n_a:q n_b:q n_a_device n_b_device less:P fields:P descending:I"
+    "n_a:q n_b:q n_a_device n_b_device less:P fields:P descending:?"
 )
 
 # In the order of their kinds. `in` and `from` are keywords in Python, so they end in an underscore.
 _LAYOUTS = {
     "transform": f"in_ out {_COUNT} where:P op:P",
-    "for_each": f"body:P {_COUNT} rank:I column_major:I extent:4q",
-    "adjacent_difference": f"in_ out {_COUNT} op:P right:I reserved:I",
-    "reduce": f"in_ out {_COUNT} segments:P {_FOLD} portable:I reserved:I",
-    "extrema": f"in_ min min_index max max_index {_COUNT} segments:P less:P last_max:I reserved:I",
-    "scan": f"in_ out {_COUNT} segments:P keys equal:P {_FOLD} total exclusive:I reserved:I",
+    "for_each": f"body:P {_COUNT} rank:I column_major:? extent:4q",
+    "adjacent_difference": f"in_ out {_COUNT} op:P right:? reserved:I",
+    "reduce": f"in_ out {_COUNT} segments:P {_FOLD} portable:? reserved:I",
+    "extrema": f"in_ min min_index max max_index {_COUNT} segments:P less:P last_max:? reserved:I",
+    "scan": f"in_ out {_COUNT} segments:P keys equal:P {_FOLD} total exclusive:? reserved:I",
     "select": f"in_ out {_COUNT} flags keep:P indices count",
     "partition": f"in_ out first_out second_out rest_out {_COUNT} flags first:P second:P count "
-    "second_count reverse_rest:I reserved:I",
+    "second_count reverse_rest:? reserved:I",
     "unique": f"{_PAIRS} {_COUNT} equal:P count",
     "reduce_by_key": f"{_PAIRS} {_COUNT} {_FOLD} equal:P count",
-    "run_length_encode": f"keys keys_out starts lengths {_COUNT} equal:P count repeats_only:I "
+    "run_length_encode": f"keys keys_out starts lengths {_COUNT} equal:P count repeats_only:? "
     "reserved:I",
     "run_length_decode": f"keys keys_out lengths {_COUNT} capacity:q indices count total",
     "spmv": f"values indices {_COUNT} segments:P x columns:q out alpha beta y op:P "
     "multiply:P acc:P",
-    "histogram": f"in_ out {_COUNT} bins:q lower upper edges channels:P channel_count:I closed:I "
+    "histogram": f"in_ out {_COUNT} bins:q lower upper edges channels:P channel_count:I closed:? "
     "width:q pitch:q",
     "search": f"keys queries indices {_COUNT} query_count:q query_count_device less:P "
-    "descending:I upper:I queries_sorted:I reserved:I fields:P",
+    "descending:? upper:? queries_sorted:? reserved:I fields:P",
     "find": f"in_ index {_COUNT} where:P",
     "copy_batched": f"from_ to lengths {_COUNT} in_ out in_count:q out_count:q",
     "copy_strided": "in_ out n_device rank:I reserved:I extent:4q in_strides:P out_strides:P",
     "sort": f"{_PAIRS} indices {_COUNT} {_ORDER} reserved:I",
     "merge": f"{_TWO_INPUTS} reserved:I",
     "set_operation": f"{_TWO_INPUTS} operation:I",
-    "top_k": f"{_PAIRS} indices count {_COUNT} k:q {_ORDER} unordered:I",
+    "top_k": f"{_PAIRS} indices count {_COUNT} k:q {_ORDER} unordered:?",
     "launch": "entry:P source:P source_name:P definitions:P definition_count:Q arguments:P "
     "argument_count:Q grid:3q block:3q shared_bytes:Q",
 }
@@ -150,6 +168,9 @@ PRIMITIVES = {
 
 class Error(RuntimeError):
     """A failure of the device, the driver or the compiler."""
+
+    status = "JP_ERROR_DEVICE"
+    """The C library's status, as jitprim/base.h spells it."""
 
 
 class CompileError(Error):
@@ -174,7 +195,10 @@ def name_of(status: int) -> str:
 def check(status: int) -> None:
     """Raise this thread's latest failure, unless the status is JP_OK."""
     if status:
-        raise _EXCEPTIONS.get(name_of(status), Error)(last_error().decode(errors="replace"))
+        error = _EXCEPTIONS.get(name_of(status), Error)(last_error().decode(errors="replace"))
+        if isinstance(error, Error):
+            error.status = status_name(status).decode()
+        raise error
 
 
 # In CPython an id is an address. Using it spares a warm call a ctypes copy of each struct.

@@ -13,7 +13,7 @@ from . import _abi, _runtime, _types
 from ._abi import NO_VIEW, View
 from ._arrays import Shape, library_of
 from ._exchange import Memory
-from ._operands import Code, Column, Computed, Head, Source, first_array
+from ._operands import Code, Column, Computed, Head, Source, first_array, unused_keyword, words_of
 from ._place import place_of
 from ._types import I64, ItemType
 
@@ -22,24 +22,31 @@ _OPERATORS: dict[str, int] = {
     name: _abi.builtin_operator(name.encode())
     for name in ("sum", "product", "min", "max", "and", "or", "xor")
 }
-_SPELLINGS = {"a+b": "sum", "a*b": "product"}
+_SPELLINGS = {"sum": r"a\s*\+\s*b", "product": r"a\s*\*\s*b"}
+_U8 = _types.BUILTINS["uint8"]
 
 
 @functools.lru_cache(maxsize=1024)
 def _built_in(text: str) -> int:
-    tidy = "".join(text.split()).rstrip(";")
-    return _OPERATORS.get(_SPELLINGS.get(tidy, tidy.lower()), 0)
+    tidy = text.strip().rstrip(";").rstrip()
+    for name, spelling in _SPELLINGS.items():
+        if re.fullmatch(spelling, tidy):
+            return _OPERATORS[name]
+    return _OPERATORS.get(tidy.lower(), 0)
 
 
 @functools.lru_cache(maxsize=1024)
-def _texts(text: str, preamble: str, item: ItemType | None) -> tuple[int, int, set[str], _abi.Pins]:
-    """The addresses of a code's text and preamble, their words, and what keeps them alive."""
+def _is_name(text: str) -> bool:
+    """Whether an operator's text is one word or symbol, as if it were a built-in one."""
+    return bool(re.fullmatch(r"\s*(?!(a|b|true|false)\b)([A-Za-z_]\w*|[-+*/&|^<>]+)\s*", text))
+
+
+@functools.lru_cache(maxsize=1024)
+def _texts(text: str, preamble: str) -> tuple[int, int, dict[str, int], _abi.Pins]:
+    """The addresses of a code's text, preamble and words, and what keeps them alive."""
     pins = _abi.Pins()
-    text_at = pins.text(text, "code")
-    words = set(re.findall(r"\w+", f"{text} {preamble}"))
-    if item and "T" in words:
-        preamble = f"using T = {item.spelling};{chr(10) if '#' in preamble else ' '}{preamble}"
-    return text_at, pins.text(preamble, "preamble") if preamble else 0, words, pins
+    words = {word: pins.text(word, "a name") for word in words_of(f"{text} {preamble}")}
+    return pins.text(text, "code"), pins.text(preamble, "preamble") if preamble else 0, words, pins
 
 
 def whole_number(value: Any, name: str) -> int:
@@ -60,6 +67,11 @@ class Items:
     def __init__(self, view: View, item: ItemType, n: int, array: Any = None) -> None:
         self.view, self.item, self.n, self.array = view, item, n, array
         self.n_device: View | None = None
+
+
+def is_ragged(segments: Any) -> bool:
+    """Whether the data decide the segments, which may then be empty or leave gaps."""
+    return segments is not None and not isinstance(segments, int | np.integer)
 
 
 def _view_of(memory: Memory, name: str) -> View:
@@ -110,8 +122,19 @@ class Call:
             raise ValueError(f"{name} has length {shape[0]}, but must have length {n}")
         return Items(_view_of(memory, name), memory.item, shape[0])
 
-    def optional(self, operand: Any, name: str, n: int | None = None) -> View | None:
-        return None if operand is None else self.input(operand, name, n).view
+    def beside(self, first: Items, operand: Any, name: str) -> Items:
+        """An input with an item for each of `first`. The count of a head() holds for both."""
+        items = self.input(operand, name, first.n)
+        if items.n_device and first.n_device not in (None, items.n_device):
+            raise ValueError(f"{name} is a head() with another count than the items beside it")
+        first.n_device = first.n_device or items.n_device
+        return items
+
+    def whole(self, operand: Any, name: str, n: int | None = None) -> Items:
+        """An input whose length cannot come from the device."""
+        if isinstance(operand, Head):
+            raise TypeError(f"{name} cannot be a head()")
+        return self.input(operand, name, n)
 
     def single(self, array: Any, name: str, write: bool = False) -> Items:
         """An array of one item."""
@@ -141,12 +164,35 @@ class Call:
             raise TypeError(f"{name} has dtype {items.item.name}, but `dtype` is {item.name}")
         return items
 
-    def output_like(self, out: Any, name: str, source: Items, n: int | None = None) -> Items:
+    def output_like(self, out: Any, name: str, source: Items, shape: Shape | None = None) -> Items:
         """An output for items that are moved, not computed, and so must keep their dtype."""
-        items = self.output(out, name, (source.n if n is None else n,), source.item)
+        items = self.output(out, name, (source.n,) if shape is None else shape, source.item)
         if items.item is not source.item:
             raise TypeError(f"{name} has dtype {items.item.name}, but must have {source.item.name}")
         return items
+
+    def blank(self, result: Items, byte: int = 0) -> None:
+        """Fills a new result that the primitive may leave partly unwritten. A byte of 255 is -1."""
+        if result.n:
+            self._launch(
+                "transform",
+                {
+                    "in_": self.host_value(_U8, bytes([byte])),
+                    "out": (_U8.address, *result.view[1:]),
+                    "n": result.n * _abi.size_of(result.view[0]),
+                },
+            )
+
+    @property
+    def is_planned(self) -> bool:
+        """Whether the call stands for those of every smaller length too."""
+        return _runtime.thread.prepared is not None
+
+    def may_be_empty(self, items: Items, segments: Any) -> bool:
+        """Whether the input, or one of its segments, may have no items."""
+        if items.n_device or is_ragged(segments):
+            return True
+        return segments is None and (not items.n or self.is_planned)
 
     def value(self, value: Any, name: str, item: ItemType) -> View | None:
         """One value: a host scalar, taken as `item`, or an array that holds one."""
@@ -169,9 +215,9 @@ class Call:
         return memory
 
     def code(
-        self, source: Source | None, item: ItemType | None, n: int = 0, write: bool = False
+        self, source: Source | None, seen: tuple[ItemType, ...], n: int = 0, write: bool = False
     ) -> int:
-        """The address of a jp_code, or 0. `item` is its T; its columns must have `n` items."""
+        """The address of a jp_code, or 0. It is given items like `seen`; its columns have `n`."""
         if source is None:
             return 0
         if isinstance(source, str):
@@ -181,45 +227,70 @@ class Call:
             flags = _abi.COMMUTATIVE if source.commutative else 0
         else:
             raise TypeError(f"code must be a string of CUDA C++, not {type(source).__name__}")
-        text_at, preamble_at, words, keeper = _texts(text, preamble, item)
+        text_at, preamble_at, words, keeper = _texts(text, preamble)
         for name, value in self.bindings.items():
             if name in words and name not in bound:
                 bound[name] = value
                 self.unused.discard(name)
+        if "T" in words and "T" not in bound:
+            flags |= _abi.GENERIC
         pins = self.place.pins
         pins.append(keeper)
-        packed = b"".join([self._bind(*pair, item, n, write) for pair in bound.items()])
-        listed = pins.address(packed) if bound else 0
+        listed = pins.address(self._bind(bound, words, seen, n, write)) if bound else 0
         return pins.address(_abi.CODE.pack(text_at, preamble_at, listed, len(bound), flags))
 
-    def operator(self, source: Source | None, item: ItemType) -> int:
+    def operator(self, source: Source | None, seen: tuple[ItemType, ...]) -> int:
         """As `code`, but a built-in operator where the text names or spells one."""
-        found = _built_in(source) if isinstance(source, str) else 0
-        return found or self.code(source, item)
+        text = source
+        if isinstance(source, Code) and not (source.preamble or source.bindings):
+            text = source.text
+        if isinstance(text, str):
+            if found := _built_in(text):
+                return found
+            if _is_name(text) and text.strip() not in self.bindings:
+                raise ValueError(
+                    f"the operator {text!r} is no expression of a and b, nor one of the built-in "
+                    f"{', '.join(_OPERATORS)}"
+                )
+        return self.code(source, seen)
 
     @staticmethod
     def is_built_in(code: int) -> bool:
         return code in _OPERATORS.values()
 
-    def _bind(self, name: str, value: Any, near: ItemType | None, n: int, write: bool) -> bytes:
-        pins = self.place.pins
-        if isinstance(value, _SCALARS):
-            item, data = _types.of_scalar(value, near, name)
-            address, kind = pins.address(data), _abi.SCALAR
-        elif isinstance(value, Column):
-            address, item, shape, _ = self.table(value.array, name, write=False)
-            kind = _abi.COLUMN
-            if n and math.prod(shape) != n:
-                raise ValueError(f"column {name} has shape {tuple(shape)}, but needs length {n}")
-        elif isinstance(value, Items):
-            if value.view[4] != _abi.ARRAY:
-                raise ValueError(f"{name} is not a contiguous array, as one that code uses must be")
-            item, address, kind = value.item, value.view[1], _abi.COLUMN
-        elif library_of(value):
-            (address, item, _, _), kind = self.table(value, name, write), _abi.TABLE
-        else:
+    def _bind(
+        self,
+        bound: dict[str, Any],
+        names: dict[str, int],
+        seen: tuple[ItemType, ...],
+        n: int,
+        write: bool,
+    ) -> bytes:
+        """The jp_bindings. Arrays come first, since they decide the type of a Python float."""
+        packed = b""
+        for name, value in bound.items():
+            if not isinstance(value, _SCALARS):
+                (address, item, _, _), kind = self._bound_array(name, value, n, write)
+                packed += _abi.BINDING.pack(names[name], item.address, address, kind)
+                seen += (item,)
+        floats, pins = _types.float_beside(seen), self.place.pins
+        for name, value in bound.items():
+            if isinstance(value, _SCALARS):
+                item, data = _types.of_scalar(value, name, floats)
+                address = pins.address(data)
+                packed += _abi.BINDING.pack(names[name], item.address, address, _abi.SCALAR)
+        return packed
+
+    def _bound_array(self, name: str, value: Any, n: int, write: bool) -> tuple[Memory, int]:
+        if isinstance(value, Column):
+            memory = self.table(value.array, name, write=False)
+            if n and math.prod(memory.shape) != n:
+                shape = tuple(memory.shape)
+                raise ValueError(f"column {name} has shape {shape}, but needs length {n}")
+            return memory, _abi.COLUMN
+        if not library_of(value):
             raise TypeError(f"{name} must be a number or an array, not {type(value).__name__}")
-        return _abi.BINDING.pack(pins.text(name, "a name"), item.address, address, kind)
+        return self.table(value, name, write), _abi.TABLE
 
     def _computed(self, operand: Computed, name: str, n: int | None, write: bool) -> Items:
         columns = [b.array for b in operand.code.bindings.values() if isinstance(b, Column)]
@@ -232,7 +303,7 @@ class Call:
         elif n is None:
             raise TypeError(f"{name} is computed and has no column, so it needs `n`")
         item = _types.of_dtype(operand.dtype, name)
-        code = self.code(operand.code, None, n, write)
+        code = self.code(operand.code, (item,) if write else (), n, write)
         return Items((item.address, 0, 0, code, _abi.COMPUTED), item, n, operand)
 
     def segments(self, segments: Any, n: int) -> tuple[int, Shape]:
@@ -249,12 +320,15 @@ class Call:
         elif isinstance(segments, tuple) and len(segments) == 2:
             counted = self.input(segments[0], "the begins of the segments")
             count, begins = counted.n, counted.view
-            ends = self.input(segments[1], "the ends of the segments", count).view
+            ends = self.beside(counted, segments[1], "the ends of the segments").view
         else:
             counted = self.input(segments, "segments")
             count, offsets = counted.n - 1, counted.view
             if count < 0:
                 raise ValueError("segments has length 0; it needs one offset more than segments")
+            if isinstance(segments, Head):
+                one_less = Code("offsets[0] ? offsets[0] - 1 : 0", offsets=segments.count)
+                counted.n_device = self.input(Computed(one_less, np.int64, 1), "segments").view
         on_device = (counted and counted.n_device) or NO_VIEW
         packed = _abi.SEGMENTS.pack(count, *on_device, *offsets, *begins, *ends, length)
         return self.place.pins.address(packed), (count,)
@@ -265,9 +339,10 @@ class Call:
 
     def run(self, name: str, /, **fields: Any) -> None:
         if self.unused:
-            raise TypeError(
-                f"got the keyword {min(self.unused)!r}, which is no option and which no code uses"
-            )
+            raise unused_keyword(min(self.unused))
+        self._launch(name, fields)
+
+    def _launch(self, name: str, fields: dict[str, Any]) -> None:
         primitive, place, thread = _abi.PRIMITIVES[name], self.place, _runtime.thread
         args = primitive.pack(fields)
         if thread.prepared is not None:
@@ -295,7 +370,7 @@ class Call:
 
     def read(self, counter: Items) -> int:
         """Waits for a count."""
-        if _runtime.thread.prepared is not None:
+        if self.is_planned:
             return 0
         return self.place.read_count(Memory(counter.view[1], counter.item, (), None))
 

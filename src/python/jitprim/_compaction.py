@@ -7,16 +7,15 @@ writes the length there, does not wait, and gives whole arrays: pass head(result
 from typing import Any
 
 from ._call import Call, Items
-from ._operands import Array, DType, Input, Source
+from ._operands import Array, DType, Input, Pair, Source, outputs
 from ._types import I64
 
 
-def _test(call: Call, items: Items, keep: Source | None, flags: Input) -> tuple[Any, int]:
-    """The view of the flags, and the predicate, which sees the flags if there are any."""
+def _tested(call: Call, items: Items, keep: Source | None, flags: Input) -> Items:
+    """What the predicates see: the flags if there are any."""
     if flags is None and keep is None:
         raise TypeError("a predicate or `flags` is needed")
-    tested = items if flags is None else call.input(flags, "flags", items.n)
-    return flags is not None and tested.view, call.code(keep, tested.item, items.n)
+    return items if flags is None else call.beside(items, flags, "flags")
 
 
 def select(
@@ -32,15 +31,15 @@ def select(
     with Call(bindings, x, flags, out) as call:
         items, counter = call.input(x, "x"), call.counter(count)
         result = call.output_like(out, "out", items)
-        flagged, code = _test(call, items, keep, flags)
+        tested = _tested(call, items, keep, flags)
         call.run(
             "select",
             in_=items.view,
             out=result.view,
             n=items.n,
             n_device=items.n_device,
-            flags=flagged,
-            keep=code,
+            flags=flags is not None and tested.view,
+            keep=call.code(keep, (tested.item,), items.n),
             count=counter.view,
         )
         return call.trimmed(count, counter, result)[0]
@@ -54,7 +53,7 @@ def argselect(
     out: Array = None,
     **bindings: Any,
 ) -> Array:
-    """The positions of the items that select would keep."""
+    """The positions of the items that select would keep. For flags, give them as x."""
     with Call(bindings, x, out) as call:
         items, counter = call.input(x, "x"), call.counter(count)
         result = call.output(out, "out", (items.n,), I64)
@@ -64,7 +63,7 @@ def argselect(
             indices=result.view,
             n=items.n,
             n_device=items.n_device,
-            keep=call.code(keep, items.item, items.n),
+            keep=call.code(keep, (items.item,), items.n),
             count=counter.view,
         )
         return call.trimmed(count, counter, result)[0]
@@ -76,27 +75,34 @@ def partition(
     second: Source | None = None,
     *,
     flags: Input = None,
+    count: Array = None,
+    second_count: Array = None,
     out: Array = None,
     **bindings: Any,
 ) -> tuple[Array, ...]:
     """The items that pass `first`, then those that pass `second`, then the rest, each in order.
 
-    Gives that array and the size of each part but the last, and does not wait.
+    Gives that array and the size of each part but the last, and does not wait. The sizes are
+    written to `count` and `second_count` if those are given.
     """
+    if second is None and second_count is not None:
+        raise TypeError("second_count has no meaning without `second`")
     with Call(bindings, x, flags, out) as call:
         items = call.input(x, "x")
         result = call.output_like(out, "out", items)
-        flagged, code = _test(call, items, first, flags)
-        sizes = [call.counter(None) for _ in range(1 if second is None else 2)]
+        tested = _tested(call, items, first, flags)
+        sizes = [call.counter(count)]
+        if second is not None:
+            sizes.append(call.output(second_count, "second_count", (), I64))
         call.run(
             "partition",
             in_=items.view,
             out=result.view,
             n=items.n,
             n_device=items.n_device,
-            flags=flagged,
-            first=code,
-            second=call.code(second, items.item if flags is None else None, items.n),
+            flags=flags is not None and tested.view,
+            first=call.code(first, (tested.item,), items.n),
+            second=call.code(second, (tested.item,), items.n),
             count=sizes[0].view,
             second_count=second is not None and sizes[1].view,
         )
@@ -109,7 +115,7 @@ def _on_runs(
     keys: Items,
     equal: Any,
     count: Array,
-    outputs: dict[str, Items],
+    results: dict[str, Items],
     **more: Any,
 ) -> list[Array]:
     counter = call.counter(count)
@@ -118,12 +124,12 @@ def _on_runs(
         keys=keys.view,
         n=keys.n,
         n_device=keys.n_device,
-        equal=call.code(equal, None if "op" in more else keys.item),
+        equal=call.code(equal, (keys.item,)),
         count=counter.view,
-        **{field: output.view for field, output in outputs.items()},
+        **{field: output.view for field, output in results.items()},
         **more,
     )
-    return call.trimmed(count, counter, *outputs.values())
+    return call.trimmed(count, counter, *results.values())
 
 
 def unique(
@@ -137,8 +143,8 @@ def unique(
     """The first item of each run of equal neighbours. Sort first to get the distinct values."""
     with Call(bindings, x, out) as call:
         items = call.input(x, "x")
-        outputs = {"keys_out": call.output_like(out, "out", items)}
-        return _on_runs(call, "unique", items, equal, count, outputs)[0]
+        results = {"keys_out": call.output_like(out, "out", items)}
+        return _on_runs(call, "unique", items, equal, count, results)[0]
 
 
 def unique_by_key(
@@ -147,18 +153,19 @@ def unique_by_key(
     equal: Source | None = None,
     *,
     count: Array = None,
-    out: tuple[Array, Array] = (None, None),
+    out: Pair = None,
     **bindings: Any,
 ) -> tuple[Array, ...]:
     """The first key of each run, and the value beside it."""
+    out = outputs(out)
     with Call(bindings, keys, values, *out) as call:
         runs = call.input(keys, "keys")
-        items = call.input(values, "values", runs.n)
-        outputs = {
+        items = call.beside(runs, values, "values")
+        results = {
             "keys_out": call.output_like(out[0], "out[0]", runs),
             "values_out": call.output_like(out[1], "out[1]", items),
         }
-        return tuple(_on_runs(call, "unique", runs, equal, count, outputs, values=items.view))
+        return tuple(_on_runs(call, "unique", runs, equal, count, results, values=items.view))
 
 
 def reduce_by_key(
@@ -170,18 +177,20 @@ def reduce_by_key(
     *,
     equal: Source | None = None,
     count: Array = None,
-    out: tuple[Array, Array] = (None, None),
+    out: Pair = None,
     **bindings: Any,
 ) -> tuple[Array, ...]:
     """The key of each run, and the fold of the values beside it."""
+    out = outputs(out)
     with Call(bindings, keys, values, *out) as call:
         runs = call.input(keys, "keys")
-        items = call.input(values, "values", runs.n)
+        items = call.beside(runs, values, "values")
         folds = call.output(out[1], "out[1]", (runs.n,), items.item, dtype)
-        outputs = {"keys_out": call.output_like(out[0], "out[0]", runs), "values_out": folds}
-        fold = {"op": call.operator(op, folds.item), "init": call.value(init, "init", folds.item)}
+        results = {"keys_out": call.output_like(out[0], "out[0]", runs), "values_out": folds}
+        code = call.operator(op, (items.item, folds.item))
+        fold = {"op": code, "init": call.value(init, "init", folds.item)}
         return tuple(
-            _on_runs(call, "reduce_by_key", runs, equal, count, outputs, values=items.view, **fold)
+            _on_runs(call, "reduce_by_key", runs, equal, count, results, values=items.view, **fold)
         )
 
 
@@ -190,33 +199,40 @@ def run_length_encode(
     equal: Source | None = None,
     *,
     count: Array = None,
-    out: tuple[Array, Array] = (None, None),
+    out: Pair = None,
     **bindings: Any,
 ) -> tuple[Array, ...]:
     """The first item of each run, and the run's length."""
+    out = outputs(out)
     with Call(bindings, x, *out) as call:
         items = call.input(x, "x")
-        outputs = {
+        results = {
             "keys_out": call.output_like(out[0], "out[0]", items),
             "lengths": call.output(out[1], "out[1]", (items.n,), I64),
         }
-        return tuple(_on_runs(call, "run_length_encode", items, equal, count, outputs))
+        return tuple(_on_runs(call, "run_length_encode", items, equal, count, results))
 
 
 def run_length_decode(x: Input, lengths: Input, *, count: Array = None, out: Array = None) -> Array:
-    """Each item as often as its length says. It stops at the end of `out`, which `count` needs."""
+    """Each item as often as its length says.
+
+    An `out` that is too short is an error. With `count` nothing waits to find that out: `out` is
+    needed, and the result stops at its end.
+    """
     with Call({}, x, lengths, out) as call:
         items, counter = call.input(x, "x"), call.counter(count)
-        repeats = call.input(lengths, "lengths", items.n).view
+        repeats = call.beside(items, lengths, "lengths").view
         runs = {"lengths": repeats, "n": items.n, "n_device": items.n_device}
-        if out is not None:
-            capacity = len(out)
-        elif count is None:
+        total = 0
+        if count is None:
             call.run("run_length_decode", total=counter.view, **runs)
-            capacity = call.read(counter)
-        else:
+            total = call.read(counter)
+        elif out is None:
             raise TypeError("with `count` there is no wait for the length, so `out` is needed")
-        result = call.output_like(out, "out", items, capacity)
+        capacity = total if out is None else len(out)
+        if capacity < total:
+            raise ValueError(f"out has length {capacity}, but the lengths add up to {total}")
+        result = call.output_like(out, "out", items, (capacity,))
         call.run(
             "run_length_decode",
             keys=items.view,

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _abi, _types
 from ._call import Call, whole_number
-from ._operands import Array, DType, Input, Source, computed
+from ._operands import Array, DType, Input, Source, check_used
 
 
 def transform(
@@ -23,27 +23,21 @@ def transform(
 ) -> Array:
     """An expression of x and i for each item; with none, the items themselves, as `dtype`.
 
-    Where the predicate `where` of the new item is false, `out` is left as it was.
+    Where the predicate `where` of the same x and i is false, `out` is left as it was.
     """
     if where is not None and out is None:
         raise TypeError("`where` leaves some items as they were, so `out` is needed")
     with Call(bindings, x, out) as call:
         items = call.input(x, "x")
         result = call.output(out, "out", (items.n,), items.item, dtype)
-        if expression is not None:
-            code = computed(expression, None, x=items).code
-            address = call.code(code, items.item, items.n)
-            items.view, items.item = (
-                (result.item.address, 0, 0, address, _abi.COMPUTED),
-                result.item,
-            )
         call.run(
             "transform",
             in_=items.view,
             out=result.view,
             n=items.n,
             n_device=items.n_device,
-            where=call.code(where, None, items.n),
+            where=call.code(where, (items.item,), items.n),
+            op=call.code(expression, (items.item,), items.n),
         )
         return call.result(result)
 
@@ -61,16 +55,16 @@ def for_each(shape: int | Sequence[int], body: Source, /, **bindings: Any) -> No
     """Run a statement for each index `i` of a shape, whose coordinates are i0 to i3."""
     extent, rank = _extent(shape, "shape", 4, 0), int(np.size(shape))
     with Call(bindings, *getattr(body, "bindings", {}).values()) as call:
-        code = call.code(body, None, math.prod(extent[:rank]), write=True)
+        code = call.code(body, (), math.prod(extent[:rank]), write=True)
         call.run("for_each", body=code, rank=rank, extent=extent)
 
 
 def adjacent_difference(
     x: Input,
     op: Source | None = None,
-    right: bool = False,
     dtype: DType = None,
     *,
+    right: bool = False,
     out: Array = None,
     **bindings: Any,
 ) -> Array:
@@ -84,7 +78,7 @@ def adjacent_difference(
             out=result.view,
             n=items.n,
             n_device=items.n_device,
-            op=call.operator(op, items.item),
+            op=call.operator(op, (items.item,)),
             right=right,
         )
         return call.result(result)
@@ -93,13 +87,14 @@ def adjacent_difference(
 def copy_batched(x: Input, starts: Input, lengths: Input, targets: Input, out: Array) -> Array:
     """out[targets[r]:][:lengths[r]] = x[starts[r]:][:lengths[r]], for each range r."""
     with Call({}, x, out) as call:
-        items, ranges = call.input(x, "x"), call.input(starts, "starts")
-        result = call.output_like(out, "out", items, len(out))
+        items, ranges = call.whole(x, "x"), call.input(starts, "starts")
+        to, sizes = call.beside(ranges, targets, "targets"), call.beside(ranges, lengths, "lengths")
+        result = call.output_like(out, "out", items, (len(out),))
         call.run(
             "copy_batched",
             from_=ranges.view,
-            to=call.input(targets, "targets", ranges.n).view,
-            lengths=call.input(lengths, "lengths", ranges.n).view,
+            to=to.view,
+            lengths=sizes.view,
             n=ranges.n,
             n_device=ranges.n_device,
             in_=items.view,
@@ -131,7 +126,7 @@ def copy_strided(x: Array, dtype: DType = None, *, out: Array = None) -> Array:
 
 def _argument(call: Call, value: Any, name: str) -> _abi.View:
     if isinstance(value, np.generic | bool):
-        return call.host_value(*_types.of_scalar(value, None, name))
+        return call.host_value(*_types.of_scalar(value, name))
     if isinstance(value, int | float):
         wanted = _types.BUILTINS["int32" if isinstance(value, int) else "float32"]
         return call.host_value(*_types.as_type(value, wanted, name))
@@ -141,8 +136,10 @@ def _argument(call: Call, value: Any, name: str) -> _abi.View:
 
 def _definition(call: Call, name: str, value: Any) -> bytes:
     label = call.place.pins.text(name, "a name")
-    if isinstance(value, int | np.integer):
-        return _abi.DEFINITION.pack(label, 0, value)
+    if isinstance(value, int | np.integer | np.bool_):
+        if not -(2**63) <= int(value) < 2**63:
+            raise ValueError(f"{name} is {value}, which an int64_t cannot hold")
+        return _abi.DEFINITION.pack(label, 0, int(value))
     return _abi.DEFINITION.pack(label, _types.of_dtype(value, name).address, 0)
 
 
@@ -164,12 +161,14 @@ def launch(
     blocks, threads = _extent(grid, "grid", 3, 1), _extent(block, "block", 3, 1)
     with Call({}, *arguments) as call:
         pins = call.place.pins
+        source_at = pins.text(source, "source")
+        check_used(definitions, source)
         views = [_argument(call, value, f"argument {k}") for k, value in enumerate(arguments)]
         defined = [_definition(call, *pair) for pair in definitions.items()]
         call.run(
             "launch",
             entry=pins.text(entry, "entry"),
-            source=pins.text(source, "source"),
+            source=source_at,
             definitions=pins.address(b"".join(defined)),
             definition_count=len(defined),
             arguments=pins.address(b"".join(_abi.VIEW.pack(*view) for view in views)),

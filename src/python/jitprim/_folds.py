@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _runtime, _types
-from ._call import Call, whole_number
-from ._operands import Array, DType, Input, Segments, Source
+from ._call import Call, is_ragged, whole_number
+from ._operands import Array, DType, Input, Segments, Source, outputs
 from ._types import F64, I64
 
 
@@ -27,9 +27,12 @@ def reduce(
         items = call.input(x, "x")
         listed, shape = call.segments(segments, items.n)
         result = call.output(out, "out", shape, items.item, dtype)
-        code = call.operator(op, result.item)
-        if not (items.n or shape) and init is None and not call.is_built_in(code):
-            raise ValueError("x is empty and your operator has no identity, so `init` is needed")
+        code = call.operator(op, (items.item, result.item))
+        if init is None and not call.is_built_in(code):
+            if not (items.n or shape):
+                raise ValueError("x is empty and your operator has no identity, so give `init`")
+            if out is None and call.may_be_empty(items, segments):
+                call.blank(result)
         call.run(
             "reduce",
             in_=items.view,
@@ -47,10 +50,10 @@ def reduce(
 def scan(
     x: Input,
     op: Source = "a + b",
-    exclusive: bool = False,
     init: Any = None,
     dtype: DType = None,
     *,
+    exclusive: bool = False,
     segments: Segments = None,
     keys: Input = None,
     equal: Source | None = None,
@@ -66,7 +69,9 @@ def scan(
         items = call.input(x, "x")
         listed, shape = call.segments(segments, items.n)
         result = call.output(out, "out", (items.n,), items.item, dtype)
-        runs = None if keys is None else call.input(keys, "keys", items.n)
+        runs = None if keys is None else call.beside(items, keys, "keys")
+        if out is None and is_ragged(segments):
+            call.blank(result)
         call.run(
             "scan",
             in_=items.view,
@@ -75,8 +80,8 @@ def scan(
             n_device=items.n_device,
             segments=listed,
             keys=runs and runs.view,
-            equal=call.code(equal, None),
-            op=call.operator(op, result.item),
+            equal=equal is not None and call.code(equal, ((runs or items).item,)),
+            op=call.operator(op, (items.item, result.item)),
             init=call.value(init, "init", result.item),
             total=total is not None and call.output(total, "total", shape, result.item).view,
             exclusive=exclusive,
@@ -98,16 +103,22 @@ def _extrema(
         items = call.input(x, "x")
         listed, shape = call.segments(segments, items.n)
         results = {
-            field: call.output(out, "out", shape, I64 if "index" in field else items.item)
+            field: call.output(out, "out", shape, I64)
+            if "index" in field
+            else call.output_like(out, "out", items, shape)
             for field, out in wanted.items()
         }
+        if less is not None and call.may_be_empty(items, segments):
+            for field in ("min", "max"):
+                if field in wanted and wanted[field] is None:
+                    call.blank(results[field])
         call.run(
             "extrema",
             in_=items.view,
             n=items.n,
             n_device=items.n_device,
             segments=listed,
-            less=call.code(less, items.item),
+            less=call.code(less, (items.item,)),
             last_max=last,
             **{field: result.view for field, result in results.items()},
         )
@@ -124,7 +135,7 @@ def extrema(
     **bindings: Any,
 ) -> Extrema:
     """The least and the greatest item and their positions, in one pass. With none, those are -1."""
-    wanted = dict(zip(Extrema._fields, out or [None] * 4, strict=True))
+    wanted = dict(zip(Extrema._fields, outputs(out, 4), strict=True))
     return Extrema(*_extrema(wanted, x, less, segments, last_max, bindings))
 
 
@@ -183,8 +194,9 @@ def histogram(
 ) -> Array:
     """The counts in `bins` even bins of `range`, or between the edges that `bins` holds.
 
-    As in NumPy the last bin holds its upper end, unless `closed` is false, and the range is by
-    default that of the samples, which takes a pass and a wait. Counts are int64 by default.
+    As in NumPy, and unlike in C, the last bin holds its upper end unless `closed` is false. The
+    range is by default that of the samples, which takes a pass and a wait. Counts are int64 by
+    default.
     """
     is_even = isinstance(bins, int | float | np.number)
     if is_even and range is None:
@@ -196,7 +208,7 @@ def histogram(
         elif range is not None:
             raise TypeError("range has no meaning when bins holds edges")
         else:
-            edges = call.input(bins, "bins")
+            edges = call.whole(bins, "bins")
             count, layout = max(0, edges.n - 1), {"edges": edges.view}
         if not 0 < count <= 2**28:
             raise ValueError(f"bins gives {count} bins; there must be from 1 to 2^28")
@@ -231,13 +243,19 @@ def spmv(
 ) -> Array:
     """alpha A x + beta y over any semiring, for A in CSR form: data, indices and indptr."""
     with Call(bindings, values, indices, x, out) as call:
-        entries, vector = call.input(values, "values"), call.input(x, "x")
+        entries, vector = call.input(values, "values"), call.whole(x, "x")
+        columns = call.beside(entries, indices, "indices")
         listed, shape = call.segments(segments, entries.n)
         result = call.output(out, "out", shape, _types.promote(entries.item, vector.item), dtype)
+        seen = (entries.item, vector.item, result.item)
+        code = call.operator(op, seen)
+        lacks_terms = y is None and not call.is_built_in(code)
+        if out is None and lacks_terms and call.may_be_empty(entries, segments):
+            call.blank(result)
         call.run(
             "spmv",
             values=entries.view,
-            indices=call.input(indices, "indices", entries.n).view,
+            indices=columns.view,
             n=entries.n,
             n_device=entries.n_device,
             segments=listed,
@@ -246,8 +264,8 @@ def spmv(
             out=result.view,
             alpha=call.value(alpha, "alpha", result.item),
             beta=call.value(beta, "beta", result.item),
-            y=call.optional(y, "y", math.prod(shape)),
-            op=call.operator(op, result.item),
-            multiply=call.operator(multiply, result.item),
+            y=y is not None and call.whole(y, "y", math.prod(shape)).view,
+            op=code,
+            multiply=call.operator(multiply, seen),
         )
         return call.result(result)

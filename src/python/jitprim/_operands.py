@@ -1,5 +1,8 @@
 """What can be given in place of a plain string or array."""
 
+import functools
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -12,18 +15,42 @@ Input: TypeAlias = Any
 # A length that all segments have, an array of offsets, or a pair of arrays (begins, ends).
 Segments: TypeAlias = Any
 DType: TypeAlias = Any
+# The `out` of two results.
+Pair: TypeAlias = tuple[Array, Array] | None
+
+
+@functools.lru_cache(maxsize=1024)
+def words_of(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", text))
+
+
+def unused_keyword(name: str) -> TypeError:
+    return TypeError(f"got the keyword {name!r}, which is no option and which no code uses")
+
+
+def check_used(names: Iterable[str], text: str) -> None:
+    """A keyword that the text does not name is most likely a misspelt option."""
+    for name in names:
+        if name not in words_of(text):
+            raise unused_keyword(name)
 
 
 class Code:
     """An operator or predicate with more than its text.
 
     `preamble` holds helper functions. `commutative` lets a reduction take items out of order.
-    Other keywords are bindings of this code alone.
+    Other keywords are bindings of this code alone, whatever options the primitive has.
     """
 
     def __init__(
         self, text: str, /, *, preamble: str = "", commutative: bool = False, **bindings: Any
     ) -> None:
+        if not isinstance(text, str) or not isinstance(preamble, str):
+            wrong = preamble if isinstance(text, str) else text
+            raise TypeError(f"code must be a string of CUDA C++, not {type(wrong).__name__}")
+        if commutative not in (True, False):
+            raise TypeError(f"commutative must be True or False, not {commutative!r}")
+        check_used(bindings, f"{text} {preamble}")
         self.text, self.preamble, self.commutative = text, preamble, commutative
         self.bindings = bindings
 
@@ -60,6 +87,7 @@ def computed(text: Source, dtype: DType, /, n: int | None = None, **bindings: An
     `n` is by default the length of its columns. Keywords bind scalars, tables and columns.
     """
     code = text if isinstance(text, Code) else Code(text)
+    check_used(bindings, f"{code.text} {code.preamble}")
     merged = Code(code.text, preamble=code.preamble)
     merged.bindings = {**code.bindings, **bindings}
     return Computed(merged, dtype, n)
@@ -67,7 +95,18 @@ def computed(text: Source, dtype: DType, /, n: int | None = None, **bindings: An
 
 def head(items: Input, count: Array) -> Head:
     """The first `count` items, where `count` is an array of one integer on the device."""
+    if isinstance(items, Head):
+        raise TypeError("items is a head() already")
     return Head(items, count)
+
+
+def outputs(out: Any, count: int = 2) -> tuple[Array, ...]:
+    """`out` of a function with several results. Any of them may be None."""
+    if out is None:
+        return (None,) * count
+    if not isinstance(out, tuple | list) or len(out) != count:
+        raise TypeError(f"out must be a tuple of {count} arrays, one for each result")
+    return tuple(out)
 
 
 def first_array(operands: Any) -> Array | None:

@@ -1,15 +1,16 @@
 """Sorting, and what works on sorted items. All of it is stable; NaNs are the greatest.
 
-The order is the built-in one, or `less`, a comparison of a and b. Structured items are ordered by
-their fields, or by those that `order` names; a name that starts with - descends.
+The order is the built-in one, or `less`, which says whether a goes strictly before b. Structured
+items are ordered by their fields, or by those that `order` names; a name that starts with -
+descends.
 """
 
 from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
 from . import _abi, _types
-from ._call import Call, Items, whole_number
-from ._operands import Array, Input, Segments, Source
+from ._call import Call, Items, is_ragged, whole_number
+from ._operands import Array, Input, Pair, Segments, Source, outputs
 from ._types import I64, ItemType
 
 Fields = str | Sequence[str] | None
@@ -32,8 +33,8 @@ def _fields(call: Call, item: ItemType, order: Fields) -> int:
 def _order(call: Call, keys: Items, descending: bool, less: Any, order: Fields) -> dict[str, Any]:
     by_fields = order is not None or (less is None and keys.item.kind == "V")
     return {
-        "descending": bool(descending),
-        "less": call.code(less, keys.item),
+        "descending": descending,
+        "less": call.code(less, (keys.item,)),
         "fields": by_fields and _fields(call, keys.item, order),
     }
 
@@ -41,6 +42,8 @@ def _order(call: Call, keys: Items, descending: bool, less: Any, order: Fields) 
 def _bits(call: Call, bits: tuple[int, int] | None) -> int:
     if bits is None:
         return 0
+    if not isinstance(bits, tuple | list) or len(bits) != 2:
+        raise TypeError(f"bits must be a pair (begin, end), not {bits!r}")
     begin, end = (min(whole_number(bit, "bits"), 2**31 - 1) for bit in bits)
     return call.place.pins.address(_abi.BIT_RANGE.pack(begin, end))
 
@@ -59,9 +62,9 @@ def _sort(call: Call, keys: Items, segments: Segments, bits: Any, **fields: Any)
 
 def sort(
     x: Input,
-    descending: bool = False,
     less: Source | None = None,
     *,
+    descending: bool = False,
     order: Fields = None,
     bits: tuple[int, int] | None = None,
     segments: Segments = None,
@@ -73,15 +76,17 @@ def sort(
         keys = call.input(x, "x")
         result = call.output_like(out, "out", keys)
         how = _order(call, keys, descending, less, order)
+        if out is None and is_ragged(segments):
+            call.blank(result)
         _sort(call, keys, segments, bits, keys_out=result.view, **how)
         return call.result(result)
 
 
 def argsort(
     x: Input,
-    descending: bool = False,
     less: Source | None = None,
     *,
+    descending: bool = False,
     order: Fields = None,
     bits: tuple[int, int] | None = None,
     segments: Segments = None,
@@ -93,6 +98,8 @@ def argsort(
         keys = call.input(x, "x")
         result = call.output(out, "out", (keys.n,), I64)
         how = _order(call, keys, descending, less, order)
+        if out is None and is_ragged(segments):
+            call.blank(result, 255)
         _sort(call, keys, segments, bits, indices=result.view, **how)
         return call.result(result)
 
@@ -100,52 +107,70 @@ def argsort(
 def sort_by_key(
     keys: Input,
     values: Input,
-    descending: bool = False,
     less: Source | None = None,
     *,
+    descending: bool = False,
     order: Fields = None,
     bits: tuple[int, int] | None = None,
     segments: Segments = None,
-    out: tuple[Array, Array] = (None, None),
+    out: Pair = None,
     **bindings: Any,
 ) -> tuple[Array, Array]:
     """The keys in order, and the values moved with them."""
+    out = outputs(out)
     with Call(bindings, keys, values, *out) as call:
         by = call.input(keys, "keys")
-        items = call.input(values, "values", by.n)
+        items = call.beside(by, values, "values")
         first, second = (
             call.output_like(out[0], "out[0]", by),
             call.output_like(out[1], "out[1]", items),
         )
         how = _order(call, by, descending, less, order)
+        for given, result in zip(out, (first, second), strict=True):
+            if given is None and is_ragged(segments):
+                call.blank(result)
         views = {"keys_out": first.view, "values": items.view, "values_out": second.view}
         _sort(call, by, segments, bits, **views, **how)
         return call.result(first), call.result(second)
 
 
+def _may_be_short(call: Call, keys: Items, segments: Segments, k: int) -> bool:
+    if keys.n_device or is_ragged(segments):
+        return True
+    if segments is None:
+        return False
+    return call.is_planned or (keys.n % int(segments) or int(segments)) < k
+
+
 def top_k(
     x: Input,
     k: int,
-    largest: bool = True,
     less: Source | None = None,
     *,
-    ordered: bool = True,
+    descending: bool | None = None,
+    unordered: bool = False,
     order: Fields = None,
     segments: Segments = None,
-    out: tuple[Array, Array] = (None, None),
+    out: Pair = None,
     **bindings: Any,
 ) -> tuple[Array, Array]:
-    """The k greatest or least items, the most extreme first, and their positions.
+    """The first k items that sort would give, and their positions; with `unordered`, in any order.
 
+    With neither `less` nor `order`, `descending` is by default true, so they are the greatest.
     There are fewer if x is shorter. With segments both have a row for each, and the positions that
     a short segment cannot fill are -1.
     """
+    if descending is None:
+        descending = less is None and order is None
+    out = outputs(out)
     with Call(bindings, x, *out) as call:
         keys, k = call.input(x, "x"), whole_number(k, "k")
         listed, rows = call.segments(segments, keys.n)
         k = k if listed else min(k, keys.n)
-        values = call.output(out[0], "out[0]", (*rows, k), keys.item)
+        values = call.output_like(out[0], "out[0]", keys, (*rows, k))
         indices = call.output(out[1], "out[1]", (*rows, k), I64)
+        if out[0] is None and _may_be_short(call, keys, segments, k):
+            call.blank(values)
         call.run(
             "top_k",
             keys=keys.view,
@@ -155,35 +180,34 @@ def top_k(
             n_device=keys.n_device,
             k=k,
             segments=listed,
-            unordered=not ordered,
-            **_order(call, keys, largest, less, order),
+            unordered=unordered,
+            **_order(call, keys, descending, less, order),
         )
         return call.result(values), call.result(indices)
 
 
-def _two_inputs(call: Call, a: Input, b: Input) -> tuple[Items, int, dict[str, Any]]:
-    left, right = call.input(a, "a"), call.input(b, "b")
+def _two_inputs(left: Items, right: Items) -> dict[str, Any]:
     if left.item is not right.item:
         raise TypeError(f"a has dtype {left.item.name}, but b has dtype {right.item.name}")
     fields = {"keys_a": left.view, "n_a": left.n, "n_a_device": left.n_device}
-    fields |= {"keys_b": right.view, "n_b": right.n, "n_b_device": right.n_device}
-    return left, right.n, fields
+    return fields | {"keys_b": right.view, "n_b": right.n, "n_b_device": right.n_device}
 
 
 def merge(
     a: Input,
     b: Input,
-    descending: bool = False,
     less: Source | None = None,
     *,
+    descending: bool = False,
     order: Fields = None,
     out: Array = None,
     **bindings: Any,
 ) -> Array:
     """The items of two sorted inputs, in order. Of those that tie, a's come first."""
     with Call(bindings, a, b, out) as call:
-        left, more, inputs = _two_inputs(call, a, b)
-        result = call.output_like(out, "out", left, left.n + more)
+        left, right = call.input(a, "a"), call.input(b, "b")
+        inputs = _two_inputs(left, right)
+        result = call.output_like(out, "out", left, (left.n + right.n,))
         how = _order(call, left, descending, less, order)
         call.run("merge", keys_out=result.view, **inputs, **how)
         return call.result(result)
@@ -194,24 +218,27 @@ def merge_by_key(
     a_values: Input,
     b: Input,
     b_values: Input,
-    descending: bool = False,
     less: Source | None = None,
     *,
+    descending: bool = False,
     order: Fields = None,
-    out: tuple[Array, Array] = (None, None),
+    out: Pair = None,
     **bindings: Any,
 ) -> tuple[Array, Array]:
     """The merged keys, and the values moved with them."""
+    out = outputs(out)
     with Call(bindings, a, b, a_values, b_values, *out) as call:
-        left, more, inputs = _two_inputs(call, a, b)
-        items = call.input(a_values, "a_values", left.n)
-        keys = call.output_like(out[0], "out[0]", left, left.n + more)
-        values = call.output_like(out[1], "out[1]", items, keys.n)
+        left, right = call.input(a, "a"), call.input(b, "b")
+        items = call.beside(left, a_values, "a_values")
+        others = call.beside(right, b_values, "b_values")
+        inputs = _two_inputs(left, right)
+        keys = call.output_like(out[0], "out[0]", left, (left.n + right.n,))
+        values = call.output_like(out[1], "out[1]", items, (keys.n,))
         call.run(
             "merge",
             keys_out=keys.view,
             values_a=items.view,
-            values_b=call.input(b_values, "b_values", more).view,
+            values_b=others.view,
             values_out=values.view,
             **inputs,
             **_order(call, left, descending, less, order),
@@ -226,9 +253,9 @@ def set_operation(
     a: Input,
     b: Input,
     operation: SetOperation,
-    descending: bool = False,
     less: Source | None = None,
     *,
+    descending: bool = False,
     order: Fields = None,
     count: Array = None,
     out: Array = None,
@@ -240,9 +267,10 @@ def set_operation(
     if chosen not in names:
         raise ValueError(f"operation is {operation!r}; it must be one of {', '.join(names)}")
     with Call(bindings, a, b, out) as call:
-        left, more, inputs = _two_inputs(call, a, b)
+        left, right = call.input(a, "a"), call.input(b, "b")
+        inputs, more = _two_inputs(left, right), right.n
         room = {"intersection": min(left.n, more), "difference": left.n}.get(chosen, left.n + more)
-        result, counter = call.output_like(out, "out", left, room), call.counter(count)
+        result, counter = call.output_like(out, "out", left, (room,)), call.counter(count)
         call.run(
             "set_operation",
             keys_out=result.view,
@@ -257,10 +285,11 @@ def set_operation(
 def search(
     keys: Input,
     queries: Input,
-    upper: bool = False,
-    descending: bool = False,
     less: Source | None = None,
     *,
+    upper: bool = False,
+    descending: bool = False,
+    order: Fields = None,
     queries_sorted: bool = False,
     out: Array = None,
     **bindings: Any,
@@ -278,10 +307,9 @@ def search(
             n_device=items.n_device,
             query_count=wanted.n,
             query_count_device=wanted.n_device,
-            less=call.code(less, items.item),
-            descending=descending,
             upper=upper,
             queries_sorted=queries_sorted,
+            **_order(call, items, descending, less, order),
         )
         return call.result(result)
 
@@ -296,6 +324,6 @@ def find(x: Input, where: Source | None = None, *, out: Array = None, **bindings
             index=result.view,
             n=items.n,
             n_device=items.n_device,
-            where=call.code(where, items.item, items.n),
+            where=call.code(where, (items.item,), items.n),
         )
         return call.result(result)

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -79,31 +80,47 @@ class Place:
         """The call is over, whether or not it failed."""
 
 
+@dataclass
+class _Copy:
+    """A host array's copy on the device."""
+
+    name: str
+    host: np.ndarray[Any, Any]
+    sent: np.ndarray[Any, Any]  # the same items, contiguous
+    address: int
+    is_written: bool = False
+
+
 class HostPlace(Place):
     """Arrays on the host, which are copied to the device and back."""
 
-    __slots__ = ("_allocated", "_written")
+    __slots__ = ("_allocated", "_copies")
 
     def __init__(self, like: Any, library: Library) -> None:
         super().__init__(like, library, HOST)
         self._allocated: list[int] = []
-        self._written: list[tuple[np.ndarray[Any, Any], int]] = []
+        self._copies: dict[tuple[Any, ...], _Copy] = {}
 
     def _allocate(self, size: int) -> int:
         self._allocated.append(self.queue.allocate(size))
         return self._allocated[-1]
 
     def memory(self, array: Any, name: str, write: bool = False) -> Memory:
+        """Arrays of the same bytes share a copy, so each sees what is written to the other."""
         host, item = self._library_of(array, name).to_numpy(array, name)
         if write and (isinstance(array, list | tuple | range) or not host.flags.writeable):
             raise ValueError(f"{name} is written to, so it must be a writable array")
-        dense = np.ascontiguousarray(host)
-        address = self._allocate(dense.nbytes)
-        _abi.check(_abi.upload(self.queue.handle, address, dense.ctypes.data, dense.nbytes))
-        self.pins.append(dense)
+        layout = None if host.flags.c_contiguous else (host.shape, host.strides)
+        key = (host.ctypes.data, host.nbytes, layout)
+        if key not in self._copies:
+            sent = np.ascontiguousarray(host)
+            address = self._allocate(sent.nbytes)
+            _abi.check(_abi.upload(self.queue.handle, address, sent.ctypes.data, sent.nbytes))
+            self._copies[key] = _Copy(name, host, sent, address)
+        copy = self._copies[key]
         if write:
-            self._written.append((host, address))
-        return Memory(address, item, host.shape, None)
+            copy.name, copy.host, copy.is_written = name, host, True
+        return Memory(copy.address, item, host.shape, None)
 
     def new(self, shape: Shape, item: ItemType) -> tuple[Any, Memory]:
         memory = Memory(self._allocate(math.prod(shape) * item.size), item, shape, None)
@@ -116,8 +133,23 @@ class HostPlace(Place):
 
     def settle(self) -> None:
         _abi.check(_abi.wait(self.queue.handle))
-        for host, address in self._written:
-            host[...] = self._download(address, host.shape, host.dtype)
+        written = [
+            (copy.host, self._fetch(copy)) for copy in self._copies.values() if copy.is_written
+        ]
+        for host, items in written:
+            host[...] = items
+
+    def _fetch(self, copy: _Copy) -> np.ndarray[Any, Any]:
+        """Tables that overlap in part may be read, but a write would reach only one copy."""
+        items = self._download(copy.address, copy.host.shape, copy.host.dtype)
+        for other in self._copies.values():
+            overlaps = other is not copy and np.shares_memory(copy.host, other.host)
+            if overlaps and items.tobytes() != copy.sent.tobytes():
+                raise ValueError(
+                    f"{copy.name} is written to and overlaps {other.name}; host arrays may "
+                    "overlap only if they are the same items"
+                )
+        return items
 
     def result(self, array: Any, length: int | None = None) -> Any:
         if not isinstance(array, Memory):

@@ -1,13 +1,15 @@
 """One context for each GPU, and on it one queue for each thread."""
 
 import ctypes
+import operator
 import os
 import struct
 import threading
 import traceback
 import warnings
 import weakref
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from . import _abi
 
@@ -27,7 +29,7 @@ def _create(backend: int, device: int) -> tuple[int, int]:
 
 def _open(device: int) -> int:
     status, handle = _create(0, device)
-    may_fall_back = device == HOST and not os.environ.get("JITPRIM_BACKEND")
+    may_fall_back = device == HOST and not os.environ.get("JITPRIM_BACKEND", "").strip()
     if may_fall_back and _abi.name_of(status) in ("NO_DRIVER", "NO_DEVICE"):
         reason = _abi.last_error().decode(errors="replace")
         ours = sum(
@@ -112,9 +114,12 @@ def _forget_after_fork() -> None:
 os.register_at_fork(after_in_child=_forget_after_fork)
 
 
-class Info(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Info:
+    """As jp_context_info in C. Later releases may add fields."""
+
     backend: str
-    device: str
+    device_name: str
     target: str
     cache_dir: str
     memory_hits: int
@@ -131,7 +136,16 @@ def _info_of(handle: int) -> _abi.ContextInfo:
 
 def info(device: int | None = None) -> Info:
     """Where calls on that GPU's arrays run, or calls on host arrays, and how the cache has done."""
+    if device is not None and not 0 <= operator.index(device) < 2**31:
+        raise ValueError(f"device is {device}, which is no GPU's number")
     found = _info_of(context(HOST if device is None else device))
-    texts = (found.backend_name, found.device_name, found.target, found.cache_dir)
-    counts = (found.memory_hits, found.disk_hits, found.compiles, found.compile_seconds)
-    return Info._make([*map(os.fsdecode, texts), *counts])
+    return Info(
+        backend=os.fsdecode(found.backend_name),
+        device_name=os.fsdecode(found.device_name),
+        target=os.fsdecode(found.target),
+        cache_dir=os.fsdecode(found.cache_dir),
+        memory_hits=found.memory_hits,
+        disk_hits=found.disk_hits,
+        compiles=found.compiles,
+        compile_seconds=found.compile_seconds,
+    )

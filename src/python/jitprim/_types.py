@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import struct
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -132,8 +133,19 @@ def _describe(dtype: np.dtype[Any], name: str | None, members: tuple[Member, ...
     return ItemType(name, name, _pins.address(described), dtype.itemsize, alignment, dtype, "V")
 
 
-def of_scalar(value: Any, near: ItemType | None, name: str) -> tuple[ItemType, bytes]:
-    """A host value in its own type. As in NumPy, a Python float beside narrow ones is float32."""
+def float_beside(items: Iterable[ItemType]) -> ItemType:
+    """The type of a Python float. As in NumPy, it does not widen floats of 16 or 32 bits."""
+    found = F64
+    for item in items:
+        if item is F64 or item is C128:
+            return F64
+        if item.kind in "fc":
+            found = F32
+    return found
+
+
+def of_scalar(value: Any, name: str, floats: ItemType = F64) -> tuple[ItemType, bytes]:
+    """A host value in its own type, or a Python float as `floats`."""
     if isinstance(value, np.generic):
         return of_dtype(value.dtype, name), value.tobytes()
     if isinstance(value, bool):
@@ -141,7 +153,7 @@ def of_scalar(value: Any, near: ItemType | None, name: str) -> tuple[ItemType, b
     if isinstance(value, int):
         return as_type(value, U64 if value >= 2**63 else I64, name)
     if isinstance(value, float):
-        return as_type(value, near if near and near.kind == "f" else F64, name)
+        return as_type(value, floats, name)
     return as_type(value, C128, name)
 
 
