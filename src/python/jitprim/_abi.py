@@ -109,10 +109,10 @@ class Primitive:
 
     def pack(self, values: dict[str, Any]) -> Any:
         """An args struct. Each value is a number, a tuple of them, or None for the default."""
-        args = self._copy(self._blank)
+        args, fields = self._copy(self._blank), self.fields
         for label, value in values.items():
             if value:
-                offset, pack_into = self.fields[label]
+                offset, pack_into = fields[label]
                 if type(value) is tuple:
                     pack_into(args, offset, *value)
                 else:

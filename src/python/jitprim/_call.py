@@ -23,22 +23,19 @@ _OPERATORS: dict[str, int] = {
     for name in ("sum", "product", "min", "max", "and", "or", "xor")
 }
 _SPELLINGS = {"sum": r"a\s*\+\s*b", "product": r"a\s*\*\s*b"}
+BUILT_IN = frozenset(_OPERATORS.values())
 _U8 = _types.BUILTINS["uint8"]
 
 
 @functools.lru_cache(maxsize=1024)
-def _built_in(text: str) -> int:
+def _built_in(text: str) -> int | None:
+    """The operator's address; 0 for code; None for a lone word or symbol that names none."""
     tidy = text.strip().rstrip(";").rstrip()
     for name, spelling in _SPELLINGS.items():
         if re.fullmatch(spelling, tidy):
             return _OPERATORS[name]
-    return _OPERATORS.get(tidy.lower(), 0)
-
-
-@functools.lru_cache(maxsize=1024)
-def _is_name(text: str) -> bool:
-    """Whether an operator's text is one word or symbol, as if it were a built-in one."""
-    return bool(re.fullmatch(r"\s*(?!(a|b|true|false)\b)([A-Za-z_]\w*|[-+*/&|^<>]+)\s*", text))
+    is_lone = re.fullmatch(r"(?!(a|b|true|false)$)([A-Za-z_]\w*|[-+*/&|^<>]+)", tidy)
+    return _OPERATORS.get(tidy.lower(), None if is_lone else 0)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -173,15 +170,14 @@ class Call:
 
     def blank(self, result: Items, byte: int = 0) -> None:
         """Fills a new result that the primitive may leave partly unwritten. A byte of 255 is -1."""
-        if result.n:
-            self._launch(
-                "transform",
-                {
-                    "in_": self.host_value(_U8, bytes([byte])),
-                    "out": (_U8.address, *result.view[1:]),
-                    "n": result.n * _abi.size_of(result.view[0]),
-                },
-            )
+        unused, self.unused = self.unused, set()  # they are for the primitive's code
+        self.run(
+            "transform",
+            in_=self.host_value(_U8, bytes([byte])),
+            out=(_U8.address, *result.view[1:]),
+            n=result.n * _abi.size_of(result.view[0]),
+        )
+        self.unused = unused
 
     @property
     def is_planned(self) -> bool:
@@ -241,22 +237,19 @@ class Call:
 
     def operator(self, source: Source | None, seen: tuple[ItemType, ...]) -> int:
         """As `code`, but a built-in operator where the text names or spells one."""
-        text = source
-        if isinstance(source, Code) and not (source.preamble or source.bindings):
+        if isinstance(source, str):
+            text = source
+        elif isinstance(source, Code) and not (source.preamble or source.bindings):
             text = source.text
-        if isinstance(text, str):
-            if found := _built_in(text):
-                return found
-            if _is_name(text) and text.strip() not in self.bindings:
-                raise ValueError(
-                    f"the operator {text!r} is no expression of a and b, nor one of the built-in "
-                    f"{', '.join(_OPERATORS)}"
-                )
-        return self.code(source, seen)
-
-    @staticmethod
-    def is_built_in(code: int) -> bool:
-        return code in _OPERATORS.values()
+        else:
+            return self.code(source, seen)
+        found = _built_in(text)
+        if found is None and text.strip() not in self.bindings:
+            raise ValueError(
+                f"the operator {text!r} is no expression of a and b, nor one of the built-in "
+                f"{', '.join(_OPERATORS)}"
+            )
+        return found or self.code(source, seen)
 
     def _bind(
         self,
@@ -340,9 +333,6 @@ class Call:
     def run(self, name: str, /, **fields: Any) -> None:
         if self.unused:
             raise unused_keyword(min(self.unused))
-        self._launch(name, fields)
-
-    def _launch(self, name: str, fields: dict[str, Any]) -> None:
         primitive, place, thread = _abi.PRIMITIVES[name], self.place, _runtime.thread
         args = primitive.pack(fields)
         if thread.prepared is not None:
@@ -351,8 +341,9 @@ class Call:
             thread.prepared.append(found.scratch_bytes)
         elif thread.scratch is not None:
             self._run_with_scratch(primitive, args, thread.scratch)
-        else:
-            _abi.check(primitive.run(place.queue.handle, args))
+        elif status := primitive.run(place.queue.handle, args):
+            _abi.check(status)
+        elif place.must_wait:
             place.settle()
 
     def _run_with_scratch(self, primitive: _abi.Primitive, args: Any, scratch: Any) -> None:

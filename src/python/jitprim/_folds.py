@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _runtime, _types
-from ._call import Call, is_ragged, whole_number
+from ._call import BUILT_IN, Call, is_ragged, whole_number
 from ._operands import Array, DType, Input, Segments, Source, outputs
 from ._types import F64, I64
 
@@ -28,7 +28,7 @@ def reduce(
         listed, shape = call.segments(segments, items.n)
         result = call.output(out, "out", shape, items.item, dtype)
         code = call.operator(op, (items.item, result.item))
-        if init is None and not call.is_built_in(code):
+        if init is None and code not in BUILT_IN:
             if not (items.n or shape):
                 raise ValueError("x is empty and your operator has no identity, so give `init`")
             if out is None and call.may_be_empty(items, segments):
@@ -249,7 +249,7 @@ def spmv(
         result = call.output(out, "out", shape, _types.promote(entries.item, vector.item), dtype)
         seen = (entries.item, vector.item, result.item)
         code = call.operator(op, seen)
-        lacks_terms = y is None and not call.is_built_in(code)
+        lacks_terms = y is None and code not in BUILT_IN
         if out is None and lacks_terms and call.may_be_empty(entries, segments):
             call.blank(result)
         call.run(

@@ -27,7 +27,7 @@ class Place:
         self.like, self.library, self.device = like, library, device
         self.pins = _abi.Pins()
         self.must_wait = False
-        self.queue = _runtime.queue(device)
+        self.queue = _runtime.thread.queues.get(device) or _runtime.queue(device)
         stream, owner = library.stream(device)
         if stream != self.queue.stream:
             self.queue.use_stream(stream, owner)
@@ -98,6 +98,7 @@ class HostPlace(Place):
 
     def __init__(self, like: Any, library: Library) -> None:
         super().__init__(like, library, HOST)
+        self.must_wait = True
         self._allocated: list[int] = []
         self._copies: dict[tuple[Any, ...], _Copy] = {}
 
