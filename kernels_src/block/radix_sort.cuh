@@ -71,6 +71,11 @@ namespace detail {
 template <bool Stable, int Threads, int Items, class Storage, class Bits>
 class BitsSorter {
     Storage &storage;
+    int rows = Items; // of this warp that take part; the others stay where they are
+
+    JP_DEVICE uint32_t digit_in_row(int k, const Bits &of, int place) const {
+        return k < rows ? digit_of(of, place) : WarpCounters::no_digit;
+    }
 
     JP_DEVICE void put(int position, int k) const {
         storage.bits[spread(position)] = bits[k];
@@ -96,22 +101,23 @@ class BitsSorter {
         if (in_order) {
             JP_NO_UNROLL
             for (int k = 0; k < Items; k++) {
-                ranks[0] = counters.claim_in_order(digit_of(bits[0], place));
+                ranks[0] = counters.claim_in_order(digit_in_row(k, bits[0], place));
                 rotate<1>(ranks);
                 rotate<1>(bits);
             }
-        } else if (counters.has_runs(digit_of(bits[Items / 2], place))) {
+        } else if (rows > Items / 2 && counters.has_runs(digit_of(bits[Items / 2], place))) {
             RunClaim claims[Items];
             JP_UNROLL
             for (int k = 0; k < Items; k++)
-                claims[k] = counters.start_claim_by_runs(digit_of(bits[k], place));
+                claims[k] = counters.start_claim_by_runs(digit_in_row(k, bits[k], place));
             JP_UNROLL
             for (int k = 0; k < Items; k++)
                 ranks[k] = claims[k].place();
         } else {
             JP_UNROLL
             for (int k = 0; k < Items; k++)
-                ranks[k] = counters.claim(digit_of(bits[k], place));
+                if (k < rows)
+                    ranks[k] = counters.claim(digit_of(bits[k], place));
         }
     }
 
@@ -127,7 +133,8 @@ class BitsSorter {
             ranks[k] += WarpCounters(storage.rank).of_digit[digit_of(bits[k], place)];
         JP_UNROLL
         for (int k = 0; k < Items; k++)
-            put(int(ranks[k]), k);
+            if (k < rows)
+                put(int(ranks[k]), k);
         __syncthreads();
     }
 
@@ -152,7 +159,6 @@ class BitsSorter {
         for (int k = 0; k < Items; k++)
             put(origins[k], k);
         __syncthreads();
-        take_rows();
     }
 
   public:
@@ -163,11 +169,16 @@ class BitsSorter {
 
     JP_DEVICE explicit BitsSorter(Storage &storage) : storage(storage) {}
 
-    // `places` is not 0. It ends with a barrier.
-    JP_DEVICE void sort(uint32_t places) {
+    // `places` is not 0, and the bits past the first `valid` sort last. It ends with a barrier.
+    JP_DEVICE void sort(uint32_t places, int valid = Threads * Items) {
+        if (valid < Threads * Items)
+            rows = int(uniform(divide_up(valid, 32) - warp_index() * Items));
         JP_UNROLL
-        for (int k = 0; k < Items; k++)
+        for (int k = 0; k < Items; k++) {
             origins[k] = position_in_rows<Items>(k);
+            if (k >= rows)
+                put(origins[k], k);
+        }
         JP_NO_UNROLL
         for (bool in_order = false;; in_order = true) {
             JP_NO_UNROLL
@@ -180,6 +191,7 @@ class BitsSorter {
                 return;
             if constexpr (Stable)
                 undo();
+            take_rows();
         }
     }
 };
@@ -245,7 +257,7 @@ JP_DEVICE void block_radix_sort_by(BlockRadixSortStorage<Key, Threads, Items, Va
     JP_UNROLL
     for (int k = 0; k < Items; k++)
         sorter.bits[k] = storage.bits[spread(position_in_rows<Items>(k))];
-    sorter.sort((1u << divide_up(width, 8)) - 1);
+    sorter.sort((1u << divide_up(width, 8)) - 1, valid);
 
     fetch_from_origins(storage.keys, keys, sorter.origins);
     if constexpr (!same<Value, NoValue>) {

@@ -4,6 +4,7 @@
 
 #include <jitprim/block/rake.cuh>
 #include <jitprim/thread/reduce.cuh>
+#include <jitprim/warp/reduce.cuh>
 #include <jitprim/warp/scan.cuh>
 
 namespace jp {
@@ -102,7 +103,11 @@ template <class T, int Threads, class Op>
 JP_DEVICE T fold_earlier_warps(BlockScanStorage<T, Threads> &storage, Maybe<T> &before,
                                const Op &op, int valid_warps) {
     Maybe<T> total = before;
-    if constexpr (Threads <= max_threads_for_serial_warps) {
+    if constexpr (folds_at_once<32, T, Op> && Threads > 64) {
+        T of_lane = storage.of_warp[lane_index() % (Threads / 32)];
+        before.append(fold_at_once<Op>(of_lane, lesser(warp_index(), valid_warps)), op);
+        total.append(fold_at_once<Op>(of_lane, valid_warps), op);
+    } else if constexpr (Threads <= max_threads_for_serial_warps) {
         const T *of_warp = &storage.of_warp[0];
         int earlier =
             valid_warps == Threads / 32 ? warp_index() : lesser(warp_index(), valid_warps);

@@ -69,7 +69,7 @@ extern "C" __global__ void __launch_bounds__(threads)
     Buffer views = {};
     Route route = {args, views, views, positions};
     Sorter sorter(storage);
-    sorter.sort(load_bits(sorter, route, n));
+    sorter.sort(load_bits(sorter, route, n), n);
 
     Carried keys[items] = {};
     Payload payloads[items] = {};

@@ -8,8 +8,8 @@ namespace jp::detail {
 
 constexpr int max_tiny = 4;
 
-// A segment a little too long for one thread would leave two half idle, and cost a merge.
-constexpr int max_alone = sizeof(Item) <= 8 ? short_items + short_items / 4 * 2 : short_items;
+// Two threads would be partly idle and have to merge, so one takes so many if a warp's all fit.
+constexpr int max_alone = sizeof(Item) <= 8 ? 2 * short_items - 1 : short_items;
 
 // A thread's part of a segment: the items from `first` on, of which it may have room for only some.
 struct Seat {

@@ -11,10 +11,10 @@ JPI_KNOBS(whole, {
     int short_bytes;
     int vectors;        /* of 16 bytes, that a thread holds at once */
     int resident_warps; /* that a multiprocessor has registers for */
-    int small_bytes;    /* in a call of up to so many, no segment is too long for a block */
+    int small_bytes;    /* in a call of up to so many, no segment is too long for a large block */
     int from, to;       /* the bytes of the mean segment; less than `from` if they are not many */
     int pieces;         /* the most for the long segments */
-    int piece_bytes;    /* the least of one */
+    int piece_rounds;   /* the least of one, in what a block holds at once */
 });
 
 static jp_status launch(jpi_call *call, const char *kernel, const jpi_walk *walk,
@@ -56,17 +56,17 @@ jp_status jpi_try_whole_segments(jpi_call *call, const char *kernel, const char 
     if (!*done)
         return JP_OK;
 
+    bool are_short = count > FEW_SEGMENTS && length <= tuned.short_bytes / size;
+    int threads = are_short ? tuned.short_threads : tuned.threads;
+    int64_t least = (int64_t)tuned.piece_rounds * threads * tuned.vectors * 16 / jpi_max(4, size);
+    int64_t steps = jpi_max(jpi_max(2 * length, least), jpi_divide_up(n + count, tuned.pieces));
     jpi_walking how = {n, .piece_steps = INT32_MAX};
-    int64_t steps = jpi_max(jpi_max(2 * length, tuned.piece_bytes / size),
-                            jpi_divide_up(n + count, tuned.pieces));
-    if (segments->form == JPI_OFFSETS && !is_small && n > steps) {
+    if (segments->form == JPI_OFFSETS && (are_short || !is_small) && n > steps) {
         how.piece_steps = (int32_t)steps;
         how.pieces = (int32_t)jpi_divide_up(n + count, steps);
     }
-    bool are_short = count > FEW_SEGMENTS && length <= tuned.short_bytes / size;
     jpi_mark mark = jpi_set_mark(call);
-    JPI_TRY(
-        launch(call, kernel, walk, &tuned, are_short ? tuned.short_threads : tuned.threads, how));
+    JPI_TRY(launch(call, kernel, walk, &tuned, threads, how));
     jpi_rewind(call, mark);
 
     /* jp_prepare covers fewer segments too, which are longer. */

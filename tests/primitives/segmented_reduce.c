@@ -96,7 +96,9 @@ TEST(segmented_reduce_gives_each_of_a_few_segments_a_block, SANITIZE) {
 TEST(segmented_reduce_shares_out_the_long_among_whole_segments, SANITIZE | SCHEDULES) {
     const Operator ops[] = {built_in_operator("sum", JP_U32), struct_operator(JP_TYPE(Affine))};
     jp_queue *whole =
-        OPEN_SESSION(.tune = "whole.small_bytes=1,whole.from=1,whole.piece_bytes=64").queue;
+        OPEN_SESSION(.tune = "whole.threads=32,whole.short_threads=32,whole.small_bytes=1,"
+                             "whole.from=1,whole.piece_rounds=1,whole.vectors=1")
+            .queue;
     FOR_EACH_ROUND (k, 3 * MIX_COUNT) {
         const Operator *op = &ops[k % 3 == 1];
         Mix mix = k / 3;

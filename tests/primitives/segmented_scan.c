@@ -87,10 +87,9 @@ TEST(segmented_scan_gives_each_of_a_few_segments_a_block, SANITIZE) {
 TEST(segmented_scan_shares_out_the_long_among_whole_segments, SANITIZE | SCHEDULES) {
     const Operator ops[] = {struct_operator(JP_TYPE(Affine)), built_in_operator("sum", JP_U16)};
     const unsigned hows[] = {TOTAL | IN_PLACE, INIT | TOTAL | EXCLUSIVE | SHIFTED};
-    jp_queue *whole =
-        OPEN_SESSION(.tune =
-                         "whole.threads=64,whole.small_bytes=1,whole.from=1,whole.piece_bytes=64")
-            .queue;
+    jp_queue *whole = OPEN_SESSION(.tune = "whole.threads=64,whole.small_bytes=1,whole.from=1,"
+                                           "whole.piece_rounds=1")
+                          .queue;
     FOR_EACH_ROUND (k, 2 * MIX_COUNT) {
         Mix mix = k / 2;
         int64_t most = mix == TINY ? 60 : mix == HEAVY_TAIL || mix == SHORT ? 1000 : 8000;
@@ -192,10 +191,9 @@ TEST(segmented_scan_rounds_alike_in_any_schedule_and_at_any_address, SMALL_TILES
 /* Guard bytes show a stray write, and the sanitizers a stray read. Then good offsets still work. */
 TEST(segments_of_any_offsets_stay_in_bounds, SANITIZE | SMALL_TILES) {
     Operator op = struct_operator(JP_TYPE(Affine));
-    jp_queue *whole =
-        OPEN_SESSION(.tune =
-                         "whole.threads=32,whole.small_bytes=1,whole.from=32,whole.piece_bytes=1")
-            .queue;
+    jp_queue *whole = OPEN_SESSION(.tune = "whole.threads=32,whole.small_bytes=1,whole.from=32,"
+                                           "whole.piece_rounds=1")
+                          .queue;
     FOR_EACH_ROUND (k, 14) {
         int64_t n = k == 4 || k == 5 ? 60 : several_tiles(op.type) / 2;
         Layout layout = random_layout(k % 2, k % 4 < 2 ? TINY : SHORT, n);

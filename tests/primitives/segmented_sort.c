@@ -110,7 +110,7 @@ TEST(segmented_sort_at_every_short_length, SMALL_TILES) {
 TEST(segmented_sort_of_segments_that_each_fit_a_thread, SANITIZE) {
     int64_t count = on_gpu() ? 300000 : 1500, *lengths = blank_host(JP_I64, count);
     for (int64_t s = 0; s < count; s++)
-        lengths[s] = random_between(0, s < count / 2 ? 13 : 14);
+        lengths[s] = random_between(0, s < count / 2 ? 17 : 18);
     check_random((Order){JP_U32}, by_offsets(lengths, count), NULL, KEYS);
     check_random((Order){JP_F32, .descending = true}, by_ranges(lengths, count), NULL,
                  KEYS | WIDE_INDICES | IN_PLACE);
