@@ -94,7 +94,7 @@ __launch_bounds__(threads, KeyOrder::is_exact && !has_values<Payload> && threads
     if (blockIdx.x >= segments.count)
         return;
     Segment segment = Segment::of(segments, blockIdx.x);
-    if (segment.length() <= lesser(threads, 512))
+    if (segment.length() <= lesser(threads, 256))
         sort_by_counting({args, work}, storage.room.pairs(), segment);
     else if (segment.length() <= capacity)
         sort_in_block({args, work}, storage, segment);

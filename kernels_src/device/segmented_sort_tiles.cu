@@ -202,6 +202,11 @@ extern "C" __global__ void __launch_bounds__(threads, tile_blocks)
     __shared__ PairRoom<Held, Payload, tile_items> room;
     let_next_grid_start();
     wait_for_previous_grid();
+    // Often nothing is listed, which is known sooner without a ticket.
+    const Tally &tally = *work.tally;
+    if (!__any_sync(all_lanes, lane_index() < medium_classes ? tally.medium[lane_index()]
+                                                             : tally.merged_tiles))
+        return;
     Sorter sorter = {args, work};
     for (Share share; find_share(sorter, draw_ticket(work), share);) {
         do_share(sorter, share, room.pairs());

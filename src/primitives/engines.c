@@ -19,13 +19,15 @@ jp_status jpi_accumulator(jpi_call *call, const jp_view *in, const char *out_nam
 JPI_KNOBS(transform, {
     int threads;
     int bytes; /* that a thread loads at once */
+    int pack;  /* if set, the most items in a load */
 });
 
 jpi_shape jpi_elementwise_shape(jpi_call *call, int64_t n, int pack) {
     int widest, widest_pack = jpi_pack_items(call, NULL, &widest);
-    pack = pack ? pack : widest_pack;
-    transform_knobs tuned = tune_transform(call, (jpi_workload){widest, n});
-    int loads = jpi_loads_for(tuned.bytes, pack * widest, 4);
+    transform_knobs tuned = tune_transform(
+        call, (jpi_workload){widest, n, call->spec.aligned ? "aligned" : "unaligned"});
+    pack = pack ? pack : (int)jpi_min(widest_pack, tuned.pack ? tuned.pack : widest_pack);
+    int loads = jpi_loads_for(tuned.bytes, pack * widest, tuned.pack ? 16 : 4);
     jpi_constant(call, "pack", pack);
     jpi_constant(call, "loads", loads);
     return (jpi_shape){jpi_divide_up(n, (int64_t)tuned.threads * loads * pack), tuned.threads};
