@@ -46,7 +46,8 @@ SWEEPS = (
     Sweep("walk/scan", WINDOWS, {"3-4": ("segmented_scan_len256", "scan_by_key_u32_f32")}),
     Sweep("walk/product", WINDOWS, {"3-4": ("spmv_banded_len4", "spmv_banded_len1to64")}),
     Sweep("radix/keys", RADIX_TILES, {"-4": ("sort_u32",), "5-8": ("sort_u64",)}),
-    Sweep("radix/stable", RADIX_TILES, {"-4": ("sort_pairs_u32_u32", "sort_f32")}),
+    Sweep("radix/stable", RADIX_TILES, {"-4": ("sort_f32",)}),
+    Sweep("radix/pairs", RADIX_TILES, {"-4": ("sort_pairs_u32_u32",)}),
     Sweep("merge/merge", ("threads=128/256/512 items=5/9/17",), {"-4": ("merge_u32",)}),
     Sweep(
         "merge_sort/keys",

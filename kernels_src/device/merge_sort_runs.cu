@@ -34,8 +34,9 @@ JP_DEVICE void finish_load(const CarriedTile::StageOf<T> &stage, const View &vie
     }
 }
 
-// Exchanging cargo between a thread's items takes more registers than merging it.
-constexpr int sorting_blocks = has_cargo ? divide_up(3 * resident_blocks, 4) : resident_blocks;
+// Exchanging cargo or wide keys between a thread's items takes more registers than merging them.
+constexpr int sorting_blocks = has_cargo || sizeof(Proxy) > 4 ? divide_up(3 * resident_blocks, 4)
+                                                              : resident_blocks;
 
 extern "C" __global__ void __launch_bounds__(threads, sorting_blocks)
     jitprim_merge_sort_runs(const __grid_constant__ Args args, int64_t bound, int run_items,

@@ -112,7 +112,8 @@ JP_DEVICE void run_pass(TileStorage &storage, const Route &route, Progress &prog
 }
 
 JP_DEVICE void run_copy(const Route &route, Progress &progress, Plan &plan) {
-    constexpr int at_once = lesser(items, 8);
+    constexpr int at_once =
+        greater<int>(1, lesser<int>(8, 48 / (sizeof(Carried) + has_payload * sizeof(Payload))));
     while (progress.has_tile()) {
         Tile tile = progress.tile();
         __syncthreads();

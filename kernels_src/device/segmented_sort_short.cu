@@ -8,8 +8,13 @@ namespace jp::detail {
 
 constexpr int max_tiny = 4;
 
+// Left to itself, as with 0, ptxas finds the fewest registers, but spills for these items.
+constexpr int resident_blocks =
+    sizeof(Held) == 2 || (sizeof(Held) == 8 && !has_values<Payload>) || sizeof(Item) > 16 ? 1 : 0;
+
 // Two threads would be partly idle and have to merge, so one takes so many if a warp's all fit.
-constexpr int max_alone = sizeof(Item) <= 8 ? 2 * short_items - 1 : short_items;
+constexpr int max_alone =
+    sizeof(Held) <= 4 && !has_values<Payload> ? 2 * short_items - 1 : short_items;
 
 // A thread's part of a segment: the items from `first` on, of which it may have room for only some.
 struct Seat {
@@ -91,7 +96,7 @@ JP_DEVICE void sort_tiny(const Sorter &sorter, const Segment &segment, int lengt
             sorter.finish({keys[k], payloads[k]}, int64_t(segment.begin) + k, segment);
 }
 
-extern "C" __global__ void __launch_bounds__(threads)
+extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
     jitprim_segmented_sort_short(const __grid_constant__ Args args,
                                  const __grid_constant__ Work work, int batch) {
     __shared__ WarpStorage storages[threads / 32];

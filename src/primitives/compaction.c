@@ -81,18 +81,28 @@ static void fit_tile(tile *t, const compact_knobs *tuned) {
         t->most_rounds /= 2;
 }
 
-/* Registers should let in the blocks that shared memory has room for. A fifth leaves too few of
- * them for loads that are not aligned. */
-static int resident_blocks(const jpi_call *call, const tile *t) {
+/* Registers should let in the blocks that shared memory has room for. Each of loads that are not
+ * aligned, 64-bit counts, and values to fold takes more of them. */
+static int resident_blocks(const jpi_call *call, const tile *t, jpi_picking picking, int64_t n,
+                           const jp_type *other_column) {
+    bool unaligned = !call->spec.aligned, has_wide_counts = jpi_count_type(n) == JP_U64;
+    bool folds = picking == JPI_PICKS_FOLDS, finds_runs = folds || picking == JPI_PICKS_FEW;
+    bool is_narrow = (t->narrower ? t->narrower : t->wider)->size < 4;
+    if (folds && other_column->size > 8)
+        return t->threads > 256 ? 1 : 2;
     if (t->threads > 256)
         return 2;
-    return shared_bytes(t) <= BYTES_FOR_FIVE && call->spec.aligned ? 5 : 4;
+    if (unaligned && (has_wide_counts || (finds_runs && is_narrow)))
+        return 3;
+    return shared_bytes(t) > BYTES_FOR_FIVE || unaligned || has_wide_counts || folds ? 4 : 5;
 }
 
 jpi_compaction jpi_plan_compaction(jpi_call *call, int64_t n, jpi_picking picking,
                                    const jp_type *column, const jp_type *other_column) {
-    static const char *const variants[] = {
-        [JPI_PICKS_FEW] = "few", [JPI_PICKS_ANY] = "any", [JPI_PICKS_ALL] = "all"};
+    static const char *const variants[] = {[JPI_PICKS_FEW] = "few",
+                                           [JPI_PICKS_FOLDS] = "few",
+                                           [JPI_PICKS_ANY] = "any",
+                                           [JPI_PICKS_ALL] = "all"};
     bool swapped = other_column && other_column->size > column->size;
     tile t = {.wider = swapped ? other_column : column,
               .narrower = swapped ? column : other_column,
@@ -110,7 +120,7 @@ jpi_compaction jpi_plan_compaction(jpi_call *call, int64_t n, jpi_picking pickin
     jpi_constant(call, "pack", t.pack);
     jpi_constant(call, "packs", t.packs);
     jpi_constant(call, "most_rounds", t.most_rounds);
-    jpi_constant(call, "resident_blocks", resident_blocks(call, &t));
+    jpi_constant(call, "resident_blocks", resident_blocks(call, &t, picking, n, other_column));
     jpi_type(call, "Count", jpi_count_type(n));
 
     int64_t tiles = jpi_max(1, jpi_divide_up(n, (int64_t)t.threads * t.pack * t.packs));

@@ -31,7 +31,12 @@ typedef struct jpi_compaction {
 } jpi_compaction;
 
 /* How many of its items a primitive mostly writes. Any share is right, but this one is fastest. */
-typedef enum jpi_picking { JPI_PICKS_FEW, JPI_PICKS_ANY, JPI_PICKS_ALL } jpi_picking;
+typedef enum jpi_picking {
+    JPI_PICKS_FEW,
+    JPI_PICKS_FOLDS, /* few, with the folds of the other column between them */
+    JPI_PICKS_ANY,
+    JPI_PICKS_ALL
+} jpi_picking;
 
 /* Tunes a kernel whose tile has columns of these types, of which the other may be NULL. */
 jpi_compaction jpi_plan_compaction(jpi_call *call, int64_t n, jpi_picking picking,

@@ -83,9 +83,11 @@ static tiling fit_tiles(const job *sort, const jp_type *count, tiling tiles) {
 static tuning choose_tuning(const job *sort) {
     const records *moved = &sort->records;
     int64_t n = sort->args->n, most_small = sort->order->key_bits > 64 ? 1 << 10 : 1 << 12;
+    const char *variant = moved->payload_bytes     ? "pairs"
+                          : moved->needs_stability ? "stable"
+                                                   : "keys";
     radix_knobs tuned =
-        tune_radix(sort->call, (jpi_workload){(int64_t)moved->carried->size, n,
-                                              moved->needs_stability ? "stable" : "keys"});
+        tune_radix(sort->call, (jpi_workload){(int64_t)moved->carried->size, n, variant});
     tuning chosen = {.is_small = n <= jpi_min(tuned.small, most_small),
                      .count = n <= jpi_min(tuned.narrow, 1 << 29) ? JP_U32 : JP_U64,
                      .small = n <= 1 << 10 ? (tiling){256, 4} : (tiling){512, 8},

@@ -75,7 +75,8 @@ static jp_status reduce_by_key(jpi_call *call, jp_reduce_by_key_args *args) {
     JPI_TRY(jpi_input(call, "init", &args->init, 1, JPI_OPTIONAL));
     JPI_TRY(add_fold(call, args));
     JPI_TRY(jpi_check_overlaps(call));
-    return jpi_launch_compaction(call, "reduce_by_key", plan_runs(call, n, &args->keys, args->acc),
+    jpi_compaction plan = jpi_plan_compaction(call, n, JPI_PICKS_FOLDS, args->keys.type, args->acc);
+    return jpi_launch_compaction(call, "reduce_by_key", plan,
                                  stretch_bytes(jpi_count_type(n), args->acc));
 }
 

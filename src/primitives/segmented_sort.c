@@ -125,6 +125,8 @@ static void choose_radix(const jpi_call *call, plan *p) {
     p->count = p->args->n <= 1 << 29 ? JP_U32 : JP_U64;
     int room = shared_bytes / p->tuned.radix_blocks - counter_bytes(p->tuned.radix_threads) - 2048;
     int most = (int)jpi_min(p->tuned.radix_items, jpi_max(1, 34 / item_words(p) - 2));
+    if (jpi_class_of(order->type) == JPI_FLOAT) /* their bits take registers too */
+        most = (int)jpi_min(most, 27);
     p->radix_tile_items =
         p->tuned.radix_threads * items_for(room / p->tuned.radix_threads, staged_bytes(p), most);
     int passes = p->tuned.merge_passes ? p->tuned.merge_passes : (int)jpi_max(3, p->places - 1);

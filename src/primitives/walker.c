@@ -69,7 +69,9 @@ typedef struct tiling {
 static tiling tile(jpi_call *call, const jpi_walk *walk, const walk_knobs *tuned) {
     int size = (int)walk->item->size, widest, pack = jpi_pack_items(call, walk->item, &widest);
     bool ranked = is_ranked(walk);
-    int vectors = (int)jpi_min(tuned->vectors, ranked ? tuned->ranked_vectors : INT32_MAX);
+    int vectors = (int)jpi_min(tuned->vectors, ranked || (walk->gathers && !call->spec.aligned)
+                                                   ? tuned->ranked_vectors
+                                                   : INT32_MAX);
     int64_t packs = jpi_min(vectors * 16 / (pack * widest),
                             (ranked ? MAX_RANKED_LANE_ITEMS : MAX_LANE_ITEMS) / pack);
     packs = jpi_max(0, packs - 1) | 1;
