@@ -6,6 +6,7 @@ test_files = [
   'interface/bad_input.c',
   'interface/cpu_diagnostics.c',
   'interface/prepare.c',
+  'interface/registers.c',
   'interface/runtime.c',
   'interface/source_text.c',
   'interface/tuning.c',

@@ -94,6 +94,8 @@ static int resident_blocks(const jpi_call *call, const tile *t, jpi_picking pick
         return 2;
     if (unaligned && (has_wide_counts || (finds_runs && is_narrow)))
         return 3;
+    if (folds && is_narrow && (has_wide_counts || t->wider->size < 4))
+        return 3;
     return shared_bytes(t) > BYTES_FOR_FIVE || unaligned || has_wide_counts || folds ? 4 : 5;
 }
 
