@@ -104,7 +104,7 @@ libjitprim = shared_library('jitprim', sources, embedded_kernels, tuning_tables,
 # For the programs in this tree that use the private functions, or build the library another way.
 library_sources = [sources, embedded_kernels, tuning_tables]
 jitprim_internals = declare_dependency(
-  link_with: static_library('jitprim_internals', objects: libjitprim.extract_all_objects(recursive: true)),
+  link_whole: static_library('jitprim_internals', objects: libjitprim.extract_all_objects(recursive: true)),
   include_directories: [public_include, private_include], dependencies: library_deps)
 
 foreach file : ['jitprim-config.cmake', 'jitprim-config-version.cmake']
