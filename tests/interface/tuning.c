@@ -5,7 +5,7 @@ static jp_status create_with(const char *tune) {
     jp_context *context = NULL;
     setenv("JITPRIM_TUNE", tune, 1);
     jp_status status = jp_context_create(JP_OPTIONS(.backend = JP_BACKEND_CPU), &context);
-    unsetenv("JITPRIM_TUNE");
+    setenv("JITPRIM_TUNE", "", 1);
     jp_context_destroy(context);
     return status;
 }

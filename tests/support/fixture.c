@@ -110,20 +110,24 @@ static void close_queue(void *queue) {
     jp_queue_destroy(queue);
 }
 
-/* Sets a variable, unless `value` is NULL, and returns what restore_variable needs. */
+/* A new variable moves the environment, which the driver's threads read at any time. So those that
+ * tests change exist from the start, and are never removed. */
+__attribute__((constructor)) static void define_variables(void) {
+    setenv("JITPRIM_TUNE", "", 0);
+    setenv("JITPRIM_SEED", "", 0);
+}
+
+/* Sets one of those, unless `value` is NULL, and returns what restore_variable needs. */
 static char *override_variable(const char *name, const char *value) {
     const char *old = getenv(name);
-    char *copy = old ? strdup(old) : NULL;
+    char *copy = strdup(old ? old : "");
     if (value)
         setenv(name, value, 1);
     return copy;
 }
 
 static void restore_variable(const char *name, char *old) {
-    if (old)
-        setenv(name, old, 1);
-    else
-        unsetenv(name);
+    setenv(name, old, 1);
     free(old);
 }
 
