@@ -99,12 +99,12 @@ def run_sweep(bench: Path, sweep: Sweep, counts: list[str]) -> list[Line]:
 
 def add_line(table: list[str], line: Line) -> None:
     """Put it after the last line of its family, with what else a line for its class had set."""
-    settings: dict[str, str] = {}
+    settings: list[str] = []
     for old in [text for text in table if text.split()[:3] == line.key()]:
-        settings.update(setting.split("=") for setting in old.partition("#")[0].split()[3:])
+        settings += old.partition("#")[0].split()[3:]
         table.remove(old)
-    settings.update(setting.split("=") for setting in line.settings)
-    merged = tuple(f"{knob}={value}" for knob, value in settings.items())
+    settings += line.settings
+    merged = tuple({setting.partition("=")[0]: setting for setting in settings}.values())
     families = [text.replace("/", " ").split()[:1] for text in table]
     places = [k for k, family in enumerate(families) if family == line.family.split("/")[:1]]
     place = places[-1] + 1 if places else len(table)

@@ -88,7 +88,7 @@ static int resident_blocks(const jpi_call *call, const tile *t, jpi_picking pick
     bool unaligned = !call->spec.aligned, has_wide_counts = jpi_count_type(n) == JP_U64;
     bool folds = picking == JPI_PICKS_FOLDS, finds_runs = folds || picking == JPI_PICKS_FEW;
     bool is_narrow = (t->narrower ? t->narrower : t->wider)->size < 4;
-    if (folds && other_column->size > 8)
+    if (folds && other_column && other_column->size > 8)
         return t->threads > 256 ? 1 : 2;
     if (t->threads > 256)
         return 2;
