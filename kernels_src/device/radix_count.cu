@@ -44,8 +44,11 @@ JP_DEVICE void add_to_plan(Plan &plan, const uint32_t *table) {
     }
 }
 
+// Left to choose, at 0, the compiler spills 64-bit counts to make room for a second block.
+constexpr int resident_blocks = sizeof(Count) > 4 ? 1 : 0;
+
 // The scratch is dirty, so the first block to start clears the plan, and says so in the state.
-extern "C" __global__ void __launch_bounds__(threads)
+extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
     jitprim_radix_count(const __grid_constant__ Args args, int64_t bound, uint64_t *state,
                         Plan *plan, Count *tile_words, int tile_items, int in_place) {
     __shared__ __align__(16) uint32_t table[table_words];
