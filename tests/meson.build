@@ -89,6 +89,8 @@ test_all = executable('test_all', 'support/main.c', objects: test_objects,
 test('sanitize', test_all, args: '--sanitize', env: test_env, suite: 'sanitize', timeout: 900)
 test('huge', test_all, args: '--huge', env: test_env, suite: 'huge', timeout: 900,
      is_parallel: false)
+test('alone', test_all, args: '--alone', env: test_env, suite: 'alone', timeout: 900,
+     is_parallel: false)
 # The sanitize suite repeats other tests, so it runs only when named: meson test --suite sanitize.
 add_test_setup('default', exclude_suites: 'sanitize', is_default: true)
 

@@ -178,7 +178,7 @@ TEST(reduce_by_key_takes_narrow_wide_and_awkward_items, LARGE_TILES) {
     }
 }
 
-TEST(calls_by_key_take_the_largest_struct, PLAIN) {
+TEST(calls_by_key_take_the_largest_struct, ALONE) {
     Operator op = struct_operator(JP_TYPE(Bytes4096));
     FOR_SOME_SIZES (n, op.type) {
         check_unique(op.type, op.type, n, IN_PLACE);

@@ -159,7 +159,7 @@ TEST(extrema_give_the_last_nan_or_zero_on_request, PLAIN) {
     check_floats(&order);
 }
 
-TEST(extrema_of_structs_by_a_comparator, PLAIN) {
+TEST(extrema_of_structs_by_a_comparator, ALONE) {
     FOR_EACH_ROUND (k, LENGTH(awkward_structs)) {
         Order order = first_word_order(awkward_structs[k], k % 2);
         FOR_SOME_SIZES (n, awkward_structs[k])

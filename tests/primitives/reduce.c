@@ -44,7 +44,7 @@ TEST(reduce_keeps_the_order_in_any_schedule, SANITIZE | SMALL_TILES | SCHEDULES)
         check(&op, n);
 }
 
-TEST(reduce_takes_structs_of_any_size, PLAIN) {
+TEST(reduce_takes_structs_of_any_size, ALONE) {
     FOR_EACH_ROUND (k, LENGTH(awkward_structs)) {
         Operator op = struct_operator(awkward_structs[k]);
         FOR_EACH_SIZE (n, op.type)

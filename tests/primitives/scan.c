@@ -92,7 +92,7 @@ TEST(scan_takes_large_structs, SANITIZE) {
         check(&op, n, IN_PLACE);
 }
 
-TEST(scan_takes_the_largest_struct, PLAIN) {
+TEST(scan_takes_the_largest_struct, ALONE) {
     Operator op = struct_operator(JP_TYPE(Bytes4096));
     FOR_EACH_SIZE (n, op.type)
         check(&op, n, EXCLUSIVE | HOST_INIT | TOTAL);

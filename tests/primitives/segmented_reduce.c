@@ -133,7 +133,7 @@ TEST(segmented_reduce_takes_each_width, PLAIN) {
     }
 }
 
-TEST(segmented_reduce_takes_large_structs, PLAIN) {
+TEST(segmented_reduce_takes_large_structs, ALONE) {
     Operator large = struct_operator(JP_TYPE(Bytes384)), most = struct_operator(JP_TYPE(Bytes4096));
     FOR_EACH_ROUND (k, 2) {
         check(&large, random_layout(BY_RANGES, k ? SHORT : TINY, 500));

@@ -2,10 +2,6 @@
 
 #include <cuda.h>
 #include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 /* cuda.h maps some names to versioned symbols, and the indirection lets that happen first. */
 #define QUOTE(name) #name
@@ -101,27 +97,4 @@ int kernels_in(const Graph *graph) {
         kernels += type == CU_GRAPH_NODE_TYPE_KERNEL;
     }
     return kernels;
-}
-
-static struct {
-    bool is_ours;
-    int lock;
-    size_t usual_bytes;
-} stacks;
-
-static void end_turn_with_stacks(void *unused) {
-    (void)unused;
-    DRIVER(cuCtxSetLimit, CU_LIMIT_STACK_SIZE, stacks.usual_bytes);
-    close(stacks.lock);
-    stacks.is_ours = false;
-}
-
-void take_turn_with_stacks(void) {
-    if (stacks.is_ours)
-        return;
-    stacks.lock = open(TEST_CACHE_DIR ".lock", O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
-    assert_return_code(flock(stacks.lock, LOCK_EX), errno);
-    stacks.is_ours = true;
-    DRIVER(cuCtxGetLimit, &stacks.usual_bytes, CU_LIMIT_STACK_SIZE);
-    at_scope_end(end_turn_with_stacks, NULL);
 }

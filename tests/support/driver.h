@@ -27,10 +27,6 @@ void replay(const Graph *graph);
 
 int kernels_in(const Graph *graph);
 
-/* Folds of the largest items reserve half a GPU's memory for stacks. This waits until no other
- * process of the suite runs one, and gives that memory back when the scope ends. */
-void take_turn_with_stacks(void);
-
 /* For the fixture. */
 void open_driver(void);
 void abandon_capture(void);

@@ -7,10 +7,11 @@
 enum { EXIT_USAGE = 2, EXIT_SKIPPED = 77 };
 
 static const char usage[] =
-    "Usage: %s [--sanitize | --huge] [--list] [--seed N] [PATTERN...]\n"
+    "Usage: %s [--sanitize | --huge | --alone] [--list] [--seed N] [PATTERN...]\n"
     "  PATTERN     only tests whose name contains it; * and ? are wildcards\n"
     "  --sanitize  only the quick subset that reaches every kernel\n"
     "  --huge      only the tests past 2^32 items, which need a GPU\n"
+    "  --alone     only the tests that cannot share a GPU's memory with others\n"
     "  --list      print the tests and run none\n"
     "  --seed N    other random data\n";
 
@@ -21,7 +22,7 @@ typedef struct Choice {
 } Choice;
 
 static bool is_chosen(const Test *test, const Choice *choice) {
-    if (choice->tag ? !(test->tags & choice->tag) : test->tags & PAST_32_BITS)
+    if (choice->tag ? !(test->tags & choice->tag) : test->tags & (PAST_32_BITS | ALONE))
         return false;
     for (char **pattern = choice->patterns; *pattern; pattern++) {
         char anywhere[256];
@@ -58,10 +59,13 @@ static int run_chosen(const char *program, const Choice *choice) {
 }
 
 int main(int argc, char **argv) {
-    static const struct option options[] = {
-        {"sanitize", no_argument, NULL, 's'},   {"huge", no_argument, NULL, 'g'},
-        {"list", no_argument, NULL, 'l'},       {"help", no_argument, NULL, 'h'},
-        {"seed", required_argument, NULL, 'r'}, {0}};
+    static const struct option options[] = {{"sanitize", no_argument, NULL, 's'},
+                                            {"huge", no_argument, NULL, 'g'},
+                                            {"alone", no_argument, NULL, 'a'},
+                                            {"list", no_argument, NULL, 'l'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {"seed", required_argument, NULL, 'r'},
+                                            {0}};
     Choice choice = {0};
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
@@ -70,6 +74,9 @@ int main(int argc, char **argv) {
             break;
         case 'g':
             choice.tag = PAST_32_BITS;
+            break;
+        case 'a':
+            choice.tag = ALONE;
             break;
         case 'l':
             choice.list = true;

@@ -89,8 +89,6 @@ Operator struct_operator(const jp_type *type) {
     static const jp_code affine_code = {.text = "Affine{a.m * b.m, a.c * b.m + b.c}"};
     if (strcmp(type->name, "Affine") == 0)
         return (Operator){"compose", type, &affine_code, apply_affine};
-    if (type->size == sizeof(Bytes4096) && test_queue() && on_gpu())
-        take_turn_with_stacks();
     Operator op = {"add words", type, &words_code, apply_words_32};
     if (type->alignment == 1)
         op.apply = apply_words_8;
