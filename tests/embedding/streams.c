@@ -81,6 +81,21 @@ TEST(queued_work_outlives_its_queue_and_its_context, NEEDS_GPU) {
     expect_counted_up(d_out, N);
 }
 
+/* Such a context has no kernel to unload, so its pool goes while the free is still queued. */
+TEST(a_free_behind_slow_work_outlives_its_context, NEEDS_GPU) {
+    uint32_t *d_out = ready_items(N);
+    FOR_EACH_ROUND (round, 4) {
+        int64_t scope = begin_scope();
+        jp_queue *queue = OPEN_SESSION(0).queue;
+        void *d_bytes;
+        OK(jp_alloc(queue, N, &d_bytes));
+        OK(count_up(q, d_out, N, SLOW));
+        OK(jp_free(queue, d_bytes));
+        end_scope(scope);
+        expect_counted_up(d_out, N);
+    }
+}
+
 typedef struct Allocator {
     bool refuses;
     int live;

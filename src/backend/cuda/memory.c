@@ -184,8 +184,11 @@ void jpi_cuda_close_memory(jpi_cuda *cuda) {
             jpi_cu.MemFree(block->address);
         let_go(block);
     }
-    if (cuda->side_stream && !cuda->lost)
+    if (cuda->side_stream && !cuda->lost) {
+        /* On a busy GPU, warm_up's free may still be queued. It must not outlive the pool. */
+        jpi_cu.StreamSynchronize(cuda->side_stream);
         jpi_cu.StreamDestroy(cuda->side_stream);
+    }
     /* A pool belongs to the GPU, not to a context, so it outlives a reset. */
     if (cuda->pool)
         jpi_cu.MemPoolDestroy(cuda->pool);

@@ -68,6 +68,20 @@ TEST(the_context_is_pushed_only_where_it_is_not_current, NO_QUEUE) {
     }
 }
 
+TEST(a_context_that_ends_at_once_waits_for_its_own_work_alone, NO_QUEUE) {
+    FOR_EACH_ROUND (during_capture, 2) {
+        start();
+        if (during_capture)
+            mock_capture(mock_stream(), true);
+        jp_context *context;
+        OK(jp_context_create(JP_OPTIONS(.backend = JP_BACKEND_CUDA), &context));
+        jp_context_destroy(context);
+        assert_int_equal(mock.streams_destroyed_freeing, 0);
+        assert_int_equal(mock.device_waits, 0);
+        expect_all_freed();
+    }
+}
+
 TEST(state_is_zeroed_only_when_it_is_new, NO_QUEUE) {
     FOR_EACH_ROUND (has_pools, 2) {
         start();

@@ -142,7 +142,7 @@ SUCCEEDS(MemPoolCreate, (CUmemoryPool *pool, const CUmemPoolProps *properties),
 SUCCEEDS(MemPoolSetAttribute, (CUmemoryPool pool, CUmemPool_attribute which, void *value), )
 SUCCEEDS(MemPoolDestroy, (CUmemoryPool pool), release(&mock.pools))
 SUCCEEDS(MemFreeAsync, (CUdeviceptr address, CUstream stream),
-         eager_stream(stream)->frees++; MemFree(address))
+         eager_stream(stream)->frees++; any_stream(stream)->freeing = true; MemFree(address))
 SUCCEEDS(MemsetD8Async, (CUdeviceptr address, unsigned char value, size_t bytes, CUstream stream),
          eager_stream(stream)->zeroings++)
 SUCCEEDS(MemcpyHtoDAsync, (CUdeviceptr to, const void *from, size_t bytes, CUstream stream),
@@ -152,9 +152,11 @@ SUCCEEDS(MemcpyDtoHAsync, (void *to, CUdeviceptr from, size_t bytes, CUstream st
 SUCCEEDS(StreamCreate, (CUstream *stream, unsigned flags),
          in_context(); *stream = (CUstream)mock_stream(); mock.streams++)
 SUCCEEDS(StreamDestroy, (CUstream stream),
+         mock.streams_destroyed_freeing += any_stream(stream)->freeing;
          eager_stream(stream)->destroyed = true; release(&mock.streams))
 SUCCEEDS(StreamGetId, (CUstream stream, unsigned long long *id), *id = eager_stream(stream)->id)
-SUCCEEDS(StreamSynchronize, (CUstream stream), unsafe_in_capture(); eager_stream(stream))
+SUCCEEDS(StreamSynchronize, (CUstream stream),
+         unsafe_in_capture(); eager_stream(stream)->freeing = false)
 SUCCEEDS(StreamWaitEvent, (CUstream stream, CUevent event, unsigned flags),
          eager_stream(stream)->waits++; any_stream(stream)->awaited = ((Event *)event)->recorded_on)
 SUCCEEDS(StreamIsCapturing, (CUstream stream, CUstreamCaptureStatus *status),

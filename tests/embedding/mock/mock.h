@@ -9,6 +9,7 @@
 typedef struct MockStream {
     unsigned long long id;
     bool capturing, destroyed;
+    bool freeing; /* nothing has waited for its last free */
     int launches, zeroings, frees, waits;
     const struct MockStream *awaited; /* where the event of the last wait was recorded */
 } MockStream;
@@ -21,6 +22,7 @@ typedef struct Mock {
     int context_depth, context_pushes, primary_references;
     int allocations, pools, modules, events, streams; /* that exist now */
     int device_waits, opt_ins;
+    int streams_destroyed_freeing;
     MockStream per_thread_stream;
     bool loaded_ptx, launched_early;
 } Mock;
