@@ -68,11 +68,12 @@ support = static_library('test_support', files(
 test_support = declare_dependency(link_with: support, include_directories: '.',
                                   dependencies: support_deps)
 
-# A sanitized build also sanitizes the kernels of the cpu back end.
+# A sanitized build also sanitizes the kernels of the cpu back end. Unoptimised and with line
+# numbers alone, they compile in two thirds of the time.
 test_env = environment()
 if get_option('b_sanitize') != 'none'
   test_env.set('JITPRIM_CXXFLAGS',
-               '-g -fno-sanitize-recover=all -fsanitize=' + get_option('b_sanitize'))
+               '-g1 -O0 -fno-sanitize-recover=all -fsanitize=' + get_option('b_sanitize'))
   test_env.set('UBSAN_OPTIONS', 'halt_on_error=1:print_stacktrace=1')
 endif
 
@@ -83,10 +84,13 @@ foreach file : test_files
   test_objects += program.extract_all_objects(recursive: false)
 endforeach
 
-# The suites that cut across files run in one process, which starts a GPU or its sanitizer once.
+# The suites that cut across files share a program, so that a GPU or its sanitizer seldom starts.
 test_all = executable('test_all', 'support/main.c', objects: test_objects,
                       dependencies: test_support)
-test('sanitize', test_all, args: '--sanitize', env: test_env, suite: 'sanitize', timeout: 900)
+foreach part : ['1', '2', '3', '4']
+  test('sanitize_' + part, test_all, args: ['--sanitize', '--part', part + '/4'], env: test_env,
+       suite: 'sanitize', timeout: 900)
+endforeach
 test('huge', test_all, args: '--huge', env: test_env, suite: 'huge', timeout: 900,
      is_parallel: false)
 test('alone', test_all, args: '--alone', env: test_env, suite: 'alone', timeout: 900,

@@ -7,16 +7,18 @@
 enum { EXIT_USAGE = 2, EXIT_SKIPPED = 77 };
 
 static const char usage[] =
-    "Usage: %s [--sanitize | --huge | --alone] [--list] [--seed N] [PATTERN...]\n"
+    "Usage: %s [--sanitize | --huge | --alone] [--part K/N] [--list] [--seed N] [PATTERN...]\n"
     "  PATTERN     only tests whose name contains it; * and ? are wildcards\n"
     "  --sanitize  only the quick subset that reaches every kernel\n"
     "  --huge      only the tests past 2^32 items, which need a GPU\n"
     "  --alone     only the tests that cannot share a GPU's memory with others\n"
+    "  --part K/N  only every Nth of those, starting with the Kth\n"
     "  --list      print the tests and run none\n"
     "  --seed N    other random data\n";
 
 typedef struct Choice {
     unsigned tag;
+    unsigned long part, parts;
     bool list;
     char **patterns; /* ends with NULL */
 } Choice;
@@ -35,9 +37,9 @@ static bool is_chosen(const Test *test, const Choice *choice) {
 
 static int run_chosen(const char *program, const Choice *choice) {
     static struct CMUnitTest chosen[4096];
-    size_t count = 0;
+    size_t count = 0, matches = 0;
     for (Test *test = registered_tests(); test; test = test->next) {
-        if (!is_chosen(test, choice))
+        if (!is_chosen(test, choice) || matches++ % choice->parts != choice->part - 1)
             continue;
         if (choice->list)
             printf("%s: %s\n", test->file, test->name);
@@ -58,15 +60,20 @@ static int run_chosen(const char *program, const Choice *choice) {
                                                                        : EXIT_SUCCESS;
 }
 
+static bool parse_part(const char *text, Choice *choice) {
+    char *end;
+    choice->part = strtoul(text, &end, 10);
+    choice->parts = *end == '/' ? strtoul(end + 1, &end, 10) : 0;
+    return !*end && choice->part >= 1 && choice->part <= choice->parts;
+}
+
 int main(int argc, char **argv) {
-    static const struct option options[] = {{"sanitize", no_argument, NULL, 's'},
-                                            {"huge", no_argument, NULL, 'g'},
-                                            {"alone", no_argument, NULL, 'a'},
-                                            {"list", no_argument, NULL, 'l'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {"seed", required_argument, NULL, 'r'},
-                                            {0}};
-    Choice choice = {0};
+    static const struct option options[] = {
+        {"sanitize", no_argument, NULL, 's'},   {"huge", no_argument, NULL, 'g'},
+        {"alone", no_argument, NULL, 'a'},      {"part", required_argument, NULL, 'p'},
+        {"list", no_argument, NULL, 'l'},       {"help", no_argument, NULL, 'h'},
+        {"seed", required_argument, NULL, 'r'}, {0}};
+    Choice choice = {.part = 1, .parts = 1};
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
         case 's':
@@ -78,6 +85,11 @@ int main(int argc, char **argv) {
         case 'a':
             choice.tag = ALONE;
             break;
+        case 'p':
+            if (parse_part(optarg, &choice))
+                break;
+            printf("--part: '%s' is not K/N with K from 1 to N\n", optarg);
+            return EXIT_USAGE;
         case 'l':
             choice.list = true;
             break;
