@@ -21,6 +21,7 @@ sources = files(
   'backend/cuda/kernel.c',
   'backend/cuda/memory.c',
   'backend/cuda/nvrtc_loader.c',
+  'backend/cuda/pool.c',
   'backend/cuda/target.c',
   'base/code.c',
   'base/error.c',

@@ -70,6 +70,21 @@ TEST(the_runtime_api_shares_a_context_that_the_application_made, NEEDS_GPU | NO_
     CUDA(cudaStreamDestroy(stream));
 }
 
+/* The next session inherits a pool whose last free was on a stream of a context that is gone. */
+TEST(a_pool_outlives_the_cuda_context_of_its_last_free, NEEDS_GPU | NO_QUEUE) {
+    FOR_EACH_ROUND (round, 3) {
+        int64_t scope = begin_scope();
+        create_context();
+        jp_queue *slow = OPEN_SESSION(0).queue, *queue = OPEN_SESSION(0).queue;
+        void *d_out;
+        OK(jp_alloc(queue, N * sizeof(uint32_t), &d_out));
+        OK(count_up(slow, d_out, N, SLOW));
+        OK(jp_free(queue, d_out));
+        end_scope(scope);
+        OK(get_six_alone());
+    }
+}
+
 typedef struct Visit {
     jp_queue *queue;
     jp_status on_shared_queue, alone;

@@ -38,10 +38,11 @@ foreach major : ['13', '12']
 endforeach
 
 if cudart.found() and cc.check_header('cuda_runtime_api.h', dependencies: cuda_headers)
-  test('embedding_application',
-       executable('test_embedding_application', 'streams.c', 'graphs.c', 'contexts.c',
-                  dependencies: [test_support, cuda_headers, cudart]),
-       env: test_env, suite: 'embedding', timeout: 600)
+  application = executable('test_embedding_application', 'streams.c', 'graphs.c', 'contexts.c',
+                           dependencies: [test_support, cuda_headers, cudart])
+  test('embedding_application', application, env: test_env, suite: 'embedding', timeout: 600)
+  test('embedding_application_alone', application, args: '--alone', env: test_env,
+       suite: ['embedding', 'alone'], timeout: 600, is_parallel: false)
 else
   test('embedding_application', find_program('sh'), suite: 'embedding',
        args: ['-c', 'echo "These tests need the CUDA runtime library and its headers."; exit 77'])

@@ -81,7 +81,7 @@ TEST(queued_work_outlives_its_queue_and_its_context, NEEDS_GPU) {
     expect_counted_up(d_out, N);
 }
 
-/* Such a context has no kernel to unload, so its pool goes while the free is still queued. */
+/* Such a context has no kernel to unload, so it ends while the free is still queued. */
 TEST(a_free_behind_slow_work_outlives_its_context, NEEDS_GPU) {
     uint32_t *d_out = ready_items(N);
     FOR_EACH_ROUND (round, 4) {
@@ -93,6 +93,33 @@ TEST(a_free_behind_slow_work_outlives_its_context, NEEDS_GPU) {
         OK(jp_free(queue, d_bytes));
         end_scope(scope);
         expect_counted_up(d_out, N);
+    }
+}
+
+static int64_t free_gpu_bytes(void) {
+    size_t free_bytes, total;
+    CUDA(cudaDeviceSynchronize());
+    CUDA(cudaMemGetInfo(&free_bytes, &total));
+    return (int64_t)free_bytes;
+}
+
+/* Alone, since it reads what the whole GPU has free. */
+TEST(a_context_that_ends_gives_its_memory_back, NEEDS_GPU | ALONE) {
+    const int64_t bytes = 128 << 20;
+    uint32_t *d_out = ready_items(N);
+    OK(count_up(q, d_out, N, 0));
+    FOR_EACH_ROUND (is_queued, 2) {
+        int64_t scope = begin_scope();
+        jp_queue *queue = OPEN_SESSION(0).queue;
+        void *d_bytes;
+        OK(jp_alloc(queue, bytes, &d_bytes));
+        int64_t before = free_gpu_bytes();
+        OK(count_up(q, d_out, N, SLOW));
+        OK(jp_free(queue, d_bytes));
+        if (!is_queued)
+            assert_true(free_gpu_bytes() < before + bytes);
+        end_scope(scope);
+        assert_true(free_gpu_bytes() >= before + bytes);
     }
 }
 

@@ -234,7 +234,7 @@ static jp_status set_up(jpi_cuda *cuda, const jpi_device_options *options) {
     void *previous;
     JPI_TRY(enter(&cuda->compiler.device, &previous));
     CUstreamCaptureMode mode = jpi_relax_capture();
-    jp_status status = jpi_cuda_create_pool(cuda);
+    jp_status status = jpi_cuda_take_pool(cuda);
     jpi_restore_capture(mode);
     leave(&cuda->compiler.device, previous);
     return status;

@@ -8,6 +8,13 @@
 
 #include <stdatomic.h>
 
+/* A pool belongs to the GPU, not to a context, so it outlives a reset. */
+typedef struct jpi_pool {
+    CUmemoryPool handle;
+    CUdevice gpu;
+    struct jpi_pool *next_idle;
+} jpi_pool;
+
 typedef struct jpi_cuda {
     jpi_compiler compiler; /* begins with the jpi_device */
     CUdevice gpu;
@@ -17,7 +24,7 @@ typedef struct jpi_cuda {
     atomic_bool lost; /* the context was reset or destroyed, and every handle with it */
     bool starts_early;
     uint32_t gpu_shared_bytes; /* the GPU's limit for a block, which may be below the target's */
-    CUmemoryPool pool;         /* NULL on a GPU without pools */
+    jpi_pool *pool;            /* NULL on a GPU without pools */
 
     pthread_mutex_t graph_lock; /* for all that follows */
     struct jpi_graph_memory *graph_memory;
@@ -36,15 +43,18 @@ void jpi_cuda_unload(jpi_device *device, jpi_function *function);
 jp_status jpi_cuda_launch(jpi_device *device, void *stream, jpi_function *function,
                           const jpi_launch *launch);
 
+/* pool.c. Capture must be relaxed. */
+jp_status jpi_cuda_take_pool(jpi_cuda *cuda);
+void jpi_cuda_return_pool(jpi_pool *pool);
+
 /* memory.c */
-jp_status jpi_cuda_create_pool(jpi_cuda *cuda);
 jp_status jpi_cuda_allocate(jpi_device *device, void *stream, uint64_t bytes, void **memory);
 jp_status jpi_cuda_deallocate(jpi_device *device, void *stream, void *memory);
 jp_status jpi_cuda_allocate_for_graph(jpi_device *device, void *stream, uint64_t bytes, bool zeroed,
                                       void **memory);
 /* Frees the memory of graphs that have been destroyed. Capture must be relaxed. */
 void jpi_cuda_collect_graph_memory(jpi_cuda *cuda);
-/* Frees the pool and the memory of all graphs. The context is current, or lost. */
+/* Frees the memory of all graphs and returns the pool. The context is current, or lost. */
 void jpi_cuda_close_memory(jpi_cuda *cuda);
 
 #endif

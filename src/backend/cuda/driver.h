@@ -36,7 +36,7 @@
     X(MemFree, 3020)                                                                               \
     X(MemPoolCreate, 11020)                                                                        \
     X(MemPoolSetAttribute, 11020)                                                                  \
-    X(MemPoolDestroy, 11020)                                                                       \
+    X(MemPoolTrimTo, 11020)                                                                        \
     X(MemAllocFromPoolAsync, 11020)                                                                \
     X(MemFreeAsync, 11020)                                                                         \
     X(MemsetD8Async, 3020)                                                                         \

@@ -28,41 +28,11 @@ static jp_status check_allocation(CUresult result, uint64_t bytes) {
     return jpi_cuda_failure(result, action);
 }
 
-/* A pool's first allocation takes milliseconds, which would otherwise fall on the first call. */
-static void warm_up(jpi_cuda *cuda) {
-    CUdeviceptr address;
-    if (jpi_cu.StreamCreate(&cuda->side_stream, CU_STREAM_NON_BLOCKING) != CUDA_SUCCESS ||
-        jpi_cu.MemAllocFromPoolAsync(&address, 1, cuda->pool, cuda->side_stream) != CUDA_SUCCESS)
-        return;
-    jpi_cu.MemsetD8Async(address, 0, 1, cuda->side_stream);
-    jpi_cu.MemFreeAsync(address, cuda->side_stream);
-}
-
-jp_status jpi_cuda_create_pool(jpi_cuda *cuda) {
-    int supported = 0;
-    jpi_cu.DeviceGetAttribute(&supported, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, cuda->gpu);
-    if (!supported)
-        return JP_OK;
-    CUmemPoolProps properties = {
-        .allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = cuda->gpu}};
-    CUmemoryPool pool;
-    JPI_TRY(jpi_cuda_check(jpi_cu.MemPoolCreate(&pool, &properties), "create a memory pool"));
-    cuda->pool = pool;
-    /* By default a pool gives everything back at each wait, and must then map it again. */
-    cuuint64_t kept_bytes = 256 << 20;
-    JPI_TRY(jpi_cuda_check(
-        jpi_cu.MemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept_bytes),
-        "set up the memory pool"));
-    warm_up(cuda);
-    return JP_OK;
-}
-
 jp_status jpi_cuda_allocate(jpi_device *device, void *stream, uint64_t bytes, void **memory) {
-    CUmemoryPool pool = jpi_as_cuda(device)->pool;
+    const jpi_pool *pool = jpi_as_cuda(device)->pool;
     CUdeviceptr address = 0;
     CUstreamCaptureMode mode = jpi_relax_capture();
-    CUresult result = pool ? jpi_cu.MemAllocFromPoolAsync(&address, bytes, pool, stream)
+    CUresult result = pool ? jpi_cu.MemAllocFromPoolAsync(&address, bytes, pool->handle, stream)
                            : jpi_cu.MemAlloc(&address, bytes);
     jpi_restore_capture(mode);
     *memory = result == CUDA_SUCCESS ? as_pointer(address) : NULL;
@@ -185,11 +155,10 @@ void jpi_cuda_close_memory(jpi_cuda *cuda) {
         let_go(block);
     }
     if (cuda->side_stream && !cuda->lost) {
-        /* On a busy GPU, warm_up's free may still be queued. It must not outlive the pool. */
+        /* The pool cannot give back the memory of its warm-up while that is queued. */
         jpi_cu.StreamSynchronize(cuda->side_stream);
         jpi_cu.StreamDestroy(cuda->side_stream);
     }
-    /* A pool belongs to the GPU, not to a context, so it outlives a reset. */
     if (cuda->pool)
-        jpi_cu.MemPoolDestroy(cuda->pool);
+        jpi_cuda_return_pool(cuda->pool);
 }

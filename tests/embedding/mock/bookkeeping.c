@@ -82,6 +82,19 @@ TEST(a_context_that_ends_at_once_waits_for_its_own_work_alone, NO_QUEUE) {
     }
 }
 
+TEST(living_contexts_have_a_pool_each_and_later_ones_inherit_them, NO_QUEUE) {
+    FOR_EACH_ROUND (later, 2) {
+        start();
+        int64_t scope = begin_scope();
+        for (int k = 0; k < 3; k++)
+            open_on(NULL, NULL);
+        assert_int_equal(mock.pools, 3);
+        end_scope(scope);
+        assert_in_range(mock.pools_created, 0, later ? 0 : 3);
+        expect_all_freed();
+    }
+}
+
 TEST(state_is_zeroed_only_when_it_is_new, NO_QUEUE) {
     FOR_EACH_ROUND (has_pools, 2) {
         start();

@@ -138,9 +138,10 @@ SUCCEEDS(LaunchKernelEx,
          any_stream(config->hStream)->launches++; mock.launched_early = config->numAttrs > 0)
 SUCCEEDS(MemFree, (CUdeviceptr address), unsafe_in_capture(); release(&mock.allocations))
 SUCCEEDS(MemPoolCreate, (CUmemoryPool *pool, const CUmemPoolProps *properties),
-         *pool = (CUmemoryPool)&state; mock.pools++)
-SUCCEEDS(MemPoolSetAttribute, (CUmemoryPool pool, CUmemPool_attribute which, void *value), )
-SUCCEEDS(MemPoolDestroy, (CUmemoryPool pool), release(&mock.pools))
+         *pool = (CUmemoryPool)&state; mock.pools_created++)
+SUCCEEDS(MemPoolSetAttribute, (CUmemoryPool pool, CUmemPool_attribute which, void *value),
+         mock.pools += *(cuuint64_t *)value > 0)
+SUCCEEDS(MemPoolTrimTo, (CUmemoryPool pool, size_t bytes), release(&mock.pools))
 SUCCEEDS(MemFreeAsync, (CUdeviceptr address, CUstream stream),
          eager_stream(stream)->frees++; any_stream(stream)->freeing = true; MemFree(address))
 SUCCEEDS(MemsetD8Async, (CUdeviceptr address, unsigned char value, size_t bytes, CUstream stream),
