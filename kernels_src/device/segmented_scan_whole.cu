@@ -104,7 +104,7 @@ JP_DEVICE void scan_long_parts(const Args &args, const Walking &walk) {
 extern "C" __global__ void __launch_bounds__(threads, JP_ARCH == 750 ? 1 : residents)
     jitprim_segmented_scan_whole(const __grid_constant__ Args args, Walking walk) {
     if (int(blockIdx.x) >= walk.pieces) [[likely]]
-        for_own_segment(args, walk, [&](const Part &part) {
+        for_own_segment(args, walk, args.in, [&](const Part &part) {
             scan_part(args, part, start_of_segment(args), true);
         });
     else if (Segments<Args>::has_offsets)

@@ -25,6 +25,28 @@ JP_DEVICE void prefetch(const Array<T, Aligned> &view, Range items) {
         bulk_prefetch(reinterpret_cast<const void *>(begin), uint32_t(end - begin));
 }
 
+// One of some even parts of any array, roughly. A block that must read offsets before it knows its
+// items prefetches such a part meanwhile. Whatever the lengths, the parts together cover the input.
+struct Portion {
+    float from, to;
+
+    // Only the first `kept` of the part, which is at most 1.
+    JP_DEVICE Portion(unsigned number, unsigned parts, float kept = 1)
+        : from(float(number) * rough_inverse(parts)), to(from + kept * rough_inverse(parts)) {}
+
+    JP_DEVICE Range of(int64_t length) const {
+        return {int64_t(from * float(length)), lesser(length, int64_t(to * float(length)))};
+    }
+
+  private:
+    JP_DEVICE static float rough_inverse(unsigned parts) { return __fdividef(1, float(parts)); }
+};
+
+template <class View>
+JP_DEVICE void prefetch(const View &view, const Portion &portion, int64_t n) {
+    prefetch(view, portion.of(n));
+}
+
 // The items of a view that lie in one known segment, `shift` positions away if `Shifted`.
 template <class View, bool Shifted>
 struct OneSegment {

@@ -71,6 +71,12 @@ JP_DEVICE void prefetch(const Terms &terms, Range entries) {
     prefetch(terms.args.values, entries);
 }
 
+JP_DEVICE void prefetch(const Terms &terms, const Portion &portion, int64_t n) {
+    prefetch(terms, portion.of(n));
+    if (int64_t columns = terms.args.columns.at(0); columns <= n) // else little of x is read
+        prefetch(terms.args.x, portion.of(columns));
+}
+
 template <>
 constexpr bool uses_segment<Terms> =
     uses_segment<decltype(Args::values)> || uses_segment<decltype(Args::indices)>;

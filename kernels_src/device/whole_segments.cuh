@@ -16,6 +16,7 @@ struct Walking {
     uint64_t *state;
     const int64_t *packed;
     int32_t pieces, piece_steps;
+    int32_t ahead; // the most items to prefetch before any offset is known
 };
 
 // A block takes `round` items at a time, and each of its first rounds would wait for memory anew.
@@ -106,12 +107,17 @@ struct Part {
 };
 
 // Calls use(part) for the segment of a block that is past the pieces, unless they take it.
-template <class A, class Use>
-JP_DEVICE void for_own_segment(const A &args, const Walking &walk, const Use &use) {
+template <class A, class In, class Use>
+JP_DEVICE void for_own_segment(const A &args, const Walking &walk, const In &in, const Use &use) {
     Segments<A> segments(args, item_count(args.n_device, walk.bound));
-    if (int64_t s = blockIdx.x - walk.pieces; s < segments.count)
-        if (Range items = segments[s]; items.length() <= walk.piece_steps)
-            use(Part{s, items, items});
+    unsigned s = blockIdx.x - walk.pieces;
+    if (s >= segments.count)
+        return;
+    if (!segments.is_fixed && threadIdx.x == threads - 1)
+        if (Portion portion(s, unsigned(segments.count)); portion.of(segments.n).begin < walk.ahead)
+            prefetch(in, portion, segments.n);
+    if (Range items = segments[s]; items.length() <= walk.piece_steps)
+        use(Part{s, items, items});
 }
 
 // A block's piece. Of the segments in it, only the first and the last can be longer than it is.
@@ -169,7 +175,7 @@ JP_DEVICE void fold_whole_segments(const A &args, const Walking &walk, const In 
     using Partial = typename Fold::Partial;
     BlockFolder<In, Fold> folder = {in, fold};
     if (int(blockIdx.x) >= walk.pieces) [[likely]] {
-        for_own_segment(args, walk, [&](const Part &part) {
+        for_own_segment(args, walk, in, [&](const Part &part) {
             if (auto total = folder(part.segment, part.mine); threadIdx.x == 0)
                 finish(part.segment, total, part.whole.begin);
         });

@@ -15,6 +15,7 @@ JPI_KNOBS(whole, {
     int from, to;       /* the bytes of the mean segment; less than `from` if they are not many */
     int pieces;         /* the most for the long segments */
     int piece_rounds;   /* the least of one, in what a block holds at once */
+    int ahead_bytes;    /* that are prefetched while the offsets are on their way */
 });
 
 static jp_status launch(jpi_call *call, const char *kernel, const jpi_walk *walk,
@@ -60,7 +61,7 @@ jp_status jpi_try_whole_segments(jpi_call *call, const char *kernel, const char 
     int threads = are_short ? tuned.short_threads : tuned.threads;
     int64_t least = (int64_t)tuned.piece_rounds * threads * tuned.vectors * 16 / jpi_max(4, size);
     int64_t steps = jpi_max(jpi_max(2 * length, least), jpi_divide_up(n + count, tuned.pieces));
-    jpi_walking how = {n, .piece_steps = INT32_MAX};
+    jpi_walking how = {n, .piece_steps = INT32_MAX, .ahead = tuned.ahead_bytes / (int)size};
     if (segments->form == JPI_OFFSETS && (are_short || !is_small) && n > steps) {
         how.piece_steps = (int32_t)steps;
         how.pieces = (int32_t)jpi_divide_up(n + count, steps);

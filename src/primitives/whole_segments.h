@@ -13,7 +13,7 @@ typedef struct jpi_walking {
     int64_t bound;
     void *state;
     int64_t *packed;
-    int32_t pieces, piece_steps;
+    int32_t pieces, piece_steps, ahead;
 } jpi_walking;
 
 #endif
