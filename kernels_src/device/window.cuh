@@ -58,8 +58,9 @@ class Window {
                 start_copy<Bytes>(here + k, there + k);
     }
 
-    // All packs are loaded, then converted, then stored. One that is not needed repeats the first,
-    // so that no branch keeps them from being in flight together.
+    // All packs are loaded, then converted, then stored. One that is not needed repeats the
+    // warp's first, so that no branch keeps them from being in flight together, and a gather from
+    // it has one address.
     template <class View>
     JP_DEVICE void load_packs(const View &view, Packs whole) const {
         Place mine = whole.begin + lane_index() * pack;
@@ -70,7 +71,8 @@ class Window {
         Pack<T, pack> converted[packs];
         JP_UNROLL
         for (int j = 0; j < packs; j++)
-            loaded[j] = view.template load<pack>(first + mine + (needed(j) ? j * 32 * pack : 0));
+            loaded[j] =
+                view.template load<pack>(first + (needed(j) ? mine + j * 32 * pack : whole.begin));
         JP_UNROLL
         for (int j = 0; j < packs; j++)
             converted[j] = convert_pack<T>(loaded[j]);
