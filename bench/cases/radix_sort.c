@@ -1,6 +1,19 @@
 #include "case.h"
 
-enum { RANDOM, LOW_ENTROPY, SMALL_VALUES, SORTED, REVERSED, EQUAL, FEW, SKEWED, GROUPED, UNIFORM };
+enum {
+    RANDOM,
+    LOW_ENTROPY,
+    SMALL_VALUES,
+    SORTED,
+    REVERSED,
+    EQUAL,
+    FEW,
+    SKEWED,
+    GROUPED,
+    UNIFORM,
+    ONE_COMMON, /* these two look evenly spread until they are nearly sorted */
+    ONE_CLUSTER
+};
 
 static const char *const distributions[] = {
     [RANDOM] = "noise(i)",
@@ -12,7 +25,9 @@ static const char *const distributions[] = {
     [FEW] = "noise(noise(i) % 16)",
     [SKEWED] = "noise(i) >> noise(~i) % 64",
     [GROUPED] = "noise(noise(i) % (n / 1024 + 1)) << 32 | noise(~i) >> 32",
-    [UNIFORM] = "uniform(i) - 0.3f"};
+    [UNIFORM] = "uniform(i) - 0.3f",
+    [ONE_COMMON] = "noise(~i) % n < sqrt(1.0 * n) / 8 ? noise(0) : noise(i)",
+    [ONE_CLUSTER] = "noise(~i) % 4096 ? noise(i) : noise(0) ^ noise(i) >> 48"};
 
 static void set_up_keys(bench_data *d) {
     bench_input(d, d->type, d->n, distributions[d->parameter]);
@@ -47,6 +62,8 @@ static const bench_case cases[] = {
     KEYS("u32", "_all_equal", 1.00, EQUAL),
     KEYS("u32", "_few_distinct", 1.00, FEW),
     KEYS("u32", "_skewed", 1.00, SKEWED),
+    KEYS("u32", "_one_common", 1.00, ONE_COMMON),
+    KEYS("u32", "_one_cluster", 1.00, ONE_CLUSTER),
     {"sort_pairs_u32_u32", "u32", set_up_pairs, pairs, 28, 1.15, RANDOM},
     KEYS("u64", "", 1.50, RANDOM),
     KEYS("u64", "_small_values", 2.50, SMALL_VALUES),

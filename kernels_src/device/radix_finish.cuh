@@ -167,10 +167,13 @@ class Stretch {
 
 // All threads call `run`, with the storage free. There are at least tile_items keys.
 class Window {
+    static constexpr int farthest = 256; // that one `tidy` moves a key
+
     struct Survey {
         Range all;   // of the runs that the window touches
         Range owned; // of those that it writes
         bool is_idle;
+        int extensions;
     };
 
     JP_DEVICE static Survey &survey() {
@@ -241,7 +244,7 @@ class Window {
     // Threads sort stretches that overlap those of the round before, until nothing moves. It gives
     // up on keys that have far to go.
     JP_DEVICE bool tidy() const {
-        constexpr int size = Stretch::size, farthest = 256;
+        constexpr int size = Stretch::size;
         for (int round = 0; round * size < 2 * farthest; round++) {
             bool moved = round == 0;
             JP_NO_UNROLL
@@ -254,23 +257,34 @@ class Window {
         return false;
     }
 
+    // The planner cannot see a key that is repeated up to about sqrt(n) / 3 times, and its
+    // neighbours have that far to go. More time for a few windows costs less than all passes anew.
+    JP_DEVICE bool is_extended(Plan &plan, int64_t n) const {
+        auto tiles = uint32_t(n / tile_items);
+        return __syncthreads_or(thread == 0 &&
+                                float(3 * farthest * survey().extensions++) < sqrtf(float(n)) &&
+                                atomicAdd(&plan.finish_extensions, 1u) < 8 + tiles / 16);
+    }
+
   public:
     JP_DEVICE Window(TileStorage &storage, const Route &route, const Step &step, int64_t first)
         : storage(storage), route(route), upper(step.upper_bits()), first(first) {}
 
-    // Writes the runs that start in [begin, end), of `n` keys, or sets `failed` if one is too long
-    // or too uneven. Once that is set, it does nothing.
-    JP_DEVICE void run(int64_t begin, int64_t end, int64_t n, bool spreads,
-                       uint32_t *failed) const {
+    // Writes the runs that start in [begin, end), of `n` keys, or fails the plan's finish if one
+    // is too long or too uneven. Once that has failed, it does nothing. `n` is a reference so that
+    // it takes no registers.
+    JP_DEVICE void run(int64_t begin, int64_t end, const int64_t &n, bool spreads,
+                       Plan &plan) const {
         WarpCounters(storage.rank).clear();
         if (thread == 0)
-            make_survey(begin, end, n, failed);
+            make_survey(begin, end, n, &plan.finish_failed);
         __syncthreads();
         if (survey().is_idle)
             return;
         load(spreads);
-        if (!tidy())
-            return store_relaxed(failed, 1u);
+        while (!tidy())
+            if (!is_extended(plan, n))
+                return store_relaxed(&plan.finish_failed, 1u);
         Range owned = survey().owned;
         storage.write(route, tile_items, [&](const Carried &key, int at) {
             return Maybe<Count>{Count(first + at), owned.has(route.bits(key))};

@@ -51,7 +51,7 @@ struct Plan {
     uint32_t tickets[max_steps], tiles_done[max_steps];
     uint32_t blocks_counted;
     Finish finish;
-    uint32_t finish_failed;
+    uint32_t finish_failed, finish_extensions;
     Bits first_key;                               // for a fill
     alignas(1024) Count bins[places][radix_bins]; // first counts, then the counts of lesser digits
 };

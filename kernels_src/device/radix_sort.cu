@@ -144,7 +144,7 @@ JP_DEVICE void run_finish(TileStorage &storage, const Route &route, Progress &pr
         if (lead)
             prefetch_tile(route, begin + int64_t(lead) * finish.stride, n);
         Window(storage, route, progress.step, lesser(begin, n - tile_items))
-            .run(begin, lesser(begin + finish.stride, n), n, finish.spreads, &plan.finish_failed);
+            .run(begin, lesser(begin + finish.stride, n), progress.n, finish.spreads, plan);
         progress.next_tile(Progress::ask(plan, progress.number));
     }
 }

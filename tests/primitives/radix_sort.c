@@ -133,11 +133,11 @@ static uint64_t *keys_with_a_run(int64_t n, int64_t position, int64_t length) {
     return keys;
 }
 
-/* A finish fails on a run that two windows share, or whose keys have far to go. One run alone
- * escapes the sample that is meant to foresee that. */
+/* A finish fails on a run that two windows share, or whose keys have too far to go: 330 gets
+ * more time, and 600 not enough. One run alone escapes the sample that should foresee that. */
 TEST(radix_finishes_runs_of_wide_keys_or_starts_over, SMALL_TILES) {
     enum { N = 6 * SMALL_TILE + 5, PLACES = 8 };
-    static const int64_t lengths[] = {12, 200, 330};
+    static const int64_t lengths[] = {12, 200, 330, 600};
     FOR_EACH_ROUND (k, PLACES * LENGTH(lengths)) {
         int64_t length = lengths[k / PLACES], position = k % PLACES * 90;
         describe_case("a run of %d at %d", (int)length, (int)position);
