@@ -110,6 +110,7 @@ kernel_files = files(
   'device/signature.cuh',
   'device/signature.cuh',
   'device/spmv.cu',
+  'device/skewed_copy.cuh',
   'device/stage.cuh',
   'device/state.cuh',
   'device/tally.cuh',

@@ -110,6 +110,20 @@ TEST(scan_sums_bytes_between_any_two_offsets, SANITIZE) {
     }
 }
 
+TEST(scan_reads_words_at_every_offset, SANITIZE | LARGE_TILES) {
+    const Operator ops[] = {built_in_operator("sum", JP_U32), struct_operator(JP_TYPE(Bytes12))};
+    FOR_EACH_ROUND (k, 12) {
+        const Operator *op = &ops[k % 2];
+        const jp_type *type = op->type;
+        int64_t offset = 4 + k / 2 % 3 * 4, n = k < 6 ? 3200 : 30001;
+        describe_case("%s at offset %ld, n = %ld", type->name, offset, n);
+        void *items = random_operands(op, n), *d_out = blank_device(type, n);
+        OK(jp_scan(q, JP_ARGS(scan, .in = JP_ARRAY(type, to_device_at(type, items, n, offset)),
+                              .out = JP_ARRAY(type, d_out), .n = n, .op = op->code)));
+        EXPECT_ITEMS(type, d_out, item_at(type, serial_scan(op, NULL, items, n), 1), n);
+    }
+}
+
 TEST(scan_turns_narrow_sizes_into_wide_offsets, PLAIN) {
     Operator op = built_in_operator("sum", JP_U64);
     FOR_EACH_SIZE (n, JP_U64) {

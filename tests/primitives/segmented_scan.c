@@ -30,7 +30,7 @@ static Case make_case(const Operator *op, const Layout *layout, unsigned how) {
         }
     }
 
-    size_t offset = how & SHIFTED ? type->alignment : 0;
+    size_t offset = how & SHIFTED ? type->alignment * random_between(1, 3) : 0;
     c.args = *JP_ARGS(scan, .in = JP_ARRAY(type, to_device_at(type, items, n, offset)), .n = n,
                       .segments = &layout->segments, .op = op->code, .exclusive = how & EXCLUSIVE);
     if (!(how & ONLY_TOTAL))
@@ -70,6 +70,13 @@ TEST(segmented_scan_starts_each_from_the_initial_value, SANITIZE | SMALL_TILES) 
     FOR_EACH_ROUND (k, 2 * MIX_COUNT)
         check(&op, random_layout(k % 2, k / 2, several_tiles(op.type)),
               INIT | TOTAL | (k % 2 ? IN_PLACE : EXCLUSIVE));
+}
+
+TEST(segmented_scan_reads_words_at_every_offset, SMALL_TILES) {
+    Operator op = built_in_operator("sum", JP_U32);
+    FOR_EACH_ROUND (k, 2 * FORM_COUNT * MIX_COUNT)
+        check(&op, random_layout(k % FORM_COUNT, k / FORM_COUNT % MIX_COUNT, random_size(op.type)),
+              TOTAL | SHIFTED);
 }
 
 TEST(segmented_scan_gives_each_of_a_few_segments_a_block, SANITIZE) {

@@ -26,7 +26,7 @@ static const char small_tiles[] =
     "whole.threads=64,whole.vectors=1,whole.small_bytes=512,whole.to=1,";
 
 /* Likewise the values that give a short input the tiles of a long one. */
-static const char large_tiles[] = "compact.as_for=28";
+static const char large_tiles[] = "compact.as_for=28,scan.as_for=28";
 
 static Test *first_test, **last_test = &first_test;
 
