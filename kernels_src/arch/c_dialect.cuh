@@ -15,8 +15,13 @@
 #define NULL nullptr
 #endif
 
+#if defined(__CUDACC_RTC__) && __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ < 3
+#define INFINITY __uint_as_float(0x7F800000u) // no constant can be written
+#define NAN __uint_as_float(0x7FC00000u)
+#else
 #define INFINITY __builtin_bit_cast(float, 0x7F800000u)
 #define NAN __builtin_bit_cast(float, 0x7FC00000u)
+#endif
 #define HUGE_VALF INFINITY
 #define HUGE_VAL ((double)INFINITY)
 #define FLT_MIN 0x1p-126f

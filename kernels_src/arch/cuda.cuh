@@ -86,6 +86,17 @@ JP_DEVICE void let_next_grid_start() {
 #endif
 }
 
+// `sum` plus the products of four pairs of bytes. NVRTC 12.0 declares __dp4a, but lacks its code.
+JP_DEVICE uint32_t dot_of_bytes(uint32_t a, uint32_t b, uint32_t sum) {
+    asm("dp4a.u32.u32 %0, %1, %2, %3;" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
+    return sum;
+}
+
+JP_DEVICE int32_t dot_of_bytes(int32_t a, int32_t b, int32_t sum) {
+    asm("dp4a.s32.s32 %0, %1, %2, %3;" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
+    return sum;
+}
+
 // Conversions of IEEE half precision, rounded to nearest even.
 JP_DEVICE float f16_to_float(uint16_t bits) {
     float value;

@@ -56,6 +56,11 @@ JP_DEVICE void prefetch_to_l2(const void *) {}
 JP_DEVICE void wait_for_previous_grid() {}
 JP_DEVICE void let_next_grid_start() {}
 
+template <class Word>
+JP_DEVICE Word dot_of_bytes(Word a, Word b, Word sum) {
+    return __dp4a(a, b, sum);
+}
+
 JP_DEVICE float f16_to_float(uint16_t bits) {
     uint32_t sign = uint32_t(bits & 0x8000) << 16;
     uint32_t magnitude = bits & 0x7FFF;

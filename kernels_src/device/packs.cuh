@@ -45,7 +45,7 @@ JP_DEVICE Acc fold_pack(const P &pack, const Op &op) {
         Word sum = 0;
         JP_UNROLL
         for (int k = 0; k < P::size / 4; k++)
-            sum = __dp4a(Word(pack.words[k]), Word(0x01010101), sum);
+            sum = dot_of_bytes(Word(pack.words[k]), Word(0x01010101), sum);
         return Acc(sum);
     } else {
         Acc fold = convert<Acc>(pack[0]);

@@ -37,7 +37,7 @@ class PlainTally {
     // Adds `first_key` plus byte k of `bytes`. One instruction picks the byte and makes the
     // address.
     JP_DEVICE void add_byte(uint32_t first_key, uint32_t bytes, int k) const {
-        uint32_t offset = __dp4a(bytes, 4u * Copies << 8 * k, threadIdx.x % Copies * 4);
+        uint32_t offset = dot_of_bytes(bytes, 4u * Copies << 8 * k, threadIdx.x % Copies * 4);
         char *first = reinterpret_cast<char *>(words + first_key * Copies);
         atomicAdd(reinterpret_cast<uint32_t *>(first + offset), 1u);
     }

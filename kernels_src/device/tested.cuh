@@ -13,20 +13,25 @@ class Tested {
 
     ColumnOf<Flags> flags;
 
+    // This is no lambda, since in one NVRTC 12.0 compiles both branches.
+    template <class P, class Test>
+    JP_DEVICE static auto bits_of(const P &some, const Test &test, int64_t first) {
+        if constexpr (given<Test>) {
+            return test.test(some, first);
+        } else {
+            uint32_t bits = 0;
+            JP_UNROLL
+            for (int j = 0; j < P::size; j++)
+                bits |= uint32_t(some[j] != typename P::Item(0)) << j;
+            return bits;
+        }
+    }
+
     template <class Subjects, class Test>
     JP_DEVICE static Mask mask_of(Subjects &subjects, const Test &test, int64_t my_first) {
         Mask mask = 0;
-        subjects.visit([&](const auto &some, int k) {
-            if constexpr (given<Test>) {
-                mask |= Mask(test.test(some, my_first + k)) << k;
-            } else {
-                uint32_t bits = 0;
-                JP_UNROLL
-                for (int j = 0; j < some.size; j++)
-                    bits |= uint32_t(some[j] != typename Subjects::Item(0)) << j;
-                mask |= Mask(bits) << k;
-            }
-        });
+        subjects.visit(
+            [&](const auto &some, int k) { mask |= Mask(bits_of(some, test, my_first + k)) << k; });
         return mask;
     }
 

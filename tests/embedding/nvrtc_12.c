@@ -50,8 +50,12 @@ static void visit_engines(Tour *tour) {
     const jp_view in = JP_ARRAY(JP_U32, tour->d_in);
     const int64_t n = tour->n;
     VISIT(transform, .in = in, .out = out, .n = n);
+    VISIT(transform, .in = JP_COMPUTED(JP_U32, JP_CODE("(i < INFINITY) + isnan(NAN)")), .out = out,
+          .n = n);
     VISIT(reduce, .in = in, .out = out, .n = n, .op = JP_SUM);
+    VISIT(reduce, .in = JP_ARRAY(JP_U8, tour->d_in), .out = out, .n = n, .op = JP_SUM);
     VISIT(scan, .in = in, .out = out, .n = n, .op = JP_SUM);
+    VISIT(select, .in = in, .flags = JP_ARRAY(JP_U8, tour->d_in), .out = out, .n = n);
 }
 
 static void visit_the_rest(Tour *tour) {

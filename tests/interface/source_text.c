@@ -223,6 +223,7 @@ TEST(a_typo_is_shown_with_a_caret, SANITIZE) {
 }
 
 TEST(nvrtc_shows_a_typo_in_the_same_way_each_time, NO_QUEUE) {
+    skip_before_nvrtc_12(1);
     jp_context *context = nvrtc_context();
     FOR_EACH_ROUND (k, 2 * LENGTH(mistakes))
         expect_caret(&mistakes[k / 2], prepare_fold(context, &mistakes[k / 2].code));
@@ -270,6 +271,7 @@ TEST(unfinished_code_is_blamed_on_the_operator, PLAIN) {
 }
 
 TEST(nvrtc_blames_unfinished_code_on_the_operator, NO_QUEUE) {
+    skip_before_nvrtc_12(4);
     jp_context *context = nvrtc_context();
     FOR_EACH_ROUND (k, LENGTH(unfinished)) {
         describe_case("%s", unfinished[k][0]);

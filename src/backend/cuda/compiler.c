@@ -69,12 +69,19 @@ static void write_key_options(jpi_compiler *compiler) {
                              "%s%s", k ? " " : "", options.items[k]);
 }
 
+static void log_loaded(const jpi_compiler *compiler) {
+    jpi_log(compiler->logger, JP_LOG_INFO, "loaded %s from %s", compiler->nvrtc.name,
+            compiler->nvrtc.path);
+}
+
 static jp_status load_pinned(jpi_compiler *compiler, const char *file) {
     JPI_TRY(enter_nvrtc());
     jp_status status = jpi_load_nvrtc(file, &compiler->nvrtc);
     leave_nvrtc();
     compiler->loaded = status == JP_OK;
     compiler->device.pinned_compiler = compiler->nvrtc.name;
+    if (compiler->loaded)
+        log_loaded(compiler);
     return status;
 }
 
@@ -123,8 +130,7 @@ static jp_status load_on_first_need(jpi_compiler *compiler) {
     }
     pthread_mutex_unlock(&compiler->load_lock);
     if (searching && status == JP_OK)
-        jpi_log(compiler->logger, JP_LOG_INFO, "loaded %s from %s", compiler->nvrtc.name,
-                compiler->nvrtc.path);
+        log_loaded(compiler);
     return status;
 }
 
