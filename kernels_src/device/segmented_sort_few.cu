@@ -20,7 +20,8 @@ union FewStorage {
         sort;
 };
 
-// A thread takes an item, and counts those that go before it.
+// A thread takes an item, and counts those that go before it. Given one loop with a branch,
+// NVRTC 12.0 splits it in two and loses the count.
 JP_DEVICE void sort_by_counting(const Sorter &less, const Items &shared, const Segment &segment) {
     int mine = int(threadIdx.x), length = int(segment.length()), place = 0;
     Item item = {};
@@ -32,9 +33,11 @@ JP_DEVICE void sort_by_counting(const Sorter &less, const Items &shared, const S
     if (mine >= length)
         return;
     JP_UNROLL_BY(4)
-    for (int other = 0; other < length; other++)
-        place +=
-            other < mine ? !less(item.key, shared.keys[other]) : less(shared.keys[other], item.key);
+    for (int other = 0; other < mine; other++)
+        place += !less(item.key, shared.keys[other]);
+    JP_UNROLL_BY(4)
+    for (int other = mine + 1; other < length; other++)
+        place += less(shared.keys[other], item.key);
     less.finish(item, int64_t(segment.begin) + lesser(place, length - 1), segment);
 }
 

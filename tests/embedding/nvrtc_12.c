@@ -78,6 +78,8 @@ static void visit_the_rest(Tour *tour) {
     VISIT(sort, .keys = in, .keys_out = out, .n = n);
     VISIT(sort, .keys = in, .indices = out, .n = n, .less = JP_CODE("a % 999 < b % 999"));
     VISIT(sort, .keys = in, .keys_out = out, .n = n, .segments = rows);
+    VISIT(sort, .keys = in, .keys_out = out, .n = n, .less = JP_CODE("a % 256 < b % 256"),
+          .segments = rows);
     VISIT(top_k, .keys = in, .keys_out = out, .n = n, .k = half);
     VISIT(merge, .keys_a = runs, .keys_b = runs, .indices = out, .n_a = half, .n_b = half);
     VISIT(set_operation, .keys_a = runs, .keys_b = runs, .keys_out = out, .n_a = n, .n_b = half,
