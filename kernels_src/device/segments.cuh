@@ -28,18 +28,15 @@ JP_DEVICE void prefetch(const Array<T, Aligned> &view, Range items) {
 // One of some even parts of any array, roughly. A block that must read offsets before it knows its
 // items prefetches such a part meanwhile. Whatever the lengths, the parts together cover the input.
 struct Portion {
-    float from, to;
+    float size, from;
 
-    // Only the first `kept` of the part, which is at most 1.
-    JP_DEVICE Portion(unsigned number, unsigned parts, float kept = 1)
-        : from(float(number) * rough_inverse(parts)), to(from + kept * rough_inverse(parts)) {}
+    JP_DEVICE Portion(unsigned number, unsigned parts)
+        : size(__fdividef(1, float(parts))), from(float(number) * size) {}
 
     JP_DEVICE Range of(int64_t length) const {
-        return {int64_t(from * float(length)), lesser(length, int64_t(to * float(length)))};
+        float whole = float(length);
+        return {int64_t(from * whole), lesser(length, int64_t((from + size) * whole))};
     }
-
-  private:
-    JP_DEVICE static float rough_inverse(unsigned parts) { return __fdividef(1, float(parts)); }
 };
 
 template <class View>
