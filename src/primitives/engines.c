@@ -13,7 +13,7 @@ jp_status jpi_accumulator(jpi_call *call, const jp_view *in, const char *out_nam
     if (init->kind)
         JPI_TRY(jpi_check_conversion("init", init->type, acc_name, *acc));
     jpi_type(call, "Acc", *acc);
-    return jpi_binary(call, "op", op, *acc, *acc, *acc);
+    return jpi_fold_operator(call, op, *acc);
 }
 
 JPI_KNOBS(transform, {

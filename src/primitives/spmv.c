@@ -54,7 +54,7 @@ static jp_status add_semiring(jpi_call *call, const jp_spmv_args *args, const jp
     jpi_type(call, "Acc", acc);
     jpi_type(call, "Left", left);
     jpi_type(call, "Right", right);
-    JPI_TRY(jpi_binary(call, "op", args->op ? args->op : JP_SUM, acc, acc, acc));
+    JPI_TRY(jpi_fold_operator(call, args->op ? args->op : JP_SUM, acc));
     return jpi_binary(call, "multiply", args->multiply ? args->multiply : JP_PRODUCT, left, right,
                       acc);
 }

@@ -222,6 +222,15 @@ jp_status jpi_binary(jpi_call *call, const char *name, const jp_code *code, cons
     return put_code(call, field, code, 0, 0);
 }
 
+jp_status jpi_fold_operator(jpi_call *call, const jp_code *op, const jp_type *acc) {
+    const jpi_operator *builtin = op ? jpi_as_operator(op) : NULL;
+    if (builtin && !(jpi_class_of(acc) & builtin->classes))
+        return jpi_fail(JP_ERROR_TYPE,
+                        "op: the built-in %s does not work on %s, the accumulator's type (see acc)",
+                        builtin->name, acc->name);
+    return jpi_binary(call, "op", op, acc, acc, acc);
+}
+
 jp_status jpi_comparator(jpi_call *call, const char *name, const jp_code *code, const jp_type *type,
                          unsigned built_in) {
     if (code && jpi_as_operator(code))

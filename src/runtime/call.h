@@ -78,6 +78,9 @@ jp_status jpi_index_output(jpi_call *call, const char *name, const jp_view *view
 jp_status jpi_binary(jpi_call *call, const char *name, const jp_code *code, const jp_type *left,
                      const jp_type *right, const jp_type *result);
 
+/* Adds the required `op` of a fold. A refusal says what `acc` is: no view need have that type. */
+jp_status jpi_fold_operator(jpi_call *call, const jp_code *op, const jp_type *acc);
+
 /* Adds an optional comparator or equality of a and b. Without one, `type` must have one of the
  * jpi_class bits in `built_in`. */
 jp_status jpi_comparator(jpi_call *call, const char *name, const jp_code *code, const jp_type *type,

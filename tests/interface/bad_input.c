@@ -148,7 +148,7 @@ TEST(operators_refuse_types_that_do_not_suit_them, SANITIZE) {
             if (!operator_suits(built_in_operators[k], type))
                 EXPECT_REFUSED(JP_ERROR_TYPE,
                                reduce_type(type, jp_builtin_operator(built_in_operators[k])), "op",
-                               type->size == 2 ? "f32" : type->name); /* the accumulator's */
+                               type->size == 2 ? "f32" : type->name, "accumulator");
     }
     EXPECT_REFUSED(JP_ERROR_TYPE, reduce_type(JP_TYPE(Affine), JP_SUM), "op", "Affine");
 }

@@ -180,7 +180,7 @@ TEST(spmv_refuses_bad_arguments, PLAIN) {
     EXPECT_REFUSED(JP_ERROR_TYPE, WITH(values, affine), "multiply");
     EXPECT_REFUSED(JP_ERROR_TYPE, WITH(alpha, affine), "alpha");
     EXPECT_REFUSED(JP_ERROR_TYPE, WITH(y, affine), "y");
-    EXPECT_REFUSED(JP_ERROR_TYPE, WITH(op, JP_XOR), "op");
+    EXPECT_REFUSED(JP_ERROR_TYPE, WITH(op, JP_XOR), "op", "accumulator");
     EXPECT_REFUSED(JP_ERROR_OVERLAP, WITH(out, p->args.x), "out", "x");
 #undef WITH
 }
