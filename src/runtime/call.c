@@ -207,8 +207,9 @@ jp_status jpi_index_output(jpi_call *call, const char *name, const jp_view *view
     return JP_OK;
 }
 
-jp_status jpi_binary(jpi_call *call, const char *name, const jp_code *code, const jp_type *left,
-                     const jp_type *right, const jp_type *result) {
+static jp_status add_operator(jpi_call *call, const char *name, const jp_code *code,
+                              const jp_type *left, const jp_type *right, const jp_type *result,
+                              bool is_fold) {
     jpi_field *field = add_field(call, name, JPI_ROLE_OPERATOR, 0);
     field->type = left;
     field->second = right;
@@ -217,18 +218,22 @@ jp_status jpi_binary(jpi_call *call, const char *name, const jp_code *code, cons
     const jp_type *types[] = {left, right, result};
     for (size_t k = 0; builtin && k < JPI_LENGTH(types); k++)
         if (!(jpi_class_of(types[k]) & (k < 2 ? builtin->classes : JPI_NUMBER)))
-            return jpi_fail(JP_ERROR_TYPE, "%s: the built-in %s does not work on type %s", name,
-                            builtin->name, types[k]->name);
+            return jpi_fail(
+                JP_ERROR_TYPE,
+                is_fold
+                    ? "%s: the built-in %s does not work on %s, the accumulator's type (see acc)"
+                    : "%s: the built-in %s does not work on type %s",
+                name, builtin->name, types[k]->name);
     return put_code(call, field, code, 0, 0);
 }
 
+jp_status jpi_binary(jpi_call *call, const char *name, const jp_code *code, const jp_type *left,
+                     const jp_type *right, const jp_type *result) {
+    return add_operator(call, name, code, left, right, result, false);
+}
+
 jp_status jpi_fold_operator(jpi_call *call, const jp_code *op, const jp_type *acc) {
-    const jpi_operator *builtin = op ? jpi_as_operator(op) : NULL;
-    if (builtin && !(jpi_class_of(acc) & builtin->classes))
-        return jpi_fail(JP_ERROR_TYPE,
-                        "op: the built-in %s does not work on %s, the accumulator's type (see acc)",
-                        builtin->name, acc->name);
-    return jpi_binary(call, "op", op, acc, acc, acc);
+    return add_operator(call, "op", op, acc, acc, acc, true);
 }
 
 jp_status jpi_comparator(jpi_call *call, const char *name, const jp_code *code, const jp_type *type,
