@@ -127,6 +127,7 @@ kernel_files = files(
   'device/top_k_shortlist.cuh',
   'device/transform.cu',
   'device/unique.cu',
+  'device/varying_bytes.cuh',
   'device/views.cuh',
   'device/walker.cuh',
   'device/whole_segments.cuh',

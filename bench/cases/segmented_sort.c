@@ -64,6 +64,7 @@ static const bench_case cases[] = {
 
     PAIRS("len1to64", UP_TO_64),
     PAIRS("len4096", 4096),
+    PAIRS("len4400", 4400),
     PAIRS("len1m", 1 << 20),
     {"segmented_comparator_len1m", "u32", set_up_keys, compared, 26, 0, 1 << 20, "segmented_keys"},
 };

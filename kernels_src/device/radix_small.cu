@@ -1,51 +1,22 @@
 // A whole radix sort in one block. The prelude gives what radix_records.cuh needs, items and
 // threads.
 #include <jitprim/device/radix_records.cuh>
+#include <jitprim/device/varying_bytes.cuh>
 
 namespace jp::detail {
 
 using SmallStorage = BlockRadixSortStorage<Bits, threads, items>;
 using Sorter = BitsSorter<needs_stability, threads, items, SmallStorage, Bits>;
 
-// A bit for each byte in which some of the block's `differences` is not 0.
-JP_DEVICE uint32_t varying_places(Bits differences) {
-    __shared__ uint32_t of_warp[threads / 32];
-    uint32_t places = 0;
-    JP_UNROLL
-    for (int place = 0; place < KeyOrder::key_bytes; place++)
-        places |= uint32_t(__any_sync(all_lanes, digit_of(differences, place))) << place;
-    if (lane_index() == 0)
-        of_warp[warp_index()] = places;
-    __syncthreads();
-    JP_UNROLL
-    for (int warp = 0; warp < threads / 32; warp++)
-        places |= of_warp[warp];
-    return places;
-}
-
-// Loads the keys' bits, and gives the places to sort by. Slots past `n` get the greatest bits that
-// differ from the keys' only there.
-JP_DEVICE uint32_t load_bits(Sorter &sorter, const Route &route, int n) {
-    Bits any, differences = 0;
+JP_DEVICE void sort_bits(Sorter &sorter, const Route &route, int n) {
+    Bits any;
     route.read_keys([&](const auto &keys) {
         any = route.bits(keys.at(0));
         JP_UNROLL
         for (int k = 0; k < items; k++)
             sorter.bits[k] = route.bits(keys.at(lesser(position_in_rows<items>(k), n - 1)));
     });
-    JP_UNROLL
-    for (int k = 0; k < items; k++)
-        differences |= sorter.bits[k] ^ any;
-    uint32_t places = greater(varying_places(differences), 1u);
-
-    JP_UNROLL
-    for (int place = 0; place < KeyOrder::key_bytes; place++)
-        any |= Bits(places >> place & 1 ? radix_bins - 1 : 0) << 8 * place;
-    JP_UNROLL
-    for (int k = 0; k < items; k++)
-        if (position_in_rows<items>(k) >= n)
-            sorter.bits[k] = any;
-    return places;
+    sort_by_varying_bytes<KeyOrder::key_bytes>(sorter, any, n);
 }
 
 template <class Order>
@@ -69,7 +40,7 @@ extern "C" __global__ void __launch_bounds__(threads)
     Buffer views = {};
     Route route = {args, views, views, positions};
     Sorter sorter(storage);
-    sorter.sort(load_bits(sorter, route, n), n);
+    sort_bits(sorter, route, n);
 
     Carried keys[items] = {};
     Payload payloads[items] = {};

@@ -26,6 +26,9 @@ enum { carries_nothing, carries_values, carries_positions }; // also in segmente
 using Held = Choose<holds_keys, Key, Position>;
 using Payload = Choose<carries == carries_nothing, NoValue, Carried>;
 
+// Whether the order of keys that tie can be seen in the outputs.
+constexpr bool shows_ties = has_values<Payload> || !KeyOrder::is_exact;
+
 struct Item {
     Held key;
     Payload payload;

@@ -9,9 +9,6 @@ namespace jp::detail {
 
 constexpr int radix_thread_items = radix_tile_items / threads;
 
-// Whether the order of keys that tie can be seen in the outputs.
-constexpr bool shows_ties = has_values<Payload> || !KeyOrder::is_exact;
-
 // segmented_sort.c knows its size.
 struct DigitStorage {
     alignas(16) alignas(Item) PairRoom<Held, Payload, radix_tile_items> sorted;

@@ -1,28 +1,30 @@
 // Sorts a segment in each block, if it has at most few_items for each thread. A further block, if
 // there is one, lists the others; see segmented_sort.cuh. The device is mostly idle, so what counts
-// is how soon a block ends.
+// is how soon a block ends. The prelude also gives by_digits, few_blocks and few_bytes.
 #include <jitprim/block/merge_sort.cuh>
-#include <jitprim/block/radix_sort.cuh>
 #include <jitprim/device/segmented_sort_lists.cuh>
+#include <jitprim/device/varying_bytes.cuh>
 
 namespace jp::detail {
 
 constexpr int capacity = threads * few_items;
 static_assert(capacity >= max_short);
 
-// Up to four passes by digits end sooner than all rounds of merging.
-constexpr bool sorts_by_digits = KeyOrder::is_radix && sizeof(Key) <= 4;
+// The block's shared memory, which holds one thing at a time.
+template <class T>
+JP_DEVICE T &shared_as() {
+    static_assert(sizeof(T) <= few_bytes);
+    return *reinterpret_cast<T *>(dynamic_shared());
+}
 
-union FewStorage {
-    PairRoom<Held, Payload, capacity> room;
-    Choose<sorts_by_digits, BlockRadixSortStorage<Held, threads, few_items, Payload>,
-           BlockMergeSortStorage<Held, threads, few_items, Payload>>
-        sort;
-};
+JP_DEVICE Items shared_items() {
+    return shared_as<PairRoom<Held, Payload, capacity>>().pairs();
+}
 
 // A thread takes an item, and counts those that go before it. Given one loop with a branch,
 // NVRTC 12.0 splits it in two and loses the count.
-JP_DEVICE void sort_by_counting(const Sorter &less, const Items &shared, const Segment &segment) {
+JP_DEVICE void sort_by_counting(const Sorter &less, const Segment &segment) {
+    Items shared = shared_items();
     int mine = int(threadIdx.x), length = int(segment.length()), place = 0;
     Item item = {};
     if (mine < length) {
@@ -41,19 +43,55 @@ JP_DEVICE void sort_by_counting(const Sorter &less, const Items &shared, const S
     less.finish(item, int64_t(segment.begin) + lesser(place, length - 1), segment);
 }
 
-template <class Storage, class H>
-JP_DEVICE void sort_held(const Sorter &sorter, Storage &storage, H (&keys)[few_items],
-                         Payload (&payloads)[few_items], int length) {
-    if constexpr (sorts_by_digits) {
-        KeyOrder order = {sorter.args};
-        auto to_bits = [&](const H &key) { return order.bits(key); };
-        block_radix_sort_by(storage, keys, payloads, to_bits, order.width(), length);
+// Only the keys' bits are sorted. If they do not tell the items, those wait in registers. This is a
+// template so that it is compiled only where it is used.
+template <class Order, class I = Item>
+JP_DEVICE void sort_by_digits(const Sorter &sorter, const Order &order, const Segment &segment) {
+    using Bits = typename Order::Bits;
+    using Storage = BlockRadixSortStorage<Bits, threads, few_items>;
+    Storage &storage = shared_as<Storage>();
+    BitsSorter<shows_ties, threads, few_items, Storage, Bits> digits(storage);
+    int thread = int(threadIdx.x), length = int(segment.length());
+    int64_t begin = segment.begin;
+    // Keys are read without a condition, or the later loads would wait for the earlier.
+    auto key_at = [&](int position) {
+        return sorter.args.keys.at(begin + lesser(position, length - 1), segment.number);
+    };
+    I items[few_items] = {};
+    JP_UNROLL
+    for (int k = 0; k < few_items; k++) {
+        int position = position_in_rows<few_items>(k);
+        items[k].key = key_at(position);
+        if (position < length)
+            items[k].payload = sorter.fetch(begin + position, segment.number).payload;
+    }
+    JP_UNROLL
+    for (int k = 0; k < few_items; k++)
+        digits.bits[k] = order.bits(items[k].key);
+    sort_by_varying_bytes<Order::key_bytes>(digits, order.bits(key_at(0)), length);
+
+    if constexpr (Order::is_exact && !has_values<Payload>) {
+        JP_UNROLL_BY(4)
+        for (int slot = thread; slot < length; slot += threads)
+            sorter.finish({Order::key_of(storage.bits[spread(slot)])}, begin + slot, segment);
     } else {
-        block_merge_sort(storage, keys, payloads, sorter, length);
+        int origins[few_items];
+        JP_UNROLL
+        for (int k = 0; k < few_items; k++)
+            origins[k] = storage.origins[spread(thread + k * threads)];
+        __syncthreads();
+        JP_UNROLL
+        for (int k = 0; k < few_items; k++)
+            set_item(shared_items(), position_in_rows<few_items>(k), items[k]);
+        __syncthreads();
+        JP_UNROLL
+        for (int k = 0; k < few_items; k++)
+            if (int slot = thread + k * threads; slot < length)
+                sorter.finish(item_at(shared_items(), origins[k]), begin + slot, segment);
     }
 }
 
-JP_DEVICE void sort_in_block(const Sorter &sorter, FewStorage &storage, const Segment &segment) {
+JP_DEVICE void sort_by_merging(const Sorter &sorter, const Segment &segment) {
     int first = int(threadIdx.x) * few_items, length = int(segment.length());
     Held keys[few_items] = {};
     Payload payloads[few_items] = {};
@@ -64,13 +102,23 @@ JP_DEVICE void sort_in_block(const Sorter &sorter, FewStorage &storage, const Se
             keys[k] = item.key;
             payloads[k] = item.payload;
         }
-    sort_held(sorter, storage.sort, keys, payloads, length);
+    sort_as_block<threads>(shared_items(), keys, payloads, sorter, length);
     __syncthreads();
-    storage.room.pairs().put(first, keys, payloads);
+    shared_items().put(first, keys, payloads);
     __syncthreads();
     JP_UNROLL_BY(3)
     for (int slot = int(threadIdx.x); slot < length; slot += threads)
-        sorter.finish(item_at(storage.room.pairs(), slot), int64_t(segment.begin) + slot, segment);
+        sorter.finish(item_at(shared_items(), slot), int64_t(segment.begin) + slot, segment);
+}
+
+template <class Order>
+JP_DEVICE void sort_in_block(const Sorter &sorter, const Order &order, const Segment &segment) {
+    if (segment.length() <= lesser(threads, 256))
+        sort_by_counting(sorter, segment);
+    else if constexpr (by_digits)
+        sort_by_digits(sorter, order, segment);
+    else
+        sort_by_merging(sorter, segment);
 }
 
 // One block makes all lists, so that it can clear their counts itself, which saves a launch.
@@ -85,11 +133,9 @@ JP_DEVICE void list_longer(const Segments<Args> &segments, const Work &work) {
     }
 }
 
-extern "C" __global__ void
-__launch_bounds__(threads, KeyOrder::is_exact && !has_values<Payload> && threads <= 512 ? 2 : 1)
+extern "C" __global__ void __launch_bounds__(threads, few_blocks)
     jitprim_segmented_sort_few(const __grid_constant__ Args args,
                                const __grid_constant__ Work work) {
-    __shared__ FewStorage storage;
     let_next_grid_start();
     Segments segments(args, item_count(args.n_device, work.bound));
     if (blockIdx.x == args.segments_count.at(0))
@@ -97,10 +143,8 @@ __launch_bounds__(threads, KeyOrder::is_exact && !has_values<Payload> && threads
     if (blockIdx.x >= segments.count)
         return;
     Segment segment = Segment::of(segments, blockIdx.x);
-    if (segment.length() <= lesser(threads, 256))
-        sort_by_counting({args, work}, storage.room.pairs(), segment);
-    else if (segment.length() <= capacity)
-        sort_in_block({args, work}, storage, segment);
+    if (segment.length() <= capacity)
+        sort_in_block({args, work}, KeyOrder{args}, segment);
 }
 
 } // namespace jp::detail

@@ -59,15 +59,19 @@ typedef struct job {
     memory memory;
 } job;
 
-/* The bytes of a BlockRadixRankStorage. */
-static int rank_bytes(int threads) {
+int jpi_block_rank_bytes(int threads) {
     return threads / 32 * BINS * 4 + 32;
+}
+
+int jpi_block_sort_bytes(int threads, int items, int key_bits) {
+    int bits_bytes = key_bits <= 32 ? 4 : key_bits <= 64 ? 8 : 16;
+    return jpi_block_rank_bytes(threads) + threads / 32 * 33 * items * (bits_bytes + 2) + 16;
 }
 
 /* The bytes of a TileStorage in radix_tile.cuh. */
 static int tile_bytes(const records *moved, const jp_type *count, tiling tiles) {
     int item_bytes = (int)moved->carried->size + moved->payload_bytes + 2 * moved->needs_stability;
-    return rank_bytes(tiles.threads) + BINS * (int)count->size +
+    return jpi_block_rank_bytes(tiles.threads) + BINS * (int)count->size +
            tiles.threads * tiles.items * item_bytes + 48;
 }
 
@@ -228,9 +232,7 @@ static void ignore_alignment(jpi_call *call) {
 static jp_status launch_small(job *sort) {
     int64_t n = sort->args->n;
     int threads = sort->tuning.small.threads, items = sort->tuning.small.items;
-    int bits_bytes = (int)jpi_max(4, (int64_t)unsigned_for(sort->order->key_bits)->size);
-    jpi_shape shape = {1, threads,
-                       rank_bytes(threads) + threads / 32 * 33 * items * (bits_bytes + 2) + 16};
+    jpi_shape shape = {1, threads, jpi_block_sort_bytes(threads, items, sort->order->key_bits)};
     jpi_constant(sort->call, "items", items);
     ignore_alignment(sort->call);
     return JPI_LAUNCH(sort->call, "radix_small", shape, &n, &sort->memory.steps.work_payloads);

@@ -30,7 +30,7 @@ typedef struct work {
 /* The four kernels' blocks. An item counts as the bytes that it takes in registers. */
 JPI_KNOBS(segmented_sort, {
     int few; /* up to so many segments each get a large block */
-    int few_threads, few_items;
+    int few_threads, few_items, few_blocks;
     int short_threads, short_items;
     int threads, items, blocks;
     int radix_threads, radix_items, radix_blocks;
@@ -50,7 +50,7 @@ typedef struct plan {
     const jp_type *position, *held, *carried;
 
     segmented_sort_knobs tuned;
-    bool are_few;
+    bool are_few, by_digits;
     int max_short, tile_items;
 
     int64_t longest_merged;
@@ -72,7 +72,7 @@ static void choose_items(plan *p) {
 
 /* An odd number of items, at most `most`, that take about `bytes`. */
 static int items_for(int bytes, int bytes_each, int most) {
-    return (int)(jpi_min(most, bytes / bytes_each) - 1) | 1;
+    return (int)jpi_max(0, jpi_min(most, bytes / bytes_each) - 1) | 1;
 }
 
 static int item_bytes(const plan *p) {
@@ -84,15 +84,39 @@ static int item_words(const plan *p) {
     return (int)((p->held->size + 3) / 4 + (p->carries ? (p->carried->size + 3) / 4 : 0));
 }
 
-/* Wide items are fewer, so that registers and 48 KiB of shared memory hold them. A block's sort by
- * digits holds keys and values in turn. */
+/* Whether the order of keys that tie can be seen in the outputs. */
+static bool shows_ties(const plan *p) {
+    const jpi_order *order = p->order;
+    return p->carries || order->fields || order->bits || jpi_class_of(order->type) == JPI_FLOAT;
+}
+
+/* The shared memory of a block that has a segment to itself. */
+static int few_bytes(const plan *p) {
+    int threads = p->tuned.few_threads, items = p->tuned.few_items;
+    return (int)jpi_max((int64_t)threads * items * item_bytes(p),
+                        p->by_digits ? jpi_block_sort_bytes(threads, items, 32) : 0);
+}
+
+/* Beside an item, a sort by digits keeps its bits, its origin and its rank in registers. */
+static void fit_few_items(const jpi_call *call, plan *p) {
+    int threads = p->tuned.few_threads, *items = &p->tuned.few_items;
+    if (p->by_digits)
+        *items = items_for((64 << 10) / threads / p->tuned.few_blocks - 24,
+                           shows_ties(p) ? item_words(p) + 5 : 3, *items);
+    else
+        *items = items_for(34 * 256 / threads, item_words(p), *items);
+    while (*items > 1 && few_bytes(p) > (int)call->context->device->max_shared_bytes - 1024)
+        *items -= 2;
+}
+
+/* Wide items are fewer, so that registers and shared memory hold them. Up to four passes by digits
+ * end sooner than all rounds of merging. */
 static void choose_tiles(const jpi_call *call, plan *p) {
-    int bytes = 4 * item_words(p),
-        widest = (int)jpi_max(4, p->carries ? (int64_t)p->carried->size : 0);
-    p->tuned = tune_segmented_sort(call, (jpi_workload){bytes, p->args->n});
-    int few_threads = p->tuned.few_threads, few_bytes = (47 << 10) / few_threads - BINS * 4 / 32;
-    p->tuned.few_items = items_for(few_bytes * 32 / 33, widest + 2,
-                                   items_for(136 * 256 / few_threads, bytes, p->tuned.few_items));
+    int bytes = 4 * item_words(p);
+    p->by_digits = p->order->is_radix && p->order->key_bits <= 32 && p->holds_keys;
+    const char *variant = !p->by_digits ? "less" : shows_ties(p) ? "stable" : "keys";
+    p->tuned = tune_segmented_sort(call, (jpi_workload){bytes, p->args->n, variant});
+    fit_few_items(call, p);
     p->tuned.short_items = items_for(160, bytes, p->tuned.short_items);
     p->tuned.items = items_for(120, bytes, p->tuned.items);
     p->are_few = p->segments <= p->tuned.few;
@@ -102,9 +126,7 @@ static void choose_tiles(const jpi_call *call, plan *p) {
 
 /* What a tile's item takes in a DigitStorage: its origin too, unless ties cannot be seen. */
 static int staged_bytes(const plan *p) {
-    const jpi_order *order = p->order;
-    bool is_exact = !order->fields && !order->bits && jpi_class_of(order->type) != JPI_FLOAT;
-    return item_bytes(p) + (p->carries || !is_exact ? 2 : 0);
+    return item_bytes(p) + 2 * shows_ties(p);
 }
 
 /* The rest of a DigitStorage. */
@@ -205,7 +227,8 @@ static int multiprocessors(const jpi_call *call) {
 
 /* jp_prepare covers fewer segments too. */
 static jp_status launch_few(jpi_call *call, const plan *p, work *w, bool lists) {
-    jpi_shape shape = {p->are_few ? p->segments + lists : !call->queue, p->tuned.few_threads};
+    jpi_shape shape = {p->are_few ? p->segments + lists : !call->queue, p->tuned.few_threads,
+                       few_bytes(p)};
     return JPI_LAUNCH(call, "segmented_sort_few", shape, w);
 }
 
@@ -259,6 +282,9 @@ static void add_constants(jpi_call *call, const plan *p) {
     jpi_constant(call, "holds_keys", p->holds_keys);
     jpi_constant(call, "carries", p->carries);
     jpi_constant(call, "few_items", p->tuned.few_items);
+    jpi_constant(call, "few_blocks", p->tuned.few_blocks);
+    jpi_constant(call, "few_bytes", few_bytes(p));
+    jpi_constant(call, "by_digits", p->by_digits);
     jpi_constant(call, "short_items", p->tuned.short_items);
     jpi_constant(call, "tile_threads", p->tuned.threads);
     jpi_constant(call, "tile_thread_items", p->tuned.items);
@@ -316,7 +342,8 @@ static uint64_t plan_rows(const jpi_call *call, const jpi_rows *rows, row_sort *
     jp_view numbers = JP_ARRAY(rows->type, rows->numbers);
     sort->args =
         (jp_sort_args){.keys = numbers, .keys_out = numbers, .n = rows->count * rows->length};
-    sort->order = (jpi_order){rows->type, .is_radix = true, .width = 8 * (int)rows->type->size};
+    int bits = 8 * (int)rows->type->size;
+    sort->order = (jpi_order){rows->type, .is_radix = true, .key_bits = bits, .width = bits};
     sort->plan =
         (plan){&sort->args, &sort->order, rows->length, rows->count, .may_be_in_place = true};
     return choose_all(call, &sort->plan);

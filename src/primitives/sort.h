@@ -16,6 +16,10 @@ jp_status jpi_radix_sort(jpi_call *call, const jp_sort_args *args, const jpi_ord
 /* For any order. */
 jp_status jpi_merge_sort(jpi_call *call, const jp_sort_args *args, const jpi_order *order);
 
+/* The bytes of a BlockRadixRankStorage, and of a BlockRadixSortStorage for keys alone. */
+int jpi_block_rank_bytes(int threads);
+int jpi_block_sort_bytes(int threads, int items, int key_bits);
+
 /* Refuses args with no output, or with one that its input cannot be converted to. */
 jp_status jpi_check_sort_outputs(const jp_sort_args *args);
 

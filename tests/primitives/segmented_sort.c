@@ -77,8 +77,8 @@ static Layout mixed_segments(void) {
 
 /* Empty ones make up the number at which segments are no longer few. */
 TEST(segmented_sort_at_each_length_where_the_way_changes, PLAIN) {
-    static const int64_t edges[] = {1,    4,    9,    18,   256,  288,   544,
-                                    1088, 2176, 4352, 5632, 8704, 17408, 69632};
+    static const int64_t edges[] = {1,    4,    9,    18,   256,  288,   544,  1088,
+                                    2176, 4352, 5632, 6656, 8704, 17408, 69632};
     int64_t lengths[513] = {0};
     for (int64_t k = 0; k < 3 * (LENGTH(edges) - (on_gpu() ? 0 : 2)); k++)
         lengths[k] = edges[k / 3] + k % 3 - 1;
@@ -97,6 +97,25 @@ TEST(segmented_sort_of_few_segments, SANITIZE | SMALL_TILES) {
         check_random((Order){JP_U32}, by_ranges(lengths[k], 3), NULL, KEYS | INDICES | IN_PLACE);
         check_random(BY_FIRST_BYTE(JP_U32), by_offsets(lengths[k], 3), NULL, KEYS);
     }
+}
+
+/* Rows that a block sorts by digits, in each of which other bytes of the keys differ. */
+TEST(segmented_sort_of_few_segments_whose_keys_share_bytes, PLAIN) {
+    enum { ROWS = 16, LENGTH_OF_ROW = 700 };
+    int64_t lengths[ROWS];
+    uint32_t *keys = blank_host(JP_U32, (int64_t)ROWS * LENGTH_OF_ROW);
+    for (int row = 0; row < ROWS; row++) {
+        lengths[row] = LENGTH_OF_ROW;
+        uint32_t varying = 0, common = (uint32_t)random_between(0, UINT32_MAX);
+        for (int place = 0; place < 4; place++)
+            varying |= row >> place & 1 ? 0xc3U << 8 * place : 0;
+        for (int k = 0; k < LENGTH_OF_ROW; k++)
+            keys[row * LENGTH_OF_ROW + k] =
+                common ^ (varying & (uint32_t)random_between(0, UINT32_MAX));
+    }
+    Layout rows = by_offsets(lengths, ROWS);
+    check((Order){JP_U32}, keys, rows, NULL, KEYS);
+    check((Order){JP_I32, .descending = true}, keys, rows, JP_U64, KEYS | IN_PLACE);
 }
 
 TEST(segmented_sort_at_every_short_length, SMALL_TILES) {
@@ -210,6 +229,23 @@ TEST(segmented_sort_by_a_range_of_bits, SMALL_TILES) {
         describe_case("bits [%d, %d)", compared_bits->begin, compared_bits->end);
         check_random((Order){JP_U32, .bits = compared_bits, .compare = compare_bits},
                      mixed_segments(), NULL, KEYS | (k % 2 ? IN_PLACE : 0));
+    }
+}
+
+TEST(segmented_sort_of_few_segments_by_any_narrow_order, PLAIN) {
+    static const int64_t lengths[] = {257, 0, 3000, 5000, 6656};
+    compared_bits = &(const jp_bit_range){3, 14};
+    const Order orders[] = {{JP_U32, .bits = compared_bits, .compare = compare_bits},
+                            {JP_TYPE(Bytes12), .fields = JP_FIELDS(JP_ASCENDING(JP_U8, Bytes12, w)),
+                             .compare = compare_first_bytes},
+                            {JP_F16, .descending = true},
+                            {JP_I8},
+                            {JP_BOOL, .descending = true}};
+    const jp_type *const value_types[] = {JP_U128, NULL, JP_TYPE(Aligned128)};
+    FOR_EACH_ROUND (k, on_gpu() ? LENGTH(orders) * LENGTH(value_types) : 3) {
+        describe_case("order %ld, values %ld", k % LENGTH(orders), k % LENGTH(value_types));
+        check_random(orders[k % LENGTH(orders)], by_ranges(lengths, LENGTH(lengths)),
+                     value_types[k % LENGTH(value_types)], KEYS | (k % 2 ? 0 : IN_PLACE));
     }
 }
 
