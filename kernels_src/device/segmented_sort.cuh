@@ -105,11 +105,11 @@ struct Work {
     Tally *tally;
     List<int64_t> medium[max_medium_classes];
     List<ListedTile> merged, radix;
-    int64_t longest_merged, radix_tile_items, radix_slots;
-    void *digit_counts, *links;
-    Items spaces[2]; // a last pass reads the first, so the second may be the outputs
-    Key *big_keys;   // the keys themselves, or where they are copied when first read
-    void *values;    // where values that are not carried are copied, if they could be overwritten
+    int64_t longest_merged, radix_tile_items, radix_slots, slot_bytes;
+    void *digit_counts, *links; // the first has those slots, which start at zero
+    Items spaces[2];            // a last pass reads the first, so the second may be the outputs
+    Key *big_keys;              // the keys themselves, or where they are copied when first read
+    void *values; // where values that are not carried are copied, if they could be overwritten
     int32_t copies_keys, in_place;
 };
 

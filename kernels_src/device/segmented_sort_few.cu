@@ -121,7 +121,15 @@ JP_DEVICE void sort_in_block(const Sorter &sorter, const Order &order, const Seg
         sort_by_merging(sorter, segment);
 }
 
-// One block makes all lists, so that it can clear their counts itself, which saves a launch.
+// There are no more slots than segments. Clearing them here saves a launch.
+JP_DEVICE void clear_slot(const Work &work) {
+    int words = blockIdx.x < work.radix_slots ? int(work.slot_bytes / 4) : 0;
+    JP_NO_UNROLL
+    for (int word = int(threadIdx.x); word < words; word += threads)
+        static_cast<uint32_t *>(work.digit_counts)[blockIdx.x * words + word] = 0;
+}
+
+// One block makes all lists, so that it can clear their counts too.
 JP_DEVICE void list_longer(const Segments<Args> &segments, const Work &work) {
     if (threadIdx.x == 0)
         *work.tally = {};
@@ -137,6 +145,7 @@ extern "C" __global__ void __launch_bounds__(threads, few_blocks)
     jitprim_segmented_sort_few(const __grid_constant__ Args args,
                                const __grid_constant__ Work work) {
     let_next_grid_start();
+    clear_slot(work);
     Segments segments(args, item_count(args.n_device, work.bound));
     if (blockIdx.x == args.segments_count.at(0))
         return list_longer(segments, work);

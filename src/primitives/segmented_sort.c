@@ -18,7 +18,7 @@ typedef struct work {
     int64_t bound;
     void *tally;
     list medium[MAX_MEDIUM_CLASSES], merged, radix;
-    int64_t longest_merged, radix_tile_items, radix_slots;
+    int64_t longest_merged, radix_tile_items, radix_slots, slot_bytes;
     void *digit_counts, *links;
     struct {
         void *keys, *payloads;
@@ -190,7 +190,8 @@ static void lay_out_spaces(jpi_layout *layout, const plan *p, work *w) {
 static void lay_out_radix(jpi_layout *layout, const plan *p, work *w) {
     w->radix_tile_items = p->radix_tile_items;
     w->radix_slots = most_past(p, p->longest_merged);
-    w->digit_counts = jpi_lay_out(layout, w->radix_slots * p->places, BINS * p->count->size);
+    w->slot_bytes = (int64_t)p->count->size * p->places * BINS;
+    w->digit_counts = jpi_lay_out(layout, w->radix_slots, (uint64_t)w->slot_bytes);
     w->radix.capacity = p->args->n / p->radix_tile_items + w->radix_slots;
     w->radix.entries = jpi_lay_out(layout, w->radix.capacity, LISTED_TILE_BYTES);
     w->links = jpi_lay_out(layout, w->radix.capacity, BINS * p->count->size);
@@ -299,8 +300,7 @@ static jp_status launch_all(jpi_call *call, const plan *p, void *scratch) {
     work w = lay_out(&(jpi_layout){.base = scratch}, p);
     bool lists =
         p->longest > (p->are_few ? p->tuned.few_threads * p->tuned.few_items : p->max_short);
-    bool has_radix = lists && p->longest > p->longest_merged;
-    if (has_radix || (lists && !p->are_few))
+    if (lists && !p->are_few)
         JPI_TRY(jpi_zero(call, w.tally,
                          w.radix.entries ? (uint64_t)((char *)w.radix.entries - (char *)w.tally)
                                          : TALLY_BYTES));
@@ -309,7 +309,7 @@ static jp_status launch_all(jpi_call *call, const plan *p, void *scratch) {
         JPI_TRY(launch_short(call, p, &w));
     if (lists)
         JPI_TRY(launch_tiles(call, p, &w));
-    if (has_radix)
+    if (lists && p->longest > p->longest_merged)
         JPI_TRY(launch_radix(call, p, &w));
     return JP_OK;
 }

@@ -100,7 +100,7 @@ TEST(segmented_sort_of_few_segments, SANITIZE | SMALL_TILES) {
 }
 
 /* Rows that a block sorts by digits, in each of which other bytes of the keys differ. */
-TEST(segmented_sort_of_few_segments_whose_keys_share_bytes, PLAIN) {
+TEST(segmented_sort_of_few_segments_whose_keys_share_bytes, SANITIZE) {
     enum { ROWS = 16, LENGTH_OF_ROW = 700 };
     int64_t lengths[ROWS];
     uint32_t *keys = blank_host(JP_U32, (int64_t)ROWS * LENGTH_OF_ROW);
