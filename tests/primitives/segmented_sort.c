@@ -101,19 +101,18 @@ TEST(segmented_sort_of_few_segments, SANITIZE | SMALL_TILES) {
 
 /* Rows that a block sorts by digits, in each of which other bytes of the keys differ. */
 TEST(segmented_sort_of_few_segments_whose_keys_share_bytes, SANITIZE) {
-    enum { ROWS = 16, LENGTH_OF_ROW = 700 };
-    int64_t lengths[ROWS];
-    uint32_t *keys = blank_host(JP_U32, (int64_t)ROWS * LENGTH_OF_ROW);
-    for (int row = 0; row < ROWS; row++) {
-        lengths[row] = LENGTH_OF_ROW;
-        uint32_t varying = 0, common = (uint32_t)random_between(0, UINT32_MAX);
+    int64_t lengths[16];
+    for (int row = 0; row < LENGTH(lengths); row++)
+        lengths[row] = 700;
+    Layout rows = by_offsets(lengths, LENGTH(lengths));
+    uint32_t *keys = random_items(JP_U32, rows.n);
+    for (int row = 0; row < rows.count; row++) {
+        uint32_t *of_row = keys + rows.begins[row], varying = 0;
         for (int place = 0; place < 4; place++)
             varying |= row >> place & 1 ? 0xc3U << 8 * place : 0;
-        for (int k = 0; k < LENGTH_OF_ROW; k++)
-            keys[row * LENGTH_OF_ROW + k] =
-                common ^ (varying & (uint32_t)random_between(0, UINT32_MAX));
+        for (int k = 1; k < lengths[row]; k++)
+            of_row[k] = of_row[0] ^ (of_row[k] & varying);
     }
-    Layout rows = by_offsets(lengths, ROWS);
     check((Order){JP_U32}, keys, rows, NULL, KEYS);
     check((Order){JP_I32, .descending = true}, keys, rows, JP_U64, KEYS | IN_PLACE);
 }
