@@ -1,20 +1,20 @@
 # Each family is cases/NAME.c, our side, and cases/NAME.cu, the peer's.
 families = [
-  'transform',
-  'reduce',
-  'scan',
-  'select',
-  'runs',
+  'block',
+  'copy',
+  'histogram',
   'merge',
   'radix_sort',
-  'block',
-  'segmented',
-  'spmv',
-  'histogram',
+  'reduce',
+  'runs',
+  'scan',
   'search',
-  'copy',
+  'segmented',
   'segmented_sort',
+  'select',
+  'spmv',
   'top_k',
+  'transform',
 ]
 if get_option('bench_families').length() > 0
   families = get_option('bench_families')
