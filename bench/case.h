@@ -1,4 +1,4 @@
-/* What a family of cases needs. cases/NAME.c holds our side and cases/NAME.cu the peer's. */
+/* What a family of cases needs. cases/NAME.c holds our side and cases/NAME.cu any peer's. */
 #ifndef BENCH_CASE_H
 #define BENCH_CASE_H
 
@@ -36,6 +36,8 @@ typedef struct bench_case {
     double first_call_seconds; /* a target; adds the rows first_call_cold_ and first_call_cached_ */
     bool one_launch;           /* adds the row warm_call_, beside one bare launch */
     const char *library;       /* the peer's name, if it is not CUB */
+    const char *rival; /* a PEER that does as much for another result; the faster one counts */
+    double target_us;  /* our time at the full size, in place of `target`; it needs no peer */
 } bench_case;
 
 void bench_register(const bench_case *cases, size_t count);
@@ -52,6 +54,9 @@ void bench_register(const bench_case *cases, size_t count);
  *
  *     noise(i)     64 random bits
  *     uniform(i)   a float in [0, 1)
+ *     normal(i)    a standard normal double
+ *     zipf(i, m)   floor(m^u) for a uniform u, as an int64_t
+ *     hashed(x)    x times a large odd 64-bit constant
  *     whole(i)     a float from -8, -7, ... 8. Sums of these are exact in any grouping, which they
  *                  must be, since outputs are compared bit for bit
  */

@@ -88,45 +88,60 @@ static void *scratch_for(uint64_t bytes) {
     return scratch;
 }
 
+static peer_function *find_peer(void *library, const char *name) {
+    char symbol[128];
+    snprintf(symbol, sizeof symbol, "peer_%s", name);
+    return (peer_function *)dlsym(library, symbol);
+}
+
+static void keep_outputs_of(side *s) {
+    problem_poison_outputs();
+    run(s);
+    problem_keep_outputs();
+}
+
+static void keep_if_faster(const side *s, void *library, double microseconds) {
+    bench_row *row = s->row;
+    if (row->peer_us > 0 && row->peer_us <= microseconds)
+        return;
+    row->peer_us = microseconds;
+    row->peer_scratch = s->scratch_bytes;
+    const int version = ((int (*)(void))dlsym(library, "cub_version"))();
+    if (row->of->library)
+        snprintf(row->peer, sizeof row->peer, "%s", row->of->library);
+    else
+        snprintf(row->peer, sizeof row->peer, "CUB %d.%d.%d", version / 100000,
+                 version / 100 % 1000, version % 100);
+}
+
+static void measure_peer(side s, void *library, int runs, bool is_rival) {
+    if (!s.peer)
+        return;
+    run(&s);
+    s.scratch = scratch_for(s.scratch_bytes);
+    if (s.row->peer_us == 0)
+        keep_outputs_of(&s);
+    double microseconds;
+    if (!(is_rival ? time_runs : check_and_time)(&s, runs, &microseconds))
+        bench_fail("the peers disagree: %s", s.row->error);
+    keep_if_faster(&s, library, microseconds);
+}
+
 void measure_peers(bench_row *row, const bench_data *data, int runs) {
     static const char *const libraries[] = {BENCH_PEER_LIBRARIES};
-    char symbol[128];
-    snprintf(symbol, sizeof symbol, "peer_%s", row->of->peer ? row->of->peer : row->of->name);
+    const bench_case *of = row->of;
+    const char *name = of->peer ? of->peer : of->name;
     row->peer_us = 0;
-
     for (size_t k = 0; k < sizeof libraries / sizeof *libraries; k++) {
         void *library = dlopen(libraries[k], RTLD_NOW | RTLD_LOCAL);
         if (!library)
             bench_fail("%s", dlerror());
-        side s = {row, data, (peer_function *)dlsym(library, symbol)};
-        if (!s.peer)
-            continue;
-        run(&s);
-        s.scratch = scratch_for(s.scratch_bytes);
-        if (row->peer_us == 0) {
-            problem_poison_outputs();
-            run(&s);
-            problem_keep_outputs();
-        }
-
-        const int version = ((int (*)(void))dlsym(library, "cub_version"))();
-        char name[sizeof row->peer];
-        if (row->of->library)
-            snprintf(name, sizeof name, "%s", row->of->library);
-        else
-            snprintf(name, sizeof name, "CUB %d.%d.%d", version / 100000, version / 100 % 1000,
-                     version % 100);
-        double microseconds;
-        if (!check_and_time(&s, runs, &microseconds))
-            bench_fail("the peers disagree; from %s, %s", name, row->error);
-        if (row->peer_us == 0 || microseconds < row->peer_us) {
-            row->peer_us = microseconds;
-            row->peer_scratch = s.scratch_bytes;
-            snprintf(row->peer, sizeof row->peer, "%s", name);
-        }
+        measure_peer((side){row, data, find_peer(library, name)}, library, runs, false);
+        if (of->rival)
+            measure_peer((side){row, data, find_peer(library, of->rival)}, library, runs, true);
     }
-    if (row->peer_us == 0)
-        bench_fail("no peer library has %s", symbol);
+    if (row->peer_us == 0 && of->target_us == 0)
+        bench_fail("no peer library has peer_%s", name);
 }
 
 /* Prepares the call, and gives it a queue with scratch in hand, as the peer has. */
@@ -141,8 +156,11 @@ static bool open_ours(side *s, jp_context *context) {
 
 void measure_device_time(bench_row *row, const bench_data *data, jp_context *context, int runs) {
     side s = {row, data};
-    if (open_ours(&s, context))
+    if (open_ours(&s, context)) {
+        if (row->peer_us == 0)
+            keep_outputs_of(&s);
         check_and_time(&s, runs, &row->ours_us);
+    }
     jp_queue_destroy(s.target.queue);
 }
 

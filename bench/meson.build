@@ -1,4 +1,4 @@
-# Each family is cases/NAME.c, our side, and cases/NAME.cu, the peer's.
+# Each family is cases/NAME.c, our side, and cases/NAME.cu, the peer's, if it has one.
 families = [
   'block',
   'copy',
@@ -40,7 +40,9 @@ case_sources = []
 peer_sources = {'version': 'peer.cu'}
 foreach family : families
   case_sources += 'cases' / family + '.c'
-  peer_sources += {family: 'cases' / family + '.cu'}
+  if fs.is_file('cases' / family + '.cu')
+    peer_sources += {family: 'cases' / family + '.cu'}
+  endif
 endforeach
 
 peer_paths = []

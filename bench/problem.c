@@ -26,6 +26,10 @@ static const char generator_preamble[] =
     "}\n"
     "#define noise(i) scramble(seed, i)\n"
     "#define uniform(i) ((float)(noise(i) >> 40) / 16777216.0f)\n"
+    "#define fine(i) ((double)(noise(i) >> 11) / 9007199254740992.0)\n"
+    "#define normal(i) (sqrt(-2 * log(1 - fine(i))) * cospi(2 * fine(~(i))))\n"
+    "#define zipf(i, m) ((int64_t)pow((double)(m), fine(i)))\n"
+    "#define hashed(x) ((uint64_t)(x) * 0x9E3779B97F4A7C15ull)\n"
     "#define whole(i) ((float)(noise(i) % 17) - 8.0f)\n";
 
 static const bench_options *options;
@@ -159,14 +163,14 @@ bool problem_outputs_match(char *message, size_t message_size) {
             if (device_hash_unordered(o->items, o->count, o->item_bytes) ==
                 device_hash_unordered(o->kept, o->count, o->item_bytes))
                 continue;
-            snprintf(message, message_size, "output %d holds other items than the peer's", k);
+            snprintf(message, message_size, "output %d holds other items than expected", k);
             return false;
         }
         const int64_t first = device_first_difference(o->items, o->kept, o->count, o->item_bytes);
         if (first >= 0) {
             snprintf(message, message_size,
-                     "output %d differs from the peer's at item %" PRId64 " of %" PRId64, k, first,
-                     o->count);
+                     "output %d differs from what was expected at item %" PRId64 " of %" PRId64, k,
+                     first, o->count);
             return false;
         }
     }

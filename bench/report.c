@@ -18,9 +18,13 @@ static double target_ratio(const bench_row *row) {
 
 /* Writes the row's target, and says whether its figures meet it. */
 static bool judge(const bench_row *row, char *target, size_t size) {
+    if (row->kind == DEVICE_TIME && row->of->target_us > 0 && row->log2_n == row->of->log2_n) {
+        snprintf(target, size, "%g us", row->of->target_us);
+        return row->ours_us <= row->of->target_us;
+    }
     if (row->kind == DEVICE_TIME) {
         snprintf(target, size, "%.2f", target_ratio(row));
-        return row->peer_us >= row->ours_us * target_ratio(row);
+        return row->peer_us == 0 || row->peer_us >= row->ours_us * target_ratio(row);
     }
     if (row->kind == WARM_CALL) {
         snprintf(target, size, "+%g us", warm_call_extra_us);
@@ -68,7 +72,7 @@ static void print_row(const bench_plan *plan, const bench_row *row) {
         printf("%17s", "");
     printf(" %7s %-4s %s", target, met ? "ok" : "MISS", row->peer);
     print_likeness(plan, row);
-    if (row->kind == DEVICE_TIME &&
+    if (row->kind == DEVICE_TIME && row->peer_us > 0 &&
         (double)row->our_scratch > scratch_factor * (double)row->peer_scratch + scratch_extra_bytes)
         printf("  scratch %.0f MiB against %.0f (MISS)", (double)row->our_scratch / (1 << 20),
                (double)row->peer_scratch / (1 << 20));
@@ -100,7 +104,7 @@ static void print_mean(const bench_plan *plan, int log2_n) {
     int count = 0;
     for (const bench_row *row = plan->rows; row < plan->rows + plan->next; row++)
         if (row->kind == DEVICE_TIME && row->log2_n == log2_n && row->tuning == 0 &&
-            !row->error[0] && !strstr(row->name, "segmented")) {
+            !row->error[0] && row->peer_us > 0 && !strstr(row->name, "segmented")) {
             sum += log(row->peer_us / row->ours_us);
             count++;
         }
