@@ -13,6 +13,7 @@ test_files = [
   'interface/registers.c',
   'interface/runtime.c',
   'interface/source_text.c',
+  'interface/tensors.c',
   'interface/tuning.c',
   'interface/versioning.c',
   'interface/views.c',

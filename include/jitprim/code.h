@@ -20,6 +20,7 @@
 #ifndef JITPRIM_CODE_H
 #define JITPRIM_CODE_H
 
+#include "layout.h"
 #include "types.h"
 
 JP_BEGIN_DECLS
@@ -27,17 +28,21 @@ JP_BEGIN_DECLS
 enum {
     JP_BINDING_SCALAR = 1, /* `data` is a host value, read during the call */
     JP_BINDING_TABLE = 2,  /* `data` is a device pointer; writable from outputs and jp_for_each */
-    JP_BINDING_COLUMN = 3  /* `data` is a device array, and the name stands for its item at i */
+    JP_BINDING_COLUMN = 3, /* `data` is a device array, and the name stands for its item at i */
+    /* For a computed output: the name starts as zero, and what the code leaves in it is stored as
+     * item i of the device array `data`. */
+    JP_BINDING_OUT_COLUMN = 4
 };
 
 /* A name that code can use. Values and pointers are passed at launch, so changing them compiles
- * nothing. A column is loaded as wide as a plain array; it needs code that has an `i`. */
+ * nothing. A column is moved as wide as a plain array; it needs code that has an `i`. */
 typedef struct jp_binding {
     const char *name; /* an identifier */
     const jp_type *type;
     const void *data;
     uint32_t kind; /* JP_BINDING_ */
-    uint32_t reserved[3];
+    uint32_t reserved;
+    const jp_layout *layout; /* optional, for either kind of column */
 } jp_binding;
 
 enum {
@@ -87,14 +92,22 @@ JP_END_DECLS
 /* JP_SCALAR(name, [type,] host_value)
  * JP_TABLE(name, [type,] device_items)
  * JP_COLUMN(name, [type,] device_items)
+ * JP_OUT_COLUMN(name, [type,] device_items)
+ * JP_TENSOR_COLUMN(name, layout, [type,] device_items)
+ * JP_TENSOR_OUT_COLUMN(name, layout, [type,] device_items)
  *
  * Leave the type out where the pointer is to a built-in one. */
-#define JP_SCALAR(name, ...) JP_BINDING_(JP_BINDING_SCALAR, name, __VA_ARGS__)
-#define JP_TABLE(name, ...) JP_BINDING_(JP_BINDING_TABLE, name, __VA_ARGS__)
-#define JP_COLUMN(name, ...) JP_BINDING_(JP_BINDING_COLUMN, name, __VA_ARGS__)
+#define JP_SCALAR(name, ...) JP_BINDING_(JP_BINDING_SCALAR, name, NULL, __VA_ARGS__)
+#define JP_TABLE(name, ...) JP_BINDING_(JP_BINDING_TABLE, name, NULL, __VA_ARGS__)
+#define JP_COLUMN(name, ...) JP_TENSOR_COLUMN(name, NULL, __VA_ARGS__)
+#define JP_OUT_COLUMN(name, ...) JP_TENSOR_OUT_COLUMN(name, NULL, __VA_ARGS__)
+#define JP_TENSOR_COLUMN(name, layout, ...)                                                        \
+    JP_BINDING_(JP_BINDING_COLUMN, name, layout, __VA_ARGS__)
+#define JP_TENSOR_OUT_COLUMN(name, layout, ...)                                                    \
+    JP_BINDING_(JP_BINDING_OUT_COLUMN, name, layout, __VA_ARGS__)
 
-#define JP_BINDING_(kind, name, ...)                                                               \
-    JP_MAKE_(jp_binding, name, JP_TYPED_(__VA_ARGS__), kind, {0, 0, 0})
+#define JP_BINDING_(kind, name, layout, ...)                                                       \
+    JP_MAKE_(jp_binding, name, JP_TYPED_(__VA_ARGS__), kind, 0, layout)
 #define JP_CODE_(preamble, flags, text, ...)                                                       \
     JP_NEW_(jp_code, text, preamble, JP_LIST_(jp_binding, __VA_ARGS__),                            \
             (uint32_t)JP_LENGTH_(jp_binding, __VA_ARGS__) - 1, flags, {0, 0})

@@ -33,12 +33,15 @@ static jp_status check_binding(const char *field, uint32_t k, const jp_binding *
     if (strnlen(binding->name, JP_MAX_NAME_BYTES + 1) > JP_MAX_NAME_BYTES)
         return jpi_fail(JP_ERROR_LIMIT, "%s: the name of binding %u is longer than %d bytes", field,
                         k, JP_MAX_NAME_BYTES);
-    if (binding->kind < JP_BINDING_SCALAR || binding->kind > JP_BINDING_COLUMN)
+    if (binding->kind < JP_BINDING_SCALAR || binding->kind > JP_BINDING_OUT_COLUMN)
         return jpi_fail(binding->kind ? JP_ERROR_TOO_NEW : JP_ERROR_INVALID,
                         "%s: binding %s has the unknown kind %u", field, binding->name,
                         binding->kind);
-    if (!jpi_all_zero(binding->reserved, sizeof binding->reserved))
+    if (binding->reserved)
         return jpi_fail(JP_ERROR_TOO_NEW, "%s: binding %s sets a reserved word", field,
+                        binding->name);
+    if (binding->layout && binding->kind < JP_BINDING_COLUMN)
+        return jpi_fail(JP_ERROR_INVALID, "%s: binding %s has a layout, but is no column", field,
                         binding->name);
     jp_status status = jpi_check_type(binding->name, binding->type);
     return status ? jpi_fail(status, "%s: binding %s", field, jp_last_error()) : JP_OK;

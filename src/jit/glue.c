@@ -8,11 +8,33 @@ static const char *truth(bool value) {
     return value ? "true" : "false";
 }
 
+static bool is_column(const jp_binding *binding) {
+    return binding->kind == JP_BINDING_COLUMN || binding->kind == JP_BINDING_OUT_COLUMN;
+}
+
+/* Prints `format` for each binding of that kind, whose number is the argument "%1$u". */
+static void write_each(FILE *out, const jp_code *code, uint32_t kind, const char *format) {
+    for (uint32_t k = 0; k < code->binding_count; k++)
+        if (code->bindings[k].kind == kind)
+            fprintf(out, format, k);
+}
+
+/* The type of items in device memory: an Array, unless the form has a rank. */
+static void write_memory(FILE *out, const jp_type *type, jpi_tensor_form form, bool aligned) {
+    fputs(form.rank ? "Tensor<" : "Array<", out);
+    jpi_put_item(out, type);
+    if (form.rank)
+        fprintf(out, ", %d, %d, %s", form.rank, form.run, truth(form.is_dense));
+    fprintf(out, ", %s> ", truth(aligned));
+}
+
 static void write_binding_arguments(FILE *out, const jpi_field *field) {
     for (uint32_t k = 0; k < field->code->binding_count; k++) {
         uint32_t kind = field->code->bindings[k].kind;
         if (kind == JP_BINDING_COLUMN)
             fprintf(out, ", columns.c%u[k]", k);
+        else if (kind == JP_BINDING_OUT_COLUMN)
+            fprintf(out, ", item%u", k);
         else
             fprintf(out, ", b%u.%s", k, kind == JP_BINDING_TABLE ? "data" : "at(0)");
     }
@@ -42,12 +64,37 @@ static void write_call(FILE *out, const jpi_field *field, int number) {
             outlined ? "JP_OUTLINED" : "JP_DEVICE");
     if (result)
         jpi_put_item(out, result);
-    fprintf(out,
-            "%s run(const C &columns, int k, const A &...given) const {\n"
-            "        return ::jp_code_%d(%s...",
-            result ? "" : "void", number, outlined ? "opaque_ref(given)" : "given");
+    fprintf(out, "%s run(%s &columns, int k, const A &...given) const {\n        ",
+            result ? "" : "void", field->role == JPI_ROLE_OUTPUT ? "C" : "const C");
+    for (uint32_t k = 0; k < field->code->binding_count; k++)
+        if (field->code->bindings[k].kind == JP_BINDING_OUT_COLUMN) {
+            jpi_put_type(out, field->code->bindings[k].type);
+            fprintf(out, " item%u = {}; ", k);
+        }
+    fprintf(out, "%s::jp_code_%d(%s...", result ? "return " : "", number,
+            outlined ? "opaque_ref(given)" : "given");
     write_binding_arguments(out, field);
-    fputs(");\n    }\n", out);
+    fputs(");", out);
+    write_each(out, field->code, JP_BINDING_OUT_COLUMN, " columns.c%1$u.set(k, item%1$u);");
+    fputs("\n    }\n", out);
+}
+
+/* What loads the columns of N items, and stores those that the code assigns. */
+static void write_columns(FILE *out, const jp_code *code) {
+    const char *member = " Pack<typename decltype(b%1$u)::Item, N> c%1$u;";
+    fputs("    template <int N> struct Columns { static constexpr int size = N;", out);
+    write_each(out, code, JP_BINDING_COLUMN, member);
+    write_each(out, code, JP_BINDING_OUT_COLUMN, member);
+    fputs(" };\n    template <int N> JP_DEVICE Columns<N> fetch(int64_t i) const { return {", out);
+    write_each(out, code, JP_BINDING_COLUMN, "b%1$u.load<N>(i), ");
+    fputs("}; }\n    template <class C> JP_DEVICE void flush(const C &columns, int64_t i) const {",
+          out);
+    write_each(out, code, JP_BINDING_OUT_COLUMN, " b%1$u.store(i, columns.c%1$u);");
+    fputs(" }\n    JP_DEVICE bool has_column_at(const void *start) const { return ", out);
+    write_each(out, code, JP_BINDING_COLUMN, "b%1$u.data == start || ");
+    fputs("false; }\n    static constexpr bool has_out_columns = ", out);
+    write_each(out, code, JP_BINDING_OUT_COLUMN, "true || ");
+    fputs("false;\n", out);
 }
 
 /* The struct that holds the bindings at launch, loads the columns and calls the function. */
@@ -59,32 +106,25 @@ static void write_bindings(FILE *out, const jpi_field *field, int number, bool a
     fprintf(out, "    static constexpr bool commutative = %s, uses_segment = %s;\n",
             truth(field->code->flags & JP_COMMUTATIVE), truth(uses_segment));
     for (uint32_t k = 0; k < count; k++) {
-        uint32_t kind = bindings[k].kind;
-        fputs(kind == JP_BINDING_SCALAR ? "    Value<" : "    Array<", out);
-        (kind == JP_BINDING_TABLE ? jpi_put_type : jpi_put_item)(out, bindings[k].type);
-        fprintf(out, "%s> b%u;\n", kind == JP_BINDING_COLUMN && aligned ? ", true" : "", k);
+        const jp_binding *binding = &bindings[k];
+        bool is_table = binding->kind == JP_BINDING_TABLE;
+        fputs("    ", out);
+        if (is_column(binding)) {
+            write_memory(out, binding->type, jpi_tensor_form_of(binding->layout, binding->type),
+                         aligned);
+        } else {
+            fputs(is_table ? "Array<" : "Value<", out);
+            (is_table ? jpi_put_type : jpi_put_item)(out, binding->type);
+            fputs("> ", out);
+        }
+        fprintf(out, "b%u;\n", k);
     }
-    fputs("    template <int N> struct Columns { static constexpr int size = N;", out);
-    for (uint32_t k = 0; k < count; k++)
-        if (bindings[k].kind == JP_BINDING_COLUMN)
-            fprintf(out, " Pack<typename decltype(b%u)::Item, N> c%u;", k, k);
-    fputs(" };\n    template <int N> JP_DEVICE Columns<N> fetch(int64_t i) const { return {", out);
-    for (uint32_t k = 0; k < count; k++)
-        if (bindings[k].kind == JP_BINDING_COLUMN)
-            fprintf(out, "b%u.load<N>(i), ", k);
-    fputs("}; }\n", out);
-    fputs("    JP_DEVICE bool has_column_at(const void *start) const { return ", out);
-    for (uint32_t k = 0; k < count; k++)
-        if (bindings[k].kind == JP_BINDING_COLUMN)
-            fprintf(out, "b%u.data == start || ", k);
-    fputs("false; }\n", out);
+    write_columns(out, field->code);
     (jpi_combines_big(field) ? write_big_operator : write_call)(out, field, number);
     fputs("};\n", out);
 }
 
 static void write_member(FILE *out, const jpi_field *field, int number, bool aligned) {
-    static const char *const views[] = {
-        [JP_VIEW_ARRAY] = "Array", [JP_VIEW_STRIDED] = "Strided", [JP_VIEW_VALUE] = "Value"};
     fputs(field->value ? "    KeepsIdentity<" : "    ", out);
     if (jpi_has_own_code(field)) {
         fprintf(out, "%s<Code%d", jpi_form_of(field).wrapper, number);
@@ -96,10 +136,12 @@ static void write_member(FILE *out, const jpi_field *field, int number, bool ali
     } else if (field->code) {
         fprintf(out, "Builtin<%s, %s> ", jpi_as_operator(field->code)->functor,
                 jpi_spelling(field->type));
+    } else if (field->view_kind == JP_VIEW_ARRAY || field->view_kind == JP_VIEW_TENSOR) {
+        write_memory(out, field->type, field->tensor, aligned);
     } else if (field->view_kind) {
-        fprintf(out, "%s<", views[field->view_kind]);
+        fputs(field->view_kind == JP_VIEW_STRIDED ? "Strided<" : "Value<", out);
         jpi_put_item(out, field->type);
-        fputs(field->view_kind == JP_VIEW_ARRAY && aligned ? ", true> " : "> ", out);
+        fputs("> ", out);
     } else {
         fputs("None ", out);
     }

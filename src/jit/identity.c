@@ -39,6 +39,10 @@ void jpi_digest_type(jpi_digest *sum, const jp_type *type) {
         jpi_digest_type(sum, type->uses[k]);
 }
 
+static uint64_t word_of_form(jpi_tensor_form form) {
+    return form.rank | form.run << 4 | form.is_dense << 9;
+}
+
 static void add_code(jpi_digest *sum, const jp_code *code) {
     if (jpi_as_operator(code)) {
         jpi_digest_word(sum, (uintptr_t)code);
@@ -48,7 +52,8 @@ static void add_code(jpi_digest *sum, const jp_code *code) {
     add_text(sum, code->text);
     add_text(sum, code->preamble);
     for (uint32_t k = 0; k < code->binding_count; k++) {
-        jpi_digest_word(sum, code->bindings[k].kind);
+        jpi_tensor_form form = jpi_tensor_form_of(code->bindings[k].layout, code->bindings[k].type);
+        jpi_digest_word(sum, code->bindings[k].kind | word_of_form(form) << 8);
         add_text(sum, code->bindings[k].name);
         jpi_digest_type(sum, code->bindings[k].type);
     }
@@ -56,7 +61,8 @@ static void add_code(jpi_digest *sum, const jp_code *code) {
 
 void jpi_digest_operand(jpi_digest *sum, const jpi_field *field) {
     unsigned has = (field->type != NULL) | (field->result != NULL) << 1 |
-                   (field->code != NULL) << 2 | field->wide << 3 | field->segmented << 4;
+                   (field->code != NULL) << 2 | field->wide << 3 | field->segmented << 4 |
+                   (unsigned)word_of_form(field->tensor) << 5;
     jpi_digest_word(sum,
                     (uint64_t)field->value << 32 | has << 16 | field->view_kind << 8 | field->role);
     if (field->type)

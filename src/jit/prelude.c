@@ -118,7 +118,8 @@ static void write_function_head(FILE *out, const jpi_field *field, const jpi_for
             fprintf(out, ", ::jp::detail::BoolTable %s", binding->name);
             continue;
         }
-        fputs(is_table && !shape->result ? ", " : ", const ", out);
+        bool is_written = is_table ? !shape->result : binding->kind == JP_BINDING_OUT_COLUMN;
+        fputs(is_written ? ", " : ", const ", out);
         jpi_put_type(out, binding->type);
         fprintf(out, " %c%s", is_table ? '*' : '&', binding->name);
     }
@@ -264,7 +265,7 @@ static const char *file_of(const char *kernel) {
 
 jp_status jpi_write_prelude(jpi_unit *unit, const jpi_spec *spec) {
     const jpi_field *end = spec->fields + spec->field_count;
-    JPI_TRY(jpi_unit_include(unit, "jitprim/device/common/views.cuh"));
+    JPI_TRY(jpi_unit_include(unit, "jitprim/device/common/tensor.cuh"));
     for (const jpi_field *field = spec->fields; field < end; field++)
         JPI_TRY(declare_types(unit, field));
     for (const jpi_field *field = spec->fields; field < end; field++)

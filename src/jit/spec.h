@@ -25,12 +25,13 @@ typedef struct jpi_field {
     const char *name; /* a literal, for messages */
     const jp_type *type, *second, *result;
     const jp_code *code;
-    const char *member; /* its name in the kernel: a literal, up to any comma */
-    int32_t value;      /* of a constant; for an output, the jpi_pick whose identity it keeps */
-    uint8_t role;       /* jpi_role */
-    uint8_t view_kind;  /* JP_VIEW_ */
-    bool wide;          /* its array and columns are covered by `aligned` */
-    bool segmented;     /* its code also sees `segment` */
+    const char *member;     /* its name in the kernel: a literal, up to any comma */
+    int32_t value;          /* of a constant; for an output, the jpi_pick whose identity it keeps */
+    uint8_t role;           /* jpi_role */
+    uint8_t view_kind;      /* JP_VIEW_ */
+    jpi_tensor_form tensor; /* of a JP_VIEW_TENSOR */
+    bool wide;              /* its array and columns are covered by `aligned` */
+    bool segmented;         /* its code also sees `segment` */
 } jpi_field;
 
 enum { JPI_MAX_FIELDS = 64 };

@@ -3,6 +3,7 @@
 #include "runtime/plan.h"
 
 #include <inttypes.h>
+#include <jitprim/device/common/divisor.h>
 #include <string.h>
 
 enum { VECTOR_BYTES = 16, MAX_PACK_BYTES = 64 };
@@ -89,6 +90,36 @@ static jp_status put_pointer(jpi_plan *plan, jpi_access access) {
     return put(plan, access.of, &data, sizeof data);
 }
 
+/* The members of a Tensor; see kernels_src/device/common/tensor.cuh. */
+static jp_status put_tensor(jpi_plan *plan, jpi_access access, const jp_layout *layout) {
+    struct {
+        jpi_divisor items;
+        uint64_t jump;
+    } wraps[JP_MAX_RANK - 1] = {0};
+    jpi_dimensions dimensions = jpi_collapse(layout, access.span.type);
+    int64_t items = 1;
+    for (int k = 1; k < dimensions.rank; k++) {
+        jpi_dimension faster = dimensions.of[k - 1];
+        wraps[k - 1].items = jpi_divisor_of(items *= faster.extent);
+        wraps[k - 1].jump = (uint64_t)(dimensions.of[k].stride - faster.extent * faster.stride);
+    }
+    if (!jpi_tensor_form_of(layout, access.span.type).is_dense)
+        access.flags &= ~(unsigned)JPI_WIDE;
+    JPI_TRY(put_pointer(plan, access));
+    JPI_TRY(put(plan, access.of, &access.span.stride, sizeof access.span.stride));
+    return put(plan, access.of, wraps, (size_t)jpi_max(dimensions.rank - 1, 1) * sizeof *wraps);
+}
+
+static jp_status put_column(jpi_plan *plan, jpi_access access, const jp_layout *layout) {
+    if (layout)
+        JPI_TRY(
+            jpi_lay_out(&access.span, layout, access.flags & JPI_AT_MOST ? 0 : access.span.count));
+    if (access.is_out_column)
+        JPI_TRY(jpi_check_writable(&access.span));
+    return jpi_tensor_form_of(layout, access.span.type).rank ? put_tensor(plan, access, layout)
+                                                             : put_pointer(plan, access);
+}
+
 static jp_status put_binding(jpi_plan *plan, jpi_ref operand, const jp_binding *binding,
                              int64_t count, unsigned flags) {
     const char *name = operand->field.name;
@@ -104,7 +135,13 @@ static jp_status put_binding(jpi_plan *plan, jpi_ref operand, const jp_binding *
         return jpi_fail(JP_ERROR_INVALID,
                         "%s: binding %s is a column, but this code has no position i to read it at",
                         name, binding->name);
-    return put_pointer(plan, (jpi_access){span, operand, flags});
+    bool is_out = binding->kind == JP_BINDING_OUT_COLUMN;
+    if (is_out && operand->field.role != JPI_ROLE_OUTPUT)
+        return jpi_fail(JP_ERROR_INVALID,
+                        "%s: binding %s is an out column, which only a computed output can have",
+                        name, binding->name);
+    return put_column(plan, (jpi_access){span, operand, flags, .is_out_column = is_out},
+                      binding->layout);
 }
 
 static jp_status put_code(jpi_plan *plan, jpi_ref operand, const jp_code *code, int64_t count,
@@ -122,14 +159,26 @@ static jp_status put_code(jpi_plan *plan, jpi_ref operand, const jp_code *code, 
 
 static jp_status put_strided(jpi_plan *plan, jpi_ref operand, const jpi_span *span,
                              unsigned flags) {
-    int64_t size = (int64_t)span->type->size;
-    if (operand->field.role == JPI_ROLE_OUTPUT && span->count > 1 && span->stride < size &&
-        span->stride > -size)
-        return jpi_fail(JP_ERROR_OVERLAP,
-                        "%s: its items of %" PRId64 " bytes overlap at a stride of %" PRId64,
-                        span->field, size, span->stride);
+    if (operand->field.role == JPI_ROLE_OUTPUT)
+        JPI_TRY(jpi_check_writable(span));
     JPI_TRY(put_pointer(plan, (jpi_access){*span, operand, flags & ~(unsigned)JPI_WIDE}));
     return put(plan, operand, &span->stride, sizeof span->stride);
+}
+
+/* A layout that collapses to one dimension gives one of the simpler kinds of view. */
+static jp_status put_laid_out(jpi_plan *plan, jpi_access access, const jp_layout *layout) {
+    jpi_field *field = &access.of->field;
+    JPI_TRY(jpi_lay_out(&access.span, layout, access.flags & JPI_AT_MOST ? 0 : access.span.count));
+    jpi_tensor_form form = jpi_tensor_form_of(layout, field->type);
+    if (form.rank <= 1) {
+        field->view_kind = form.rank ? JP_VIEW_STRIDED : JP_VIEW_ARRAY;
+        return form.rank ? put_strided(plan, access.of, &access.span, access.flags)
+                         : put_pointer(plan, access);
+    }
+    field->tensor = form;
+    if (field->role == JPI_ROLE_OUTPUT)
+        JPI_TRY(jpi_check_writable(&access.span));
+    return put_tensor(plan, access, layout);
 }
 
 static jp_status add_view(jpi_plan *plan, jpi_ref *added, const char *name, const jp_view *view,
@@ -154,6 +203,8 @@ static jp_status add_view(jpi_plan *plan, jpi_ref *added, const char *name, cons
     case JP_VIEW_STRIDED:
         span.stride = view->stride;
         return put_strided(plan, *added, &span, flags);
+    case JP_VIEW_TENSOR:
+        return put_laid_out(plan, (jpi_access){span, *added, flags}, view->layout);
     case JP_VIEW_VALUE:
         return role == JPI_ROLE_OUTPUT
                    ? jpi_fail(JP_ERROR_INVALID, "%s is an output, so it cannot be a JP_VALUE", name)

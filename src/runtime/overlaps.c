@@ -77,9 +77,10 @@ static bool has_count_on_device(const jpi_plan *plan) {
     return false;
 }
 
-/* The columns of an output's code are only read. */
+/* The other columns of an output's code are only read. */
 static bool writes(const jpi_access *access) {
-    return access->of->field.role == JPI_ROLE_OUTPUT && (access->is_table || !access->span.binding);
+    return access->of->field.role == JPI_ROLE_OUTPUT &&
+           (access->is_table || access->is_out_column || !access->span.binding);
 }
 
 /* A table's length is unknown, so only its first item is certain, and only against an array on the

@@ -24,6 +24,7 @@ typedef struct jpi_access {
     jpi_operand *of;
     unsigned flags;
     bool is_table; /* so the span is only its start */
+    bool is_out_column;
 } jpi_access;
 
 typedef struct jpi_step {

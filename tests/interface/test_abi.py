@@ -30,7 +30,7 @@ def members(body):
             continue
         base, declarators = re.fullmatch(r"((?:const )?(?:struct )?\w+) (.*)", declaration).groups()
         for declarator in declarators.split(", "):
-            yield re.search(r"(\w+)(\[\d+\])?$", declarator)[1], f"{base} {declarator}"
+            yield re.search(r"(\w+)(\[\w+\])?$", declarator)[1], f"{base} {declarator}"
 
 
 def interface():

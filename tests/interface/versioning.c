@@ -72,10 +72,9 @@ TEST(reserved_words_and_unknown_kinds_are_too_new, SANITIZE) {
     const struct {
         void *field;
         const char *name;
-    } fields[] = {{&args.in.reserved[0], "in"}, {&args.out.reserved[2], "out"},
-                  {&args.in.kind, "kind"},      {&op.reserved[1], "op"},
-                  {&op.flags, "flag"},          {&binding.reserved[2], "op"},
-                  {&binding.kind, "kind"},      {&type.reserved[0], "op"}};
+    } fields[] = {{&args.in.reserved, "in"}, {&args.out.reserved, "out"}, {&args.in.kind, "kind"},
+                  {&op.reserved[1], "op"},   {&op.flags, "flag"},         {&binding.reserved, "op"},
+                  {&binding.kind, "kind"},   {&type.reserved[0], "op"}};
     /* A kernel that is already in memory must not let the field slip by. */
     OK(jp_reduce(q, &args));
     FOR_EACH_ROUND (k, LENGTH(fields)) {

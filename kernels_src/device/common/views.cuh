@@ -252,7 +252,9 @@ struct ComputedOutput {
 
     template <class V>
     JP_DEVICE void put(int64_t i, const V &value) const {
-        code.run(code.template fetch<1>(i), 0, convert<T>(value), i);
+        auto columns = code.template fetch<1>(i);
+        code.run(columns, 0, convert<T>(value), i);
+        code.flush(columns, i);
     }
 
     template <class P>
@@ -261,6 +263,7 @@ struct ComputedOutput {
         JP_UNROLL
         for (int k = 0; k < P::size; k++)
             code.run(columns, k, convert<T>(pack[k]), i + k);
+        code.flush(columns, i);
     }
 };
 

@@ -93,6 +93,8 @@ template <class Output, class... Inputs>
 JP_DEVICE bool writes_over(const Output &output, const Inputs &...inputs) {
     if constexpr (requires { output.data; })
         return (reads_from(inputs, output.data) || ...);
+    else if constexpr (requires { output.code; })
+        return decltype(output.code)::has_out_columns;
     else
         return false;
 }
