@@ -98,6 +98,19 @@ JP_DEVICE Word dot_of_bytes(Word a, Word b, Word sum) {
     return __dp4a(a, b, sum);
 }
 
+// The bits of a float, with those of +0 for -0 and 0x7FFFFFFF for any NaN, as the adder leaves them.
+JP_DEVICE uint32_t canonical_bits(float value) {
+    asm("add.rn.f32 %0, %0, 0f00000000;" : "+f"(value));
+    return __float_as_uint(value);
+}
+
+// A number that no input can foresee. On the host it is 0, so that a run there can be repeated.
+JP_DEVICE uint32_t random_seed() {
+    uint32_t cycles;
+    asm volatile("mov.u32 %0, %%clock;" : "=r"(cycles));
+    return cycles;
+}
+
 // Conversions of IEEE half precision, rounded to nearest even.
 JP_DEVICE float f16_to_float(uint16_t bits) {
     float value;

@@ -66,6 +66,15 @@ JP_DEVICE Word dot_of_bytes(Word a, Word b, Word sum) {
     return __dp4a(a, b, sum);
 }
 
+JP_DEVICE uint32_t canonical_bits(float value) {
+    uint32_t bits = __float_as_uint(value), magnitude = bits & 0x7FFFFFFF;
+    return magnitude > 0x7F800000 ? 0x7FFFFFFF : magnitude ? bits : 0;
+}
+
+JP_DEVICE uint32_t random_seed() {
+    return 0;
+}
+
 JP_DEVICE float f16_to_float(uint16_t bits) {
     uint32_t sign = uint32_t(bits & 0x8000) << 16;
     uint32_t magnitude = bits & 0x7FFF;

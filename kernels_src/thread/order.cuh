@@ -39,11 +39,11 @@ JP_DEVICE detail::Unsigned<sizeof(T)> ordered_bits(const T &key) {
     using Bits = detail::Unsigned<sizeof(T)>;
     constexpr int top = 8 * sizeof(T) - 1;
     constexpr Bits sign = Bits(1) << top;
-    if constexpr (detail::is_float<T>) {
-        constexpr int fraction = sizeof(T) == 8         ? 52
-                                 : sizeof(T) == 4       ? 23
-                                 : detail::same<T, f16> ? 10
-                                                        : 7;
+    if constexpr (detail::is_one_of<T, float, bf16>) {
+        uint32_t bits = detail::canonical_bits(float(key));
+        return Bits((bits ^ (uint32_t(int32_t(bits) >> 31) | 0x80000000)) >> (31 - top));
+    } else if constexpr (detail::is_float<T>) {
+        constexpr int fraction = sizeof(T) == 8 ? 52 : 10;
         constexpr Bits infinity = (sign - 1) >> fraction << fraction;
         Bits bits = detail::bits_as<Bits>(key), magnitude = Bits(bits & (sign - 1));
         return magnitude > infinity ? Bits(-1) : bits > sign ? Bits(~bits) : Bits(bits | sign);

@@ -10,6 +10,7 @@
       "keys_a or keys_b is not sorted in the given order, near item %lld of their merge")          \
     X(NOTHING_TO_FOLD, "result %lld has no items, and the operator has no identity; give `init`")  \
     X(NOTHING_TO_COMPARE, "result %lld has no items, so it has no least or greatest")              \
+    X(RANK_OUTSIDE, "ranks: one is out of range for segment %lld, which has too few items")        \
     X(EDGES_FALL, "edges: bin %lld ends before it begins, or has a NaN as an edge")                \
     X(BOUNDS_FALL, "lower and upper: bin %lld has bounds that fall or are not finite")             \
     X(COLUMN_OUTSIDE, "indices: the column %lld is not within [0, columns)")
