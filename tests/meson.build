@@ -19,6 +19,7 @@ test_files = [
   'interface/views.c',
   'primitives/adjacent_difference.c',
   'primitives/by_key.c',
+  'primitives/comm.c',
   'primitives/copy_batched.c',
   'primitives/copy_strided.c',
   'primitives/extrema.c',
@@ -69,6 +70,7 @@ support = static_library('test_support', files(
   'support/picks.c',
   'support/pieces.c',
   'support/radix.c',
+  'support/ranks.c',
   'support/sizes.c',
   'support/trace.c',
 ), c_args: test_cache_flag, dependencies: [support_deps, cuda_headers])

@@ -88,7 +88,8 @@ enum {
     JP_ERROR_DEVICE = 17,        /* the driver, or a kernel, reported a failure */
     JP_ERROR_UNSUPPORTED = 18,   /* not on this back end, or not while a graph is captured */
     JP_ERROR_FORKED = 19,        /* the context, or CUDA, was set up before a fork() */
-    JP_ERROR_DATA = 20           /* an earlier call met bad data on the device; see jp_wait */
+    JP_ERROR_DATA = 20,          /* an earlier call met bad data on the device; see jp_wait */
+    JP_ERROR_COMM = 21           /* a collective of a jp_comm failed */
 };
 
 /* The message of this thread's latest failure, which names the argument and the cause, or "" if

@@ -2,6 +2,7 @@
 #ifndef JITPRIM_HISTOGRAM_H
 #define JITPRIM_HISTOGRAM_H
 
+#include "comm.h"
 #include "queue.h"
 #include "views.h"
 
@@ -61,6 +62,7 @@ typedef struct jp_histogram_args {
     uint32_t closed;        /* non-zero: the last bin also holds its upper end, as in NumPy */
     int64_t width;          /* optional: the pixels in a row */
     int64_t pitch;          /* with `width`: the samples from one row's start to the next */
+    const jp_comm *comm;    /* optional: the input is spread over ranks; see comm.h */
 } jp_histogram_args;
 
 JP_API jp_status jp_histogram(jp_queue *queue, const jp_histogram_args *args);

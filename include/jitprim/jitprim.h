@@ -8,6 +8,7 @@
  * Asynchronous   All work goes on the queue's stream. No primitive waits for the device or reads
  *                from it, and each can be captured in a CUDA graph and replayed on new data. The
  *                driver may wait when it first loads a kernel, which jp_prepare does earlier.
+ *                Exempt: a call over several ranks; see comm.h.
  * Counts         `n` is the number of items. With `n_device` set (a view of one 32- or 64-bit
  *                integer) the count is read on the device and clamped to [0, n].
  * Repeatable     The same arguments and values give the same bits on every run, on one GPU model
@@ -40,6 +41,7 @@
 
 #include "base.h"
 #include "code.h"
+#include "comm.h"
 #include "context.h"
 #include "queue.h"
 #include "segments.h"

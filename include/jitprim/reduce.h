@@ -2,6 +2,7 @@
 #ifndef JITPRIM_REDUCE_H
 #define JITPRIM_REDUCE_H
 
+#include "comm.h"
 #include "queue.h"
 #include "segments.h"
 
@@ -33,6 +34,7 @@ typedef struct jp_reduce_args {
     /* Non-zero: a result that would be left alone, for want of items, an initial value and an
      * identity, is bad data instead; see jp_wait. */
     uint32_t require_results;
+    const jp_comm *comm; /* optional: the input is spread over ranks; see comm.h */
 } jp_reduce_args;
 
 JP_API jp_status jp_reduce(jp_queue *queue, const jp_reduce_args *args);
@@ -59,6 +61,7 @@ typedef struct jp_extrema_args {
     uint32_t last_max; /* non-zero: of greatest items that tie, the last wins */
     /* Non-zero: a `min` or `max` that would be left as it was is bad data instead; see jp_wait. */
     uint32_t require_results;
+    const jp_comm *comm; /* optional: the input is spread over ranks; see comm.h */
 } jp_extrema_args;
 
 JP_API jp_status jp_extrema(jp_queue *queue, const jp_extrema_args *args);

@@ -2,6 +2,7 @@
 #ifndef JITPRIM_SCAN_H
 #define JITPRIM_SCAN_H
 
+#include "comm.h"
 #include "queue.h"
 #include "segments.h"
 
@@ -40,6 +41,7 @@ typedef struct jp_scan_args {
     jp_view total;      /* optional output: the fold of all; it may be where `init` is */
     uint32_t exclusive;
     uint32_t reserved;
+    const jp_comm *comm; /* optional: the input is spread over ranks; see comm.h */
 } jp_scan_args;
 
 JP_API jp_status jp_scan(jp_queue *queue, const jp_scan_args *args);

@@ -2,6 +2,7 @@
 #ifndef JITPRIM_SORT_H
 #define JITPRIM_SORT_H
 
+#include "comm.h"
 #include "queue.h"
 #include "segments.h"
 #include "views.h"
@@ -70,6 +71,7 @@ typedef struct jp_sort_args {
     const jp_bit_range *bits;    /* optional: only these are compared; not with `less` */
     uint32_t descending;         /* non-zero reverses the order, whichever way it is given */
     uint32_t reserved;
+    const jp_comm *comm; /* optional: the input is spread over ranks; see comm.h */
 } jp_sort_args;
 
 JP_API jp_status jp_sort(jp_queue *queue, const jp_sort_args *args);

@@ -42,6 +42,7 @@ typedef struct jp_top_k_args {
     uint32_t descending;
     /* Non-zero: the same items in any order, which is faster and may differ from run to run. */
     uint32_t unordered;
+    const jp_comm *comm; /* optional: the input is spread over ranks; see comm.h */
 } jp_top_k_args;
 
 JP_API jp_status jp_top_k(jp_queue *queue, const jp_top_k_args *args);

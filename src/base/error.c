@@ -46,6 +46,7 @@ const char *jp_status_name(jp_status status) {
         NAME(JP_ERROR_UNSUPPORTED),
         NAME(JP_ERROR_FORKED),
         NAME(JP_ERROR_DATA),
+        NAME(JP_ERROR_COMM),
     };
 #undef NAME
     return status >= 0 && (size_t)status < JPI_LENGTH(names) ? names[status] : "unknown status";

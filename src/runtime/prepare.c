@@ -71,6 +71,8 @@ jp_status jp_prepare(jp_context *context, const void *args, jp_prepare_info *inf
         return jpi_fail(jpi_kind_of(args) ? JP_ERROR_TOO_NEW : JP_ERROR_INVALID,
                         "jp_prepare: args.kind is %u, which is no primitive of jitprim %s",
                         jpi_kind_of(args), jp_version());
+    if (jpi_comm_of(wanted.primitive, args))
+        return jpi_prepare_across(context, wanted.primitive, args, info);
     void *previous;
     JPI_TRY(jpi_context_enter(context, &previous));
     jp_prepare_info found = {.compiles = 0};

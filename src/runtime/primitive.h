@@ -4,6 +4,7 @@
 
 #include "runtime/plan.h"
 
+#include <jitprim/comm.h>
 #include <jitprim/queue.h>
 
 typedef struct jpi_primitive {
@@ -28,6 +29,16 @@ typedef struct jpi_primitive {
 
 /* Plans the call, fetches its kernels, and only then launches any. */
 jp_status jpi_run(jp_queue *queue, const jpi_primitive *primitive, const void *args);
+
+/* Does all of that but launch, so that the same call cannot then be refused. */
+jp_status jpi_dry_run(jp_queue *queue, const void *args);
+
+/* A call whose args have a `comm` gets no plan. primitives/comm/ defines these, and makes ordinary
+ * calls in its place. */
+const jp_comm *jpi_comm_of(const jpi_primitive *primitive, const void *args);
+jp_status jpi_run_across(jp_queue *queue, const jpi_primitive *primitive, const void *args);
+jp_status jpi_prepare_across(jp_context *context, const jpi_primitive *primitive, const void *args,
+                             jp_prepare_info *info);
 
 /* NULL if there is none of that kind. */
 const jpi_primitive *jpi_find_primitive(uint64_t kind);

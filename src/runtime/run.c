@@ -60,7 +60,8 @@ static jp_status run_step(jp_queue *queue, const jpi_step *step, const jpi_kerne
     return device->backend->launch(device, queue->stream, jpi_kernel_function(kernel), &launch);
 }
 
-static jp_status run(jp_queue *queue, const jpi_primitive *primitive, const void *args) {
+static jp_status run(jp_queue *queue, const jpi_primitive *primitive, const void *args,
+                     bool launches) {
     jpi_plan *plan = queue->plan;
     jpi_buffer none = {0},
                scratch = queue->lent_scratch.memory ? queue->lent_scratch : queue->scratch;
@@ -79,7 +80,7 @@ static jp_status run(jp_queue *queue, const jpi_primitive *primitive, const void
     if (status == JP_OK)
         status = find_memory(queue, primitive, args);
     for (uint32_t k = 0; k < steps; k++) {
-        if (status == JP_OK)
+        if (status == JP_OK && launches)
             status = run_step(queue, &plan->steps[k], found.kernels[k]);
         if (found.kernels[k])
             jpi_jit_release(found.kernels[k], status == JP_OK && queue->capturing);
@@ -88,10 +89,20 @@ static jp_status run(jp_queue *queue, const jpi_primitive *primitive, const void
 }
 
 jp_status jpi_run(jp_queue *queue, const jpi_primitive *primitive, const void *args) {
+    if (jpi_comm_of(primitive, args))
+        return jpi_run_across(queue, primitive, args);
     if (!queue)
         return jpi_fail(JP_ERROR_NULL, "%s: queue is NULL", primitive->name);
     JPI_TRY(jpi_queue_enter(queue, primitive->name));
-    jp_status status = run(queue, primitive, args);
+    jp_status status = run(queue, primitive, args, true);
     jpi_queue_leave(queue);
     return jpi_name_failure(primitive, status);
+}
+
+jp_status jpi_dry_run(jp_queue *queue, const void *args) {
+    const jpi_primitive *primitive = jpi_find_primitive(jpi_kind_of(args));
+    JPI_TRY(jpi_queue_enter(queue, primitive->name));
+    jp_status status = run(queue, primitive, args, false);
+    jpi_queue_leave(queue);
+    return status;
 }

@@ -20,11 +20,15 @@ subdir('mock')
 
 mpirun = find_program('mpirun.openmpi', 'mpirun', required: false)
 if mpi.found() and mpirun.found()
+  mpi_ranks = executable('mpi_ranks', 'mpi_ranks.c', dependencies: [test_support, mpi])
   mpi_args = ['-DMPIRUN_PATH="@0@"'.format(mpirun.full_path()),
+              '-DMPI_RANKS_PATH="@0@"'.format(mpi_ranks.full_path()),
               '-DMPI_SORT_PATH="@0@"'.format(mpi_sort.full_path())]
-  test('embedding_mpi',
-       executable('test_embedding_mpi', 'mpi.c', c_args: mpi_args, dependencies: harness),
-       depends: [mpi_sort, jitprim_command], suite: 'embedding', timeout: 600)
+  mpi_jobs = executable('test_embedding_mpi', 'mpi.c', c_args: mpi_args, dependencies: harness)
+  test('embedding_mpi', mpi_jobs, depends: [mpi_ranks, mpi_sort, jitprim_command], env: test_env,
+       suite: 'embedding', timeout: 600)
+  test('embedding_mpi_huge', mpi_jobs, args: '--huge', depends: mpi_ranks, suite: 'huge',
+       timeout: 600, is_parallel: false)
 else
   test('embedding_mpi', find_program('sh'), suite: 'embedding',
        args: ['-c', 'echo "These tests need Open MPI."; exit 77'])

@@ -1,4 +1,4 @@
-/* The example that sorts across MPI ranks, against a serial stable sort and scan. */
+/* Jobs under mpirun: the tests of mpi_ranks.c, and the example against a serial sort and scan. */
 #include "cache/harness.h"
 
 #include <net/if.h>
@@ -8,7 +8,7 @@
 
 enum { MAX_RANKS = 4 };
 
-/* The first test starts it cold, and the others gain from that. */
+/* The example's. Its first test starts it cold, and the others gain from that. */
 #define MPI_CACHE SCRATCH_DIR "/mpi-cache"
 
 typedef struct Item {
@@ -33,10 +33,6 @@ static uint64_t skewed_key(int64_t i) {
     return random_between(0, 9) < 7 ? 7 : random_bits() >> random_between(0, 63);
 }
 
-static uint64_t falling_key(int64_t i) {
-    return UINT64_MAX - (uint64_t)i / 3;
-}
-
 /* mpirun listens on every interface, whichever it is told to use. Where the system allows it, this
  * process and its children get a network that has only loopback. */
 static void leave_the_network(void) {
@@ -49,11 +45,13 @@ static void leave_the_network(void) {
 }
 
 /* The ranks meet in shared memory and on the loopback interface, and may outnumber the cores. */
-static Process *start_job(int ranks, const char *folder) {
+static Process *start_job(int ranks, const char *program, const char *first, const char *second) {
     static const char *const settings[][2] = {
         {"JITPRIM_CACHE_DIR", MPI_CACHE},
         {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
         {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
+        {"CMOCKA_TEST_ABORT", "1"}, /* or the other ranks would wait for one that failed */
+        {"OMPI_MCA_mpi_yield_when_idle", "1"},
         {"OMPI_MCA_pml", "ob1"},
         {"OMPI_MCA_btl", "self,vader"},
         {"OMPI_MCA_btl_vader_single_copy_mechanism", "none"}, /* containers forbid the others */
@@ -65,7 +63,20 @@ static Process *start_job(int ranks, const char *folder) {
     leave_the_network();
     const char *mpirun = getenv("TEST_MPIRUN") ? getenv("TEST_MPIRUN") : MPIRUN_PATH;
     return START(mpirun, "--oversubscribe", "--bind-to", "none", "-n", format_text("%d", ranks),
-                 MPI_SORT_PATH, format_text("%s/in", folder), format_text("%s/out", folder));
+                 program, first, second);
+}
+
+TEST(four_ranks_get_what_one_process_does, NO_QUEUE) {
+    FINISH(start_job(4, MPI_RANKS_PATH, NULL, NULL), 0);
+}
+
+TEST(two_ranks_exchange_gigabytes, NO_QUEUE | PAST_32_BITS) {
+    FINISH(start_job(2, MPI_RANKS_PATH, "--huge", NULL), 0);
+}
+
+static Process *start_example(int ranks, const char *folder) {
+    return start_job(ranks, MPI_SORT_PATH, format_text("%s/in", folder),
+                     format_text("%s/out", folder));
 }
 
 static int by_key_then_address(const void *left, const void *right) {
@@ -96,18 +107,16 @@ static const char *expect_sorted(Input input) {
     for (int r = 0; r < input.ranks; at += input.counts[r++])
         write_file(format_text("%s/in.%d", folder, r), items + at, input.counts[r] * sizeof *items);
 
-    const char *printed = FINISH(start_job(input.ranks, folder), 0)->out;
+    const char *printed = FINISH(start_example(input.ranks, folder), 0)->out;
     const Item *expected = sorted_and_scanned(items, n);
     at = 0;
     for (int r = 0; r < input.ranks; r++) {
         describe_case("rank %d", r);
         Bytes out = read_file(format_text("%s/out.%d", folder, r));
-        int64_t count = (int64_t)(out.size / sizeof *items), even = n / input.ranks;
-        assert_true(count <= even + even / 10 + 1 && count <= n - at);
+        assert_int_equal(out.size, input.counts[r] * sizeof *items);
         assert_true(memcmp(out.data, expected + at, out.size) == 0);
-        at += count;
+        at += input.counts[r];
     }
-    assert_int_equal(at, n);
     return printed;
 }
 
@@ -128,22 +137,13 @@ TEST(four_ranks_sort_random_keys_and_fill_one_cache, NO_QUEUE) {
     }
 }
 
-TEST(skewed_keys_and_an_empty_rank_give_even_shares, NO_QUEUE) {
-    expect_sorted((Input){4, {2 * share(), 0, share(), share() / 2}, skewed_key});
-}
-
-TEST(three_ranks_share_what_one_had, NO_QUEUE) {
-    expect_sorted((Input){3, {0, 0, 3 * share()}, falling_key});
-}
-
-TEST(ranks_may_outnumber_the_items, NO_QUEUE) {
-    expect_sorted((Input){4, {0, 2, 0, 0}, falling_key});
-    expect_sorted((Input){2, {0, 0}, random_key});
+TEST(skewed_keys_and_an_empty_rank, NO_QUEUE) {
+    expect_sorted((Input){3, {share(), 0, share() / 2}, skewed_key});
 }
 
 TEST(a_bad_file_on_one_rank_ends_the_job, NO_QUEUE) {
     char *folder = new_folder();
     write_text(format_text("%s/in.0", folder), "");
     write_text(format_text("%s/in.1", folder), "no item");
-    EXPECT_TEXT(FINISH(start_job(2, folder), 1)->err, "in.1 must hold");
+    EXPECT_TEXT(FINISH(start_example(2, folder), 1)->err, "in.1 must hold");
 }

@@ -87,6 +87,7 @@ class Installed(unittest.TestCase):
     def test_each_header_compiles_alone_with_no_padding(self):
         headers = sorted((self.prefix / "include/jitprim").glob("*.h"))
         self.assertIn("jitprim.h", [header.name for header in headers])
+        headers.remove(self.prefix / "include/jitprim/mpi.h")  # needs an MPI; see tests/embedding
         for compiler in (C11, CXX17):
             run(*compiler, "-Wpadded", "-fsyntax-only", *headers)
 
