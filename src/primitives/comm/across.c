@@ -43,14 +43,26 @@ static jp_status read_comm(jp_comm *comm, const jp_comm *given, bool is_used) {
     return JP_OK;
 }
 
+static jp_status read_without_comm(any_args *args, const jpi_primitive *primitive,
+                                   const void *given) {
+    JPI_TRY(jpi_read_versioned(args, primitive->args_bytes, given, "args"));
+    memset((char *)args + collectives[primitive->kind].comm_offset, 0, sizeof(void *));
+    return JP_OK;
+}
+
+/* Any other primitive spends little on its second stage, but a sort would sort twice. */
+static bool is_ordinary(const jpi_team *team, const jpi_primitive *primitive, const void *given,
+                        any_args *args) {
+    return team->comm.ranks == 1 && primitive->kind == JP_KIND_sort &&
+           read_without_comm(args, primitive, given) == JP_OK && !args->sort.segments;
+}
+
 /* The args are checked as those of an ordinary call, so that messages name the caller's fields. */
 static jp_status check_and_run(jpi_team *team, const jpi_primitive *primitive, const void *given) {
-    const collective *chosen = &collectives[primitive->kind];
     any_args args;
-    JPI_TRY(jpi_read_versioned(&args, primitive->args_bytes, given, "args"));
-    memset((char *)&args + chosen->comm_offset, 0, sizeof(void *));
+    JPI_TRY(read_without_comm(&args, primitive, given));
     JPI_TRY(jpi_make_plan(team->plan, primitive, &args));
-    return chosen->run(team, &args);
+    return collectives[primitive->kind].run(team, &args);
 }
 
 static jp_status with_plan(jpi_team *team, jp_context *context, const jpi_primitive *primitive,
@@ -86,6 +98,9 @@ jp_status jpi_run_across(jp_queue *queue, const jpi_primitive *primitive, const 
     jp_status status = read_comm(&team.comm, jpi_comm_of(primitive, args), true);
     if (status != JP_OK)
         return jpi_name_failure(primitive, status);
+    any_args alone;
+    if (is_ordinary(&team, primitive, args, &alone))
+        return jpi_run(queue, primitive, &alone);
     status = check_queue(queue, primitive->name);
     if (status == JP_OK)
         status = with_plan(&team, queue->context, primitive, args);
@@ -99,6 +114,9 @@ jp_status jpi_prepare_across(jp_context *context, const jpi_primitive *primitive
     jpi_team team = {.kind = primitive->kind};
     JPI_TRY(jpi_check_context(context));
     jp_status status = read_comm(&team.comm, jpi_comm_of(primitive, args), false);
+    any_args alone;
+    if (status == JP_OK && is_ordinary(&team, primitive, args, &alone))
+        return jp_prepare(context, &alone, info);
     if (status == JP_OK)
         status = with_plan(&team, context, primitive, args);
     jpi_free_buffers(&team);

@@ -6,10 +6,6 @@
 jp_status jpi_sort_across(jpi_team *team, void *given) {
     jp_sort_args *args = given;
     JPI_TRY(jpi_refuse_with_comm(args->segments, "segments"));
-    if (team->comm.ranks == 1) {
-        team->has_ended = true;
-        return jpi_call_locally(team, args);
-    }
     JPI_MEET(team, args, JPI_SAME_TYPE(keys), JPI_SAME_TYPE(values), JPI_SAME_TYPE(indices),
              JPI_SAME_CODE(less), jpi_order_term(args->fields, args->bits),
              JPI_SAME_FLAG(descending));
