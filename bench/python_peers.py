@@ -28,9 +28,13 @@ assert out.item() == 1 << 20
 print(time.perf_counter() - start)
 """
 FIRST_CALLS = {
-    "jitprim": "jitprim.reduce(x, 'b + a', out=out)",
-    "cuda.compute": "cuda.compute.reduce_into(d_in=x, d_out=out, op=cuda.compute.OpKind.PLUS, "
-    "num_items=len(x), h_init=numpy.zeros(1, 'int32'))",
+    "a string": ("jitprim", "jitprim.reduce(x, 'b + a', out=out)"),
+    "a lambda": ("jitprim", "jitprim.reduce(x, lambda a, b: a + b if a else b, out=out)"),
+    "cuda.compute": (
+        "cuda.compute",
+        "cuda.compute.reduce_into(d_in=x, d_out=out, op=cuda.compute.OpKind.PLUS, "
+        "num_items=len(x), h_init=numpy.zeros(1, 'int32'))",
+    ),
 }
 
 
@@ -82,43 +86,78 @@ def compare_throughput(log2_n: int) -> None:
 
 
 def compare_warm_calls() -> None:
-    x = torch.rand(1000, device="cuda")
-    y, out = cupy.asarray(x), torch.empty_like(x)
-    rows: dict[str, Work] = {
-        "torch.cumsum(x, out=out)": lambda: torch.cumsum(x, 0, out=out),
-        "reduce(x)": lambda: jitprim.reduce(x),
-        "scan(x)": lambda: jitprim.scan(x),
-        "scan(x, out=out)": lambda: jitprim.scan(x, out=out),
-        "scan(x) of a CuPy array": lambda: jitprim.scan(y),
-        "scan(x, 'a + b * k', k=1.0)": lambda: jitprim.scan(x, "a + b * k", k=1.0),
-        "sort(x)": lambda: jitprim.sort(x),
+    x, scale = torch.rand(1000, device="cuda"), 1.0
+    y, total, running = cupy.asarray(x), x.sum(), x.cumsum(0)
+    where, best = x.argmax(), tuple(x.topk(10))
+    rows: dict[str, tuple[Work, ...]] = {
+        "sum": (
+            lambda: jitprim.reduce(x),
+            lambda: torch.sum(x),
+            lambda: jitprim.reduce(x, out=total),
+            lambda: torch.sum(x, 0, out=total),
+        ),
+        "scan": (
+            lambda: jitprim.scan(x),
+            lambda: torch.cumsum(x, 0),
+            lambda: jitprim.scan(x, out=running),
+            lambda: torch.cumsum(x, 0, out=running),
+        ),
+        "argmax": (
+            lambda: jitprim.argmax(x),
+            lambda: torch.argmax(x),
+            lambda: jitprim.argmax(x, out=where),
+            lambda: torch.argmax(x, out=where),
+        ),
+        "top 10": (
+            lambda: jitprim.top_k(x, 10),
+            lambda: torch.topk(x, 10),
+            lambda: jitprim.top_k(x, 10, out=best),
+            lambda: torch.topk(x, 10, out=best),
+        ),
+        "sort": (lambda: jitprim.sort(x), lambda: torch.sort(x)),
+        "scan of a CuPy array": (lambda: jitprim.scan(y), lambda: cupy.cumsum(y)),
+        "scan by a string": (lambda: jitprim.scan(x, "b + a"),),
+        "scan by a string with a binding": (lambda: jitprim.scan(x, "a + b * k", k=scale),),
+        "scan by a lambda with a capture": (lambda: jitprim.scan(x, lambda a, b: a + b * scale),),
     }
-    print("warm call, host time in us, launches included")
-    for name, work in rows.items():
-        print(f"  {name:38} {host_microseconds(work):6.1f}")
+    print("warm call of 1000 float32, host time in us: jitprim, its peer, and both with out=")
+    for name, works in rows.items():
+        print(f"  {name:32}", *(f"{host_microseconds(work):6.1f}" for work in works))
+    lengths = [x[:n] for n in range(500, 1000)]
+    start = time.perf_counter()
+    for part in lengths:
+        jitprim.scan(part)
+    print(
+        f"  {'scan of a new length':32} {(time.perf_counter() - start) / len(lengths) * 1e6:6.1f}"
+    )
 
 
 def compare_first_calls() -> None:
     print("first reduce of a process, in s: with an empty cache, and again")
-    for module, call in FIRST_CALLS.items():
+    for name, (module, call) in FIRST_CALLS.items():
         if not importlib.util.find_spec(module):
-            print(f"  {module:14} skipped: not installed")
+            print(f"  {name:14} skipped: not installed")
             continue
         command = [sys.executable, "-c", FIRST_CALL.format(module=module, call=call)]
         with tempfile.TemporaryDirectory() as cache:
             settings = {**os.environ, "JITPRIM_CACHE_DIR": cache, "CUDA_CACHE_PATH": cache}
             times = [float(subprocess.check_output(command, env=settings)) for _ in range(2)]
-        print(f"  {module:14} {times[0]:7.3f} {times[1]:7.3f}")
+        print(f"  {name:14} {times[0]:7.3f} {times[1]:7.3f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--log2-n", type=int, default=26)
-    log2_n = parser.parse_args().log2_n
+    parts: dict[str, Callable[[int], None]] = {
+        "warm": lambda _: compare_warm_calls(),
+        "throughput": compare_throughput,
+        "first": lambda _: compare_first_calls(),
+    }
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    options = parser.parse_args()
     print(torch.cuda.get_device_name())
-    compare_warm_calls()
-    compare_throughput(log2_n)
-    compare_first_calls()
+    for part in options.only:
+        parts[part](options.log2_n)
 
 
 if __name__ == "__main__":

@@ -155,4 +155,4 @@ foreach file : ['jitprim-config.cmake', 'jitprim-config-version.cmake']
   })
 endforeach
 
-subdir('python/jitprim')
+subdir('python')

@@ -1,4 +1,4 @@
-if get_option('b_sanitize') == 'none'
+if has_python and get_option('b_sanitize') == 'none'
   test('docs', python, args: ['-B', '-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider',
                               files('test_samples.py'), '-o', 'pythonpath=' + python_path],
        env: {'PYTHONPATH': meson.project_source_root() / '.deps/python', 'TOOLKIT': cuda_root,

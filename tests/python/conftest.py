@@ -82,6 +82,27 @@ def jax():
     return framework("jax")
 
 
+@pytest.fixture
+def resident(torch):
+    """A device whose tensors are used where they are, as on a GPU.
+
+    With no GPU, the cpu back end stands in for one. Its memory is the host's.
+    """
+    if ON_GPU:
+        if not torch.cuda.is_available():
+            pytest.skip("needs a build of PyTorch with CUDA")
+        yield "cuda"
+        return
+    library = jitprim._arrays.library_of(torch.empty(0))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(library, "device", lambda tensor: 0)
+        patch.setattr(library, "raw_stream", lambda device: 0)
+        patch.setattr(jitprim._core, "wait_for", lambda device: None)
+        patch.setitem(jitprim._runtime._contexts, 0, jitprim._runtime.context(-1))
+        yield "cpu"
+    jitprim.free_scratch()
+
+
 @pytest.fixture(scope="session", params=["numpy", "torch", "cupy"])
 def kind(request):
     if request.param == "numpy":

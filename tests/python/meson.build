@@ -1,5 +1,5 @@
 # Python cannot load a sanitized library.
-if get_option('b_sanitize') == 'none'
+if has_python and get_option('b_sanitize') == 'none'
   python_env = environment({'JITPRIM_CACHE_DIR': fs.parent(meson.current_build_dir()) / 'kernel-cache'})
   python_env.prepend('PYTHONPATH', python_path)
   test('python', find_program('run'), args: ['-q', '-rs', meson.current_source_dir()],

@@ -1,62 +1,38 @@
 """Arrays of unknown libraries, on two made-up GPUs: the cpu back end, with a mock driver."""
 
 import gc
+import sys
 import threading
 
 import jitprim
 import numpy as np
 import pytest
 from conftest import ON_GPU
-from jitprim import _driver, _runtime
+from jitprim import _core, _runtime
 
 pytestmark = pytest.mark.skipif(ON_GPU, reason="needs the cpu back end")
-INVALID_CONTEXT = 201
 
 
 class Driver:
     def __init__(self):
-        self.contexts, self.waits, self.homes, self.managed = [], [], {}, set()
-        self.failure = 0
+        self.waits, self.homes, self.managed = [], {}, set()
 
-    def cuDeviceGet(self, device, ordinal):
-        device._obj.value = ordinal
+    def wait_for(self, device, stream=None):
+        self.waits.append((device, stream))
 
-    def cuDevicePrimaryCtxRetain(self, context, device):
-        context._obj.value = 100 + device.value
-
-    def cuDevicePrimaryCtxRelease_v2(self, device):
-        pass
-
-    def cuCtxPushCurrent_v2(self, context):
-        self.contexts.append(context.value - 100)
-
-    def cuCtxPopCurrent_v2(self, context):
-        self.contexts.pop()
-
-    def cuCtxSynchronize(self):
-        return self.cuStreamSynchronize(None)
-
-    def cuStreamSynchronize(self, stream):
-        if not self.contexts:
-            return INVALID_CONTEXT
-        self.waits.append((self.contexts[-1], stream and stream.value))
-        return self.failure
-
-    def cuPointerGetAttribute(self, found, which, address):
-        is_managed = address.value in self.managed
-        found._obj.value = self.homes[address.value] if which == 9 else is_managed
+    def locate(self, address):
+        return self.homes[address], address in self.managed
 
 
 @pytest.fixture
 def driver(monkeypatch):
     driver, context = Driver(), _runtime.context(_runtime.HOST)
-    monkeypatch.setattr(_driver, "_library", lambda: driver)
+    monkeypatch.setattr(_core, "wait_for", driver.wait_for)
+    monkeypatch.setattr(_core, "locate", driver.locate)
     monkeypatch.setattr(_runtime, "_contexts", {**_runtime._contexts, 0: context, 1: context})
     yield driver
-    driver.failure = 0
     gc.collect()
     jitprim.free_scratch()
-    assert not driver.contexts
 
 
 @pytest.fixture
@@ -119,7 +95,7 @@ def test_overlapping_tables_are_copied_on_the_device(on):
     assert a.items.tolist() == list(range(3001))
 
 
-def test_waits_are_in_the_context_of_the_array(driver, on):
+def test_waits_are_for_the_gpu_of_the_array(driver, on):
     results = []
     thread = threading.Thread(
         target=lambda: results.append(jitprim.reduce(on(1, [1, 2], stream=1)))
@@ -132,12 +108,24 @@ def test_waits_are_in_the_context_of_the_array(driver, on):
     assert driver.waits == [(1, 1), (1, None)]
 
 
-def test_a_failed_wait_is_raised(driver, on):
-    driver.failure = 700
-    with pytest.raises(jitprim.Error, match=r"cuStreamSynchronize .* 700"):
-        jitprim.reduce(on(1, [1, 2], stream=5))
-    with pytest.raises(jitprim.Error, match="cuCtxSynchronize"):
-        jitprim.synchronize()
+def test_a_wait_with_no_driver_is_an_error():
+    with pytest.raises(jitprim.Error, match=r"no driver|waiting for GPU 0 failed"):
+        _core.wait_for(0)
+
+
+def test_a_result_lends_itself_through_dlpack(on):
+    result = jitprim.scan(on(0, [1, 2, 3]))
+    assert jitprim.reduce(result).get() == 10
+    for version, name in ((None, '"dltensor"'), ((1, 2), '"dltensor_versioned"')):
+        before = sys.getrefcount(result)
+        capsule = result.__dlpack__(max_version=version)
+        assert name in repr(capsule)
+        assert _core.read_capsule(capsule, "")[1:3] == ((0, 64, 1), (3,))
+        assert sys.getrefcount(result) == before + 1
+        del capsule
+        assert sys.getrefcount(result) == before
+    with pytest.raises(BufferError, match="no copies"):
+        result.__dlpack__(copy=True)
 
 
 def test_empty_and_managed_arrays_suit_any_gpu(on):

@@ -228,7 +228,7 @@ CAPTURING = {
 def test_a_captured_value_is_read_at_each_call_and_compiles_nothing(make, monkeypatch):
     assert jitprim.find(SMALL, make(2)) == 0
     before = kernels()
-    monkeypatch.delattr("jitprim._translate.translate")
+    monkeypatch.delattr("jitprim._translation._translate.translate")
     assert [jitprim.find(SMALL, make(limit)) for limit in (3, 4, 2**40)] == [2, 4, -1]
     assert kernels() == before
 
@@ -335,7 +335,7 @@ def test_source():
 
 def test_no_source_file_is_needed_and_import_loads_no_tracer():
     program = """import sys, jitprim, numpy as np
-assert "jitprim._translate" not in sys.modules
+assert "jitprim._translation" not in sys.modules
 print(jitprim.find(np.array([3, 1, 4], "i4"), lambda x: x == 4))"""
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout == "2\n", done.stderr

@@ -9,9 +9,13 @@ Code is a Python function, or a string of CUDA C++. Further keywords bind scalar
 names, and in a string T is the type of a, x or v.
 """
 
-from . import _abi
-from ._abi import CompileError, DataError, Error
-from ._compaction import (
+from . import _core
+from ._errors import CompileError, DataError, Error
+from ._exchange import DeviceArray
+from ._functions import TranslationError, source
+from ._operands import Code, column, computed, head
+from ._plan import Plan, ship
+from ._primitives.compaction import (
     argselect,
     find_runs,
     partition,
@@ -23,7 +27,7 @@ from ._compaction import (
     unique,
     unique_by_key,
 )
-from ._elementwise import (
+from ._primitives.elementwise import (
     adjacent_difference,
     copy_batched,
     copy_strided,
@@ -31,12 +35,9 @@ from ._elementwise import (
     launch,
     transform,
 )
-from ._exchange import DeviceArray
-from ._folds import Extrema, argmax, argmin, extrema, reduce, scan, spmv
-from ._functions import TranslationError, source
-from ._histogram import histogram
-from ._operands import Code, column, computed, head
-from ._ordering import (
+from ._primitives.folds import Extrema, argmax, argmin, extrema, reduce, scan, spmv
+from ._primitives.histogram import histogram
+from ._primitives.ordering import (
     argmerge,
     argsort,
     find,
@@ -50,11 +51,10 @@ from ._ordering import (
     top_k,
     top_k_by_key,
 )
-from ._plan import Plan, ship
 from ._runtime import Info, configure, free_scratch, info, synchronize
 from ._types import struct_dtype
 
-__version__: str = _abi.version().decode()
+__version__: str = _core.VERSION
 
 __all__ = [
     "Code",

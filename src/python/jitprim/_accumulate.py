@@ -3,10 +3,11 @@
 from typing import Any
 
 from . import _types
-from ._arrays import Shape, library_of
+from ._arrays import library_of
 from ._bindings import SCALARS
 from ._call import Call, Items
 from ._functions import FOLD, Bound
+from ._memory import Shape
 from ._operands import Column, Source, is_function
 from ._operators import BUILT_IN, OPERATORS, WIDENING, built_in, plain_text
 from ._types import ItemType
@@ -42,7 +43,7 @@ def fold(
         init = call.value(
             init, "init", chosen if chosen and chosen.dtype is not None else result.item
         )
-    return result, {"op": code, "init": init, "acc": acc and acc.address}
+    return result, {"op": code, "init": init, "acc": acc and acc.c_type}
 
 
 def _of_function(

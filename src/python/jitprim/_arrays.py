@@ -1,16 +1,17 @@
 """The array libraries: how to see an array's memory, make another, and find the stream."""
 
+import functools
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from . import _abi, _driver, _exchange, _types
-from ._exchange import Memory, ReadOnlyError, memory_of
+from . import _core, _exchange, _types
+from ._errors import ReadOnlyError
+from ._memory import Memory, Pointer, Shape
 from ._runtime import HOST
 from ._types import I64, U64, ItemType
-
-Shape = tuple[int, ...]
 
 
 class Library:
@@ -20,17 +21,23 @@ class Library:
     is_immutable = False
     has_autograd = False
     allocates = False  # GPU memory, from a cache of its own
+    plain_types: tuple[type, ...] = ()  # the arrays whose calls can be replayed
+    torch_exchange: object = None
+    mark_written: Callable[[Any], object] | None = None  # tells it that an array has changed
 
     def device(self, array: Any) -> int:
         return HOST
 
     def roams(self, array: Any) -> bool:
         """Whether a GPU's array is empty or managed, so that any other GPU can use it too."""
-        return not all(array.shape) or _driver.is_managed(self.address(array))
+        return not all(array.shape) or _core.locate(self.address(array))[1]
 
     def stream(self, device: int) -> tuple[int, Any]:
         """A GPU's current stream's handle, and an object that keeps it alive."""
         return 0, None
+
+    def stream_reader(self, device: int) -> Callable[[], int]:
+        return lambda: self.stream(device)[0]
 
     def is_external(self, device: int, stream: int, owner: Any) -> bool:
         """Whether the current stream is someone else's, who may destroy it after the call."""
@@ -50,7 +57,7 @@ class Library:
     def check_dtype(self, item: ItemType) -> None:
         """Refuses a type that its arrays cannot have."""
 
-    def memory(self, array: Any, name: str, pins: _abi.Pins, write: bool) -> Memory:
+    def memory(self, array: Any, name: str, pins: list[Any], write: bool) -> Memory:
         """Only for arrays on a GPU, whose work is ordered with `stream`."""
         raise NotImplementedError
 
@@ -60,6 +67,14 @@ class Library:
 
     def address(self, array: Any) -> int:
         """Only for arrays on a GPU."""
+        raise NotImplementedError
+
+    def probe(self, array: Any) -> tuple[int, tuple[Any, ...]] | None:
+        """A plain array's address, and constants for the rest; None if there is more to it."""
+        raise NotImplementedError
+
+    def maker(self, array: Any) -> Callable[[], Any]:
+        """Makes others like a new array, and does not keep that one alive."""
         raise NotImplementedError
 
     def to_numpy(self, array: Any, name: str) -> tuple[np.ndarray[Any, Any], ItemType]:
@@ -85,6 +100,9 @@ class Torch(Library):
         self.items = {dtype: item for item, dtype in self.dtypes.items()}
         self.raw_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None)
         self.own_streams: set[int] = set()  # PyTorch never destroys these
+        self.plain_types = (torch.Tensor, torch.nn.Parameter)
+        self.torch_exchange = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
+        self.mark_written = torch.autograd.graph.increment_version
 
     def device(self, array: Any) -> int:
         if array.is_cuda:
@@ -97,6 +115,11 @@ class Torch(Library):
         if self.raw_stream:  # the public way takes several microseconds
             return self.raw_stream(device), None
         return self.torch.cuda.current_stream(device).cuda_stream, None
+
+    def stream_reader(self, device: int) -> Callable[[], int]:
+        if self.raw_stream:
+            return functools.partial(self.raw_stream, device)
+        return super().stream_reader(device)
 
     def is_external(self, device: int, stream: int, owner: Any) -> bool:
         if stream not in self.own_streams:
@@ -117,7 +140,7 @@ class Torch(Library):
     def _item(self, array: Any, name: str) -> ItemType:
         return self.items.get(array.dtype) or _types.of_dtype(array.dtype, name)
 
-    def memory(self, array: Any, name: str, pins: _abi.Pins, write: bool) -> Memory:
+    def memory(self, array: Any, name: str, pins: list[Any], write: bool) -> Memory:
         if array.is_conj() or array.is_neg():
             if write:
                 raise ReadOnlyError(name, "is a lazy view, as conj() gives")
@@ -125,7 +148,7 @@ class Torch(Library):
             pins.append(array)
         item = self.items.get(array.dtype) or self._item(array, name)
         strides = None if array.is_contiguous() else [item.size * s for s in array.stride()]
-        return memory_of((array.data_ptr(), item, array.shape, strides))
+        return Memory(Pointer(array.data_ptr()), item, tuple(array.shape), strides)
 
     def _dtype(self, item: ItemType) -> Any:
         if not self.dtypes.get(item):
@@ -138,6 +161,18 @@ class Torch(Library):
 
     def address(self, array: Any) -> int:
         return int(array.data_ptr())
+
+    def probe(self, array: Any) -> tuple[int, tuple[Any, ...]] | None:
+        needs_gradient = array.requires_grad and self.torch.is_grad_enabled()
+        if needs_gradient or array.is_conj() or array.is_neg():
+            return None
+        return array.data_ptr(), (array.dtype, self.device(array), array.shape, array.stride())
+
+    def maker(self, array: Any) -> Callable[[], Any]:
+        layout = tuple(array.shape), array.stride()
+        return functools.partial(
+            self.torch.empty_strided, *layout, dtype=array.dtype, device=array.device
+        )
 
     def to_numpy(self, array: Any, name: str) -> tuple[np.ndarray[Any, Any], ItemType]:
         item, array = self._item(array, name), array.detach().resolve_conj().resolve_neg()
@@ -153,6 +188,7 @@ class CuPy(Library):
 
     def __init__(self) -> None:
         self.cupy = sys.modules["cupy"]
+        self.plain_types = (self.cupy.ndarray,)
 
     def device(self, array: Any) -> int:
         return int(array.data.device_id)
@@ -168,12 +204,15 @@ class CuPy(Library):
     def empty_cache(self) -> None:
         self.cupy.get_default_memory_pool().free_all_blocks()
 
-    def memory(self, array: Any, name: str, pins: _abi.Pins, write: bool) -> Memory:
+    def memory(self, array: Any, name: str, pins: list[Any], write: bool) -> Memory:
         strides = None if array._c_contiguous else array.strides
-        return memory_of((array.data.ptr, _types.of_dtype(array.dtype, name), array.shape, strides))
+        item = _types.of_dtype(array.dtype, name)
+        return Memory(Pointer(array.data.ptr), item, array.shape, strides)
 
     def empty(self, like: Any, device: int, shape: Shape, item: ItemType) -> Any:
-        dtype = item.name if item.dtype is None else item.dtype
+        return self._empty(device, shape, item.name if item.dtype is None else item.dtype)
+
+    def _empty(self, device: int, shape: Shape, dtype: Any) -> Any:
         if self.cupy.cuda.runtime.getDevice() == device:
             return self.cupy.ndarray(shape, dtype)
         with self.cupy.cuda.Device(device):
@@ -181,6 +220,12 @@ class CuPy(Library):
 
     def address(self, array: Any) -> int:
         return int(array.data.ptr)
+
+    def probe(self, array: Any) -> tuple[int, tuple[Any, ...]] | None:
+        return array.data.ptr, (array.dtype, array.data.device_id, array.shape, array.strides)
+
+    def maker(self, array: Any) -> Callable[[], Any]:
+        return functools.partial(self._empty, self.device(array), array.shape, array.dtype)
 
 
 class Foreign(Library):
@@ -257,9 +302,24 @@ class Jax(Foreign):
 
 
 NUMPY, FOREIGN = Library(), Foreign()
-_KNOWN = (("torch", "Tensor", Torch), ("cupy", "ndarray", CuPy), ("jax", "Array", Jax))
+_KNOWN: dict[str, tuple[str, type[Library]]] = {
+    "torch": ("Tensor", Torch),
+    "cupy": ("ndarray", CuPy),
+    "jax": ("Array", Jax),
+}
 _by_class: dict[type, Library] = dict.fromkeys((np.ndarray, list, tuple, range), NUMPY)
 _by_module: dict[str, Library] = {}
+
+
+def _named(module: str) -> Library:
+    return _by_module.get(module) or _by_module.setdefault(module, _KNOWN[module][1]())
+
+
+def library_with_plain(kind: type) -> Library | None:
+    """The library that has the type among its `plain_types`."""
+    module = kind.__module__.partition(".")[0]
+    library = _named(module) if module in _KNOWN else NUMPY
+    return library if kind in library.plain_types else None
 
 
 def library_of(array: Any) -> Library | None:
@@ -267,10 +327,9 @@ def library_of(array: Any) -> Library | None:
     found = _by_class.get(type(array))
     if found:
         return found
-    for module, base, make in _KNOWN:
+    for module, (base, _) in _KNOWN.items():
         if isinstance(array, getattr(sys.modules.get(module), base, ())):
-            found = _by_class[type(array)] = _by_module.setdefault(module, make())
-            return found
+            return _by_class.setdefault(type(array), _named(module))
     if isinstance(array, np.ndarray | np.generic):
         return NUMPY if isinstance(array, np.ndarray) else None
     if hasattr(array, "__dlpack__") or hasattr(array, "__cuda_array_interface__"):

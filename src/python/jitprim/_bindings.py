@@ -5,31 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from . import _abi, _types
-from ._exchange import Memory
+from . import _core, _types
+from ._errors import checked_text
+from ._memory import Memory
 from ._operands import words_of
+from ._recording import Packer, Recording
 from ._syntax import Syntax, Token
-from ._types import U64, ItemType
+from ._types import I64, PACKERS, U64, WIDEST, ItemType
 
 SCALARS = (int, float, complex, np.generic)
-_I128 = _abi.builtin_type(b"i128")
 
 
 class Text:
-    """A code's text and preamble, as C strings that live as long as this does."""
+    """A code's text and preamble, and what Python can tell from them."""
 
     def __init__(self, text: str, preamble: str) -> None:
-        self._pins = pins = _abi.Pins()
-        self.address = pins.text(text, "code")
-        self.preamble_address = pins.text(preamble, "preamble") if preamble else 0
-        self.names = {word: pins.text(word, "a name") for word in words_of(f"{text} {preamble}")}
+        self.text, self.preamble = checked_text(text, "code"), checked_text(preamble, "preamble")
+        self.names = words_of(f"{text} {preamble}")
         self.syntax = Syntax(text, preamble)
 
 
 @functools.lru_cache(maxsize=1024)
 def text_of(text: str, preamble: str) -> Text:
-    _abi.check_text(text, "code")
-    _abi.check_text(preamble, "preamble")
     return Text(text, preamble)
 
 
@@ -39,38 +36,45 @@ class Bindings:
     `items` are the types that the code works on, and `named` those that it has names for.
     """
 
-    __slots__ = ("_edits", "_items", "_named", "_packed", "_pins", "_text")
+    __slots__ = ("_edits", "_items", "_named", "_text", "listed")
 
-    def __init__(
-        self, text: Text, pins: _abi.Pins, items: tuple[ItemType, ...], named: dict[str, ItemType]
-    ) -> None:
-        self._text, self._pins, self._items, self._named = text, pins, items, named
+    def __init__(self, text: Text, items: tuple[ItemType, ...], named: dict[str, ItemType]) -> None:
+        self._text, self._items, self._named = text, items, named
         self._edits: dict[Token, str] = {}
-        self._packed = b""
-
-    def _add(self, name: str, type_at: int, data_at: int, kind: int) -> None:
-        self._packed += _abi.BINDING.pack(self._text.names[name], type_at, data_at, kind)
+        self.listed: list[Any] = []  # the jp_bindings
 
     def add_array(self, name: str, memory: Memory, kind: int) -> None:
         """An array of no dimensions stands for its item, unless the code uses it as a pointer."""
-        self._add(name, memory.item.address, memory.address, kind)
+        self.listed.append((name, memory.item.c_type, memory.pointer, kind))
         self._named[name] = memory.item
         self._items += (memory.item,)
         syntax = self._text.syntax
-        if kind == _abi.TABLE and not memory.shape and not syntax.is_pointer(name):
+        if kind == _core.BINDING_TABLE and not memory.shape and not syntax.is_pointer(name):
             self._edits.update(dict.fromkeys(syntax.uses(name), f"{name}[0]"))
 
-    def add_scalar(self, name: str, value: Any) -> None:
+    def add_scalar(self, name: str, value: Any, recording: Recording | None) -> None:
+        """A recording is given where the value is one of the call's keywords."""
+        item, data, packer = self._typed(name, value)
+        target = recording.number(name, value, data, packer) if recording else data
+        self.listed.append((name, item.c_type, target, _core.BINDING_SCALAR))
+
+    def _typed(self, name: str, value: Any) -> tuple[ItemType, bytes, Packer | None]:
+        """A number's type and bytes, and a packer if all that it can pack get that type too."""
         if isinstance(value, float) and not isinstance(value, np.generic):
-            item, data = _types.of_float(value, _types.float_beside(self._items))
+            wanted = _types.float_beside(self._items)
+            item, data = _types.of_float(value, wanted)
             if self._text.syntax.direct_comparisons:
                 self._round_where_compared(name, item)
-        elif isinstance(value, int | np.integer) and self._needs_128_bits(name, int(value)):
-            data = int(value).to_bytes(16, "little", signed=True)
-            return self._add(name, _I128, self._pins.address(data), _abi.SCALAR)
-        else:
-            item, data = _types.of_scalar(value, name)
-        return self._add(name, item.address, self._pins.address(data), _abi.SCALAR)
+            return item, data, PACKERS[float, item] if item is wanted else None
+        is_integer = isinstance(value, int | np.integer)
+        if is_integer and self._needs_128_bits(name, int(value)):
+            return WIDEST["int128"], int(value).to_bytes(16, "little", signed=True), None
+        item, data = _types.of_scalar(value, name)
+        if is_integer and U64 in (item, *self._items):
+            return item, data, None
+        if isinstance(value, np.generic):
+            return item, data, type(value).tobytes
+        return item, data, PACKERS[int, I64] if item is I64 else None
 
     def _compared_with(self, name: str) -> list[tuple[Token, ItemType]]:
         """Each use of the name that is directly compared with an item, and that item's type."""
@@ -90,8 +94,6 @@ class Bindings:
         is_huge = 2**63 <= value < 2**64
         return is_huge and any(item.kind == "i" for _, item in self._compared_with(name))
 
-    def addresses(self) -> tuple[int, int]:
-        """Of the text, as the bindings need it, and of the jp_bindings."""
-        text, pins = self._text, self._pins
-        edited = self._edits and pins.text(text.syntax.rewritten(self._edits), "code")
-        return edited or text.address, pins.address(self._packed)
+    def edited_text(self) -> str:
+        """As the bindings need it."""
+        return self._text.syntax.rewritten(self._edits) if self._edits else self._text.text

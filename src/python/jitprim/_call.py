@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from . import _abi, _runtime, _types
-from ._abi import NO_VIEW, View
-from ._arrays import NUMPY, Shape, library_of
+from . import _core, _runtime, _types
+from ._arrays import NUMPY, library_of
 from ._bindings import SCALARS
 from ._checks import check_offsets, check_segments
-from ._code import Coder, check_taken
+from ._code import CCode, Coder, check_taken
 from ._functions import INPUT, OPERATOR, OUTPUT, Role, arrays_of
 from ._host import HostPlace
+from ._memory import Shape, View, array_view, computed_view, value_view, view_of
 from ._operands import (
     Code,
     Column,
@@ -27,7 +27,7 @@ from ._operands import (
     unused_keyword,
     words_of,
 )
-from ._place import Place, view_of
+from ._place import Place
 from ._runtime import HOST
 from ._types import U8, ItemType
 
@@ -118,7 +118,7 @@ class Call(Coder):
         shape = memory.shape
         if len(shape) != 1:
             raise ValueError(
-                f"{name} has shape {tuple(shape)}; it must have one dimension. For rows, "
+                f"{name} has shape {shape}; it must have one dimension. For rows, "
                 "flatten it and give their length as `segments`"
             )
         if n is not None and shape[0] != n:
@@ -128,7 +128,7 @@ class Call(Coder):
     def beside(self, first: Items, operand: Any, name: str) -> Items:
         """An input with an item for each of `first`. The count of a head() holds for both."""
         items = self.input(operand, name, first.n)
-        if items.n_device and first.n_device not in (None, items.n_device):
+        if items.n_device and first.n_device and items.n_device != first.n_device:
             raise ValueError(f"{name} is a head() with another count than the items beside it")
         first.n_device = first.n_device or items.n_device
         return items
@@ -146,8 +146,8 @@ class Call(Coder):
         else:
             memory = self.place.memory(array, name, write)
         if math.prod(memory.shape) != 1:
-            raise ValueError(f"{name} has shape {tuple(memory.shape)}; it must hold one item")
-        return Items((memory.item.address, memory.address, 0, 0, _abi.ARRAY), memory.item, 1, array)
+            raise ValueError(f"{name} has shape {memory.shape}; it must hold one item")
+        return Items(array_view(memory.item, memory.pointer), memory.item, 1, array)
 
     def output(self, out: Any, name: str, shape: Shape, item: ItemType, dtype: Any = None) -> Items:
         """`out` if it is given, else a new array of `dtype`, or failing that of `item`."""
@@ -157,16 +157,16 @@ class Call(Coder):
         if n >> 50 and (n > 2**62 or (out is None and n * item.size > 2**62)):
             raise ValueError(f"{name} would have shape {shape}, past the limit of 2^62 bytes")
         if out is None:
-            out, (address, _, _, _) = self.place.new(shape, item)
-            return Items((item.address, address, 0, 0, _abi.ARRAY), item, n, out)
+            out, memory = self.place.new(shape, item)
+            return Items(array_view(item, memory.pointer), item, n, out)
         if isinstance(out, Computed):
             return self._computed(out, name, n, write=True)
         if not shape:
             items = self.single(out, name, write=True)
         else:
             memory = self.place.memory(out, name, write=True)
-            if tuple(memory.shape) != shape:
-                raise ValueError(f"{name} has shape {tuple(memory.shape)}, but must have {shape}")
+            if memory.shape != shape:
+                raise ValueError(f"{name} has shape {memory.shape}, but must have {shape}")
             items = Items(view_of(memory, name), memory.item, n, out)
         if dtype is not None and items.item is not item:
             raise TypeError(f"{name} has dtype {items.item.name}, but `dtype` is {item.name}")
@@ -185,7 +185,7 @@ class Call(Coder):
 
     def blank(self, result: Items, byte: int = 0) -> None:
         """Fills a new result that the primitive may leave partly unwritten. A byte of 255 is -1."""
-        value, out = self.host_value(U8, bytes([byte])), (U8.address, *result.view[1:])
+        value, out = value_view(U8, bytes([byte])), array_view(U8, result.view["data"])
         self.place.run("transform", {"in_": value, "out": out, "n": result.n * result.item.size})
 
     def copy(self, source: Items, result: Items) -> None:
@@ -213,14 +213,11 @@ class Call(Coder):
             return None
         if not isinstance(value, (*SCALARS, tuple, list)) and library_of(value):
             return self.single(value, name).view
-        return self.host_value(*_types.as_type(value, item, name))
-
-    def host_value(self, item: ItemType, data: bytes) -> View:
-        return item.address, self.place.pins.address(data), 0, 0, _abi.VALUE
+        return value_view(*_types.as_type(value, item, name))
 
     def mapped(
         self, source: Source | None, role: Role, items: Items, out: Any, dtype: Any
-    ) -> tuple[Items, int]:
+    ) -> tuple[Items, CCode]:
         """The output and the code of a primitive that computes one item from each."""
         shape = (items.n,)
         seen: tuple[ItemType, ...] = (items.item,)
@@ -241,7 +238,7 @@ class Call(Coder):
     def _computed(self, operand: Computed, name: str, n: int | None, write: bool) -> Items:
         if bound := operand.bound(write):
             check_taken(operand.code, bound)
-            columns = arrays_of(bound, lambda binding: binding.kind == _abi.COLUMN)
+            columns = arrays_of(bound, lambda binding: binding.kind == _core.BINDING_COLUMN)
         else:
             columns = [b.array for b in operand.code.bindings.values() if isinstance(b, Column)]
         if operand.n is not None:
@@ -257,36 +254,33 @@ class Call(Coder):
             code = self.function(bound, n, writes=write)
         else:
             code = self.code(operand.code, OUTPUT if write else INPUT, (item,) * write, n, item)
-        return Items((item.address, 0, 0, code, _abi.COMPUTED), item, n, operand)
+        return Items(computed_view(item, code), item, n, operand)
 
-    def segments(self, segments: Any, n: int) -> tuple[int, Shape]:
-        """The address of a jp_segments or 0, and the shape of an output with an item for each."""
+    def segments(self, segments: Any, n: int) -> tuple[dict[str, Any] | None, Shape]:
+        """A jp_segments, and the shape of an output with an item for each."""
         if segments is None:
-            return 0, ()
-        offsets = begins = ends = NO_VIEW
-        length, counted = 0, None
+            return None, ()
         if isinstance(segments, int | np.integer):
             length = whole_number(segments, "segments")
             if not length:
                 raise ValueError("segments is 0; as a length it must be positive")
             count = -(-n // length)
-        elif isinstance(segments, tuple) and len(segments) == 2:
+            return {"count": count, "length": length}, (count,)
+        if isinstance(segments, tuple) and len(segments) == 2:
             counted = self.input(segments[0], "the begins of the segments")
-            count, begins = counted.n, counted.view
-            ends = self.beside(counted, segments[1], "the ends of the segments").view
+            ends = self.beside(counted, segments[1], "the ends of the segments")
+            count, views = counted.n, {"begins": counted.view, "ends": ends.view}
             check_segments(self.on_host(segments[0]), self.on_host(segments[1]), n)
         else:
             counted = self.input(segments, "segments")
-            count, offsets = counted.n - 1, counted.view
+            count, views = counted.n - 1, {"offsets": counted.view}
             if count < 0:
                 raise ValueError("segments has length 0; it needs one offset more than segments")
             check_offsets(self.on_host(segments), n)
             if isinstance(segments, Head):
                 one_less = Code("offsets[0] ? offsets[0] - 1 : 0", offsets=segments.count)
                 counted.n_device = self.input(Computed(one_less, np.int64, 1), "segments").view
-        on_device = (counted and counted.n_device) or NO_VIEW
-        packed = _abi.SEGMENTS.pack(count, *on_device, *offsets, *begins, *ends, length)
-        return self.place.pins.address(packed), (count,)
+        return {"count": count, "count_device": counted.n_device, **views}, (count,)
 
     def on_host(self, operand: Any) -> np.ndarray[Any, Any] | None:
         """An input's integers, if they can be checked with no wait."""
@@ -315,7 +309,7 @@ class Call(Coder):
         """Waits for a count."""
         if self.is_planned:
             return 0
-        return int(self.place.read(counter.view[1], counter.item, 1, instead)[0])
+        return int(self.place.read(counter.view["data"], counter.item, 1, instead)[0])
 
     def trimmed(self, count: Any, counter: Items, *outputs: Items) -> list[Any]:
         """Outputs cut to the counter's length; whole, with no wait, if the caller gave `count`."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._abi import DataError
+from ._errors import DataError
 
 
 def _refuse_first(is_bad: Any, message: str) -> None:

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
-from . import _abi
+from . import _core
 from ._arrays import library_of
 from ._bindings import SCALARS, Bindings, Text, text_of
-from ._exchange import Memory
+from ._errors import check_names
 from ._functions import EQUAL, LESS, OPERATOR, Bound, Role, arrays_of, bind
+from ._memory import Memory, Pointer
 from ._operands import (
     Code,
     Column,
@@ -20,7 +21,11 @@ from ._operands import (
 )
 from ._operators import OPERATORS, built_in, plain_text
 from ._place import Place
+from ._recording import Reader
 from ._types import C128, F64, ItemType
+
+# A jp_code as _core.pack takes it, a built-in operator, or None.
+CCode: TypeAlias = Any
 
 
 def contiguous(memory: Memory, name: str) -> Memory:
@@ -76,38 +81,38 @@ class Coder:
         seen: tuple[ItemType, ...],
         n: int = 0,
         gives: ItemType | None = None,
-    ) -> int:
-        """The address of a jp_code, or 0. It is given items like `seen`; its columns have `n`."""
+    ) -> CCode:
+        """The code is given items like `seen`, and its columns have `n`."""
         if source is None:
-            return 0
+            return None
         if isinstance(source, str):
             text, flags, bound = text_of(source, ""), 0, {}
         elif isinstance(source, Code) and isinstance(source.text, str):
             text, bound = text_of(source.text, source.preamble), dict(source.bindings)
-            flags = _abi.COMMUTATIVE if source.commutative else 0
+            flags = _core.COMMUTATIVE if source.commutative else 0
         else:
             seen *= 2 if role in (LESS, EQUAL) else 1
             translated = self.translated(source, role, seen, gives)
             return self.function(translated, n, writes=role.is_statement)
-        for name, value in self.bindings.items():
-            if name in text.names and name not in bound:
-                bound[name] = value
-                self.unused.discard(name)
+        taken = [name for name in self.bindings if name in text.names and name not in bound]
+        bound |= {name: self.bindings[name] for name in taken}
+        self.unused.difference_update(taken)
         for names, message in text.syntax.misreadings:
             if names <= bound.keys():
                 raise ValueError(message)
         if "T" in text.names and "T" not in bound:
-            flags |= _abi.GENERIC
-        pins, text_at, listed = self.place.pins, text.address, 0
-        pins.append(text)
-        if bound:
-            is_named = seen and role is not OPERATOR  # an operator's a and b may have a wider type
-            named = {name: seen[0] for name in "abxv" if name not in bound} if is_named else {}
-            widest = (F64,) if gives is F64 or gives is C128 else ()
-            bindings = Bindings(text, pins, seen + widest, named)
-            text_at, listed = self._bind(bindings, text, bound, n, role.is_statement)
-        packed = _abi.CODE.pack(text_at, text.preamble_address, listed, len(bound), flags)
-        return pins.address(packed)
+            flags |= _core.GENERIC
+        if not bound:
+            return text.text, text.preamble or None, None, 0, flags
+        is_named = seen and role is not OPERATOR  # an operator's a and b may have a wider type
+        named = {name: seen[0] for name in "abxv" if name not in bound} if is_named else {}
+        widest = (F64,) if gives is F64 or gives is C128 else ()
+        bindings = Bindings(text, seen + widest, named)
+        self._bind_arrays(bindings, text, bound, n, role.is_statement)
+        for name, value in bound.items():
+            if isinstance(value, SCALARS):
+                bindings.add_scalar(name, value, self.place.recording if name in taken else None)
+        return bindings.edited_text(), text.preamble or None, bindings.listed, len(bound), flags
 
     def translated(
         self,
@@ -122,40 +127,52 @@ class Coder:
             function: Any = source.text
             bound = bind(function, self.bindings | source.bindings, role, seen, gives, acc)
             check_taken(source, bound)
-            self.unused -= bound[0].keywords - source.bindings.keys()
+            bound, taken = bound._replace(source=source), bound[0].keywords - source.bindings.keys()
         elif callable(source):
             bound = bind(source, self.bindings, role, seen, gives, acc)
-            self.unused -= bound[0].keywords
+            taken = bound[0].keywords
         else:
             raise not_code(source)
+        self.unused -= taken
+        if recording := self.place.recording:
+            for name in taken:
+                recording.take_keyword(name, self.bindings[name])
+            self._first_slot(bound)
         return bound
 
-    def function(self, bound: Bound, n: int = 0, flags: int = 0, writes: bool = False) -> int:
-        """The address of the jp_code of a translated function."""
-        translation, values = bound
-        pins, packed = self.place.pins, b""
-        pins.append(translation)
-        for k, (_, label, kind, item, pack, is_written) in enumerate(translation.bindings):
-            if kind == _abi.SCALAR:
-                address = pins.address(pack(values[k]))
-            elif kind == _abi.COLUMN:
-                address = self._column(values[k], label, n).address
-            elif writes:
-                address = contiguous(self.place.memory(values[k], label, is_written), label).address
-            else:
-                address = contiguous(self._unwritten(values[k], label, True), label).address
-            packed += _abi.BINDING.pack(translation.names_at[k], item.address, address, kind)
-        listed = pins.address(packed)
-        return pins.address(
-            _abi.CODE.pack(translation.text_at, translation.preamble_at, listed, len(values), flags)
+    def _first_slot(self, bound: Bound) -> int | None:
+        """Of the function's values, if the call is being recorded."""
+        translation, values, source = bound
+        if not (recording := self.place.recording):
+            return None
+        is_held = isinstance(source, Code)
+        reader = Reader(
+            0, translation.read_code if is_held else translation.read, translation.packers
         )
+        return recording.function(source, source.text if is_held else source, reader, values)
+
+    def function(self, bound: Bound, n: int = 0, flags: int = 0, writes: bool = False) -> CCode:
+        """The code of a translated function."""
+        translation, values, _ = bound
+        first, listed = self._first_slot(bound), []
+        for k, (name, label, kind, item, pack, is_written) in enumerate(translation.bindings):
+            if kind == _core.BINDING_SCALAR:
+                data = Pointer(pack(values[k]), None if first is None else first + k)
+            elif kind == _core.BINDING_COLUMN:
+                data = self._column(values[k], label, n).pointer
+            elif writes:
+                data = contiguous(self.place.memory(values[k], label, is_written), label).pointer
+            else:
+                data = contiguous(self._unwritten(values[k], label, True), label).pointer
+            listed.append((name, item.c_type, data, kind))
+        return translation.text, translation.preamble or None, listed, len(listed), flags
 
     def operator(
         self, source: Source | None, seen: tuple[ItemType, ...], gives: ItemType | None = None
-    ) -> int:
+    ) -> CCode:
         """As `code` for a text, but a built-in operator where the text names or spells one."""
         text = source if isinstance(source, str) else plain_text(source)
-        found = 0 if text is None else built_in(text)
+        found = False if text is None else built_in(text)
         if found is None and str(text).strip() not in self.bindings:
             raise ValueError(
                 f"the operator {text!r} is no expression of a and b, nor one of the built-in "
@@ -163,24 +180,20 @@ class Coder:
             )
         return found or self.code(source, OPERATOR, seen, gives=gives)
 
-    def function_operator(self, source: Source, bound: Bound) -> int:
+    def function_operator(self, source: Source, bound: Bound) -> CCode:
         """As `function`, but a built-in operator where the function is one."""
-        flags = _abi.COMMUTATIVE if isinstance(source, Code) and source.commutative else 0
+        flags = _core.COMMUTATIVE if isinstance(source, Code) and source.commutative else 0
         return OPERATORS.get(bound[0].built_in) or self.function(bound, flags=flags)
 
-    def _bind(
+    def _bind_arrays(
         self, bindings: Bindings, text: Text, bound: dict[str, Any], n: int, write: bool
-    ) -> tuple[int, int]:
-        _abi.check_names(len(bound), "names to bind")
+    ) -> None:
+        check_names(len(bound), "names to bind")
         for name, value in bound.items():
             if isinstance(value, Column):
-                bindings.add_array(name, self._column(value.array, name, n), _abi.COLUMN)
+                bindings.add_array(name, self._column(value.array, name, n), _core.BINDING_COLUMN)
             elif not isinstance(value, SCALARS):
-                bindings.add_array(name, self._table(value, name, text, write), _abi.TABLE)
-        for name, value in bound.items():
-            if isinstance(value, SCALARS):
-                bindings.add_scalar(name, value)
-        return bindings.addresses()
+                bindings.add_array(name, self._table(value, name, text, write), _core.BINDING_TABLE)
 
     def _column(self, array: Any, name: str, n: int) -> Memory:
         memory = contiguous(self._unwritten(array, name), name)

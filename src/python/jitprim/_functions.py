@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from . import _abi, _types
+from . import _core, _types
+from ._errors import checked_text
 from ._types import ItemType
 
 Function = Callable[..., Any]
@@ -63,14 +64,19 @@ class Translation:
     built_in: str  # the operator that it is, if any
 
     def __post_init__(self) -> None:
-        self._pins = pins = _abi.Pins()
-        self.text_at = pins.text(self.text, "the function's code")
-        self.preamble_at = pins.text(self.preamble, "preamble") if self.preamble else 0
-        self.names_at = [pins.text(binding.name, "a name") for binding in self.bindings]
+        checked_text(self.text, "the function's code")
+        self.packers = tuple(binding.pack for binding in self.bindings)
+
+    def read_code(self, code: Any, given: dict[str, Any]) -> list[Any] | None:
+        """As `read`, for a Code that holds the function."""
+        return self.read(code.text, given | code.bindings)
 
 
-# A translation, and the values of its bindings for this call.
-Bound = tuple[Translation, list[Any]]
+class Bound(NamedTuple):
+    translation: Translation
+    values: list[Any]  # of its bindings, for this call
+    source: Any  # the function, or the Code that holds it
+
 
 _kept: dict[tuple[Any, ...], tuple[Translation, ...]] = {}
 
@@ -93,8 +99,8 @@ def bind(
     for translation in variants:
         values = translation.read(function, given)
         if values is not None:
-            return translation, values
-    from ._translate import translate  # most programs never need it
+            return Bound(translation, values, function)
+    from ._translation._translate import translate  # most programs never need it
 
     translation = translate(function, given, role, seen, gives, acc)
     if len(_kept) >= MAX_KEPT:
@@ -103,18 +109,22 @@ def bind(
     values = translation.read(function, given)
     if values is None:
         raise TranslationError("what the function captures changes each time that it is read")
-    return translation, values
+    return Bound(translation, values, function)
 
 
 def arrays_of(bound: Bound, wanted: Callable[[Binding], bool]) -> list[Any]:
     pairs = zip(bound[0].bindings, bound[1], strict=True)
-    return [value for binding, value in pairs if binding.kind != _abi.SCALAR and wanted(binding)]
+    return [
+        value
+        for binding, value in pairs
+        if binding.kind != _core.BINDING_SCALAR and wanted(binding)
+    ]
 
 
 def source(function: Function, /, *dtypes: Any, **bindings: Any) -> str:
     """The C++ that the function becomes, for arguments of those dtypes."""
     if not callable(function):
         raise TypeError(f"source needs a function, not {type(function).__name__}")
-    from ._translate import show
+    from ._translation._translate import show
 
     return show(function, bindings, tuple(_types.of_dtype(each, "dtype") for each in dtypes))

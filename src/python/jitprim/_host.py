@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _abi
-from ._arrays import Library, Shape
-from ._exchange import Memory, ReadOnlyError
+from ._arrays import Library
+from ._errors import ReadOnlyError
+from ._memory import Memory, Pointer, Shape
 from ._place import Place
 from ._runtime import HOST
 from ._types import ItemType
@@ -23,7 +23,7 @@ class _Copy:
     name: str
     host: Host
     sent: Host  # the same items, contiguous
-    address: int
+    pointer: Pointer
     is_written: bool = False
     obstacle: str = ""  # to writing it back
 
@@ -34,6 +34,7 @@ class HostPlace(Place):
     def __init__(self, like: Any, library: Library) -> None:
         super().__init__(like, library, HOST)
         self.must_wait = True
+        self.forgo_replay()
         self._copies: dict[tuple[Any, ...], _Copy] = {}
 
     def _open(self, array: Any, name: str, write: bool) -> tuple[Host, ItemType, Library]:
@@ -44,10 +45,10 @@ class HostPlace(Place):
 
     def _upload(self, host: Host, name: str) -> _Copy:
         sent = np.ascontiguousarray(host)
-        address = self.temporary(sent.nbytes)
-        _abi.check(_abi.upload(self.queue.handle, address, sent.ctypes.data, sent.nbytes))
+        pointer = self.temporary(sent.nbytes)
+        self.queue.upload(pointer.address, sent.ctypes.data, sent.nbytes)
         self.pins.append(sent)
-        return _Copy(name, host, sent, address)
+        return _Copy(name, host, sent, pointer)
 
     def _shared_copy(self, host: Host, name: str) -> _Copy:
         """Arrays of the same bytes share a copy, so each sees what is written to the other."""
@@ -64,25 +65,25 @@ class HostPlace(Place):
         copy = self._shared_copy(host, name)
         if write:
             copy.name, copy.host, copy.is_written, copy.obstacle = name, host, True, ""
-        return Memory(copy.address, item, host.shape, None)
+        return Memory(copy.pointer, item, host.shape, None)
 
     def open_table(self, array: Any, name: str, may_write: bool) -> Memory:
         host, item, library = self._open(array, name, may_write)
         copy, obstacle = self._shared_copy(host, name), _obstacle_to_writing(array, host, library)
         if not copy.is_written or (copy.obstacle and not obstacle):
             copy.name, copy.host, copy.is_written, copy.obstacle = name, host, True, obstacle
-        return Memory(copy.address, item, host.shape, None)
+        return Memory(copy.pointer, item, host.shape, None)
 
     def span(self, array: Any, name: str) -> range:
         if isinstance(array, list | tuple | range):
             return range(0)
         host, item, _ = self._open(array, name, write=False)
         self.pins.append(host)  # if it is a copy, no other may take its addresses
-        return Memory(host.ctypes.data, item, host.shape, host.strides).span()
+        return Memory(Pointer(host.ctypes.data), item, host.shape, host.strides).span()
 
     def snapshot(self, array: Any, name: str) -> Memory:
         host, item, _ = self._open(array, name, write=False)
-        return Memory(self._upload(host, name).address, item, host.shape, None)
+        return Memory(self._upload(host, name).pointer, item, host.shape, None)
 
     def new(self, shape: Shape, item: ItemType) -> tuple[Any, Memory]:
         self.library.check_dtype(item)
@@ -91,7 +92,7 @@ class HostPlace(Place):
 
     def settle(self) -> None:
         """Nothing is written back unless all can be."""
-        _abi.check(_abi.wait(self.queue.handle))
+        self.queue.wait()
         fetched = [(copy, self._fetch(copy)) for copy in self._copies.values() if copy.is_written]
         for copy, items in fetched:
             if not copy.obstacle:
@@ -101,7 +102,7 @@ class HostPlace(Place):
 
     def _fetch(self, copy: _Copy) -> Host:
         """Tables that overlap in part may be read, but a write would reach only one copy."""
-        items = self._download(copy.address, copy.host.shape, copy.host.dtype)
+        items = self._download(copy.pointer, copy.host.shape, copy.host.dtype)
         others = (each for each in self._copies.values() if each is not copy)
         other = next((each for each in others if np.shares_memory(copy.host, each.host)), None)
         if (copy.obstacle or other) and items.tobytes() != copy.sent.tobytes():
@@ -118,7 +119,7 @@ class HostPlace(Place):
             return super().result(array, length)
         item, shape = array.item, array.shape if length is None else length
         host = self._download(
-            array.address, shape, f"i{item.size}" if item.dtype is None else item.dtype
+            array.pointer, shape, f"i{item.size}" if item.dtype is None else item.dtype
         )
         return super().result(self.library.from_numpy(self.like, host, item))
 

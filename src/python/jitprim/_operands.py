@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from . import _abi, _functions, _types
+from . import _functions, _types
 from ._arrays import library_of
+from ._errors import check_names, checked_text
 from ._functions import INPUT, OUTPUT, Bound, Function
 
 # An array of NumPy, PyTorch, CuPy or JAX, or any with DLPack or __cuda_array_interface__.
@@ -36,9 +37,9 @@ def not_code(value: Any) -> TypeError:
 
 def check_used(names: Collection[str], text: str, preamble: str = "") -> None:
     """A keyword that the text does not name is most likely a misspelt option."""
-    _abi.check_text(text, "code")
-    _abi.check_text(preamble, "preamble")
-    _abi.check_names(len(names), "names to bind")
+    checked_text(text, "code")
+    checked_text(preamble, "preamble")
+    check_names(len(names), "names to bind")
     for name in names:
         if name not in words_of(f"{text} {preamble}"):
             raise unused_keyword(name)
@@ -99,10 +100,10 @@ class Computed:
             return None
         item = None if self.dtype is None else _types.of_dtype(self.dtype, "dtype")
         if not is_output:
-            return _functions.bind(function, given, INPUT, (), item)
+            return _functions.bind(function, given, INPUT, (), item)._replace(source=self.code)
         if item is None:
             raise TypeError("a computed output needs the dtype of its values")
-        return _functions.bind(function, given, OUTPUT, (item,))
+        return _functions.bind(function, given, OUTPUT, (item,))._replace(source=self.code)
 
 
 @dataclass(frozen=True, eq=False)

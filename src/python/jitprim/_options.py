@@ -1,20 +1,17 @@
 """The options of a context, as jp_context_options."""
 
-import ctypes
 import os
-import struct
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from . import _abi
+from . import _core
+from ._errors import checked_text
 
 Path = str | os.PathLike[str]
 Log = Callable[[str, str], object]
 
-BACKENDS = {None: 0, "cuda": 1, "cpu": _abi.BACKEND_CPU}
-_LEVELS = {1: "warning", 2: "info"}
-_LOG = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int32, ctypes.c_char_p)
+BACKENDS = {None: _core.BACKEND_DEFAULT, "cuda": _core.BACKEND_CUDA, "cpu": _core.BACKEND_CPU}
+_LEVELS = {_core.LOG_WARNING: "warning", _core.LOG_INFO: "info"}
 _FLAGS = ("disk_cache", "fused_multiply_add", "fast_math", "line_info")
 
 
@@ -52,46 +49,40 @@ class Options:
             read_only_cache_dirs=tuple(map(os.path.abspath, folders)),
             headers=tuple(dict(self.headers).items()),
         )
-        self.pack(0, None, _abi.Pins())
+        self.pack(0, None)
 
-    def pack(self, backend: int, device: int | None, pins: _abi.Pins) -> bytes:
-        """`pins` must last as long as the context, which calls the log."""
-
-        def path(value: Path | None, name: str) -> int:
-            return 0 if value is None else _path(pins, value, name)
-
-        folders = [path(each, "read_only_cache_dirs") for each in self.read_only_cache_dirs]
+    def pack(self, backend: int, device: int | None) -> _core.Packed:
+        folders = [_path(each, "read_only_cache_dirs") for each in self.read_only_cache_dirs]
         headers = [
-            _abi.HEADER.pack(pins.text(name, "a header's name"), pins.text(text, f"header {name}"))
+            (checked_text(name, "a header's name"), checked_text(text, f"header {name}"))
             for name, text in dict(self.headers).items()
         ]
-        return _abi.CONTEXT_OPTIONS.pack(
-            _abi.CONTEXT_OPTIONS.size,
-            backend or BACKENDS[self.backend],
-            0 if device is None else pins.address(struct.pack("i", device)),
-            0 if self.target is None else pins.text(self.target, "target"),
-            path(self.nvrtc, "nvrtc"),
-            path(self.cache_dir, "cache_dir"),
-            pins.address(struct.pack(f"{len(folders)}P", *folders)),
-            len(folders),
-            self.cache_max_bytes or 0,
-            not self.disk_cache or self.cache_max_bytes == 0,
-            self.fused_multiply_add,
-            self.fast_math,
-            self.line_info,
-            pins.address(b"".join(headers)),
-            len(headers),
-            _callback(self.log, pins) if self.log else 0,
-        )
+        fields = {
+            "backend": backend or BACKENDS[self.backend],
+            "device": device,
+            "target": self.target,
+            "nvrtc": _path(self.nvrtc, "nvrtc"),
+            "cache_dir": _path(self.cache_dir, "cache_dir"),
+            "read_only_cache_dirs": folders,
+            "read_only_cache_dir_count": len(folders),
+            "cache_max_bytes": self.cache_max_bytes,
+            "no_disk_cache": not self.disk_cache or self.cache_max_bytes == 0,
+            "fused_multiply_add": self.fused_multiply_add,
+            "fast_math": self.fast_math,
+            "line_info": self.line_info,
+            "headers": headers,
+            "header_count": len(headers),
+        }
+        return _core.pack("context_options", fields)
+
+    def __call__(self, level: int, message: bytes) -> None:
+        """The log, as a context calls it."""
+        if self.log:
+            self.log(_LEVELS[level], message.decode(errors="replace"))
 
 
-def _path(pins: _abi.Pins, value: Path, name: str) -> int:
-    encoded = os.fsencode(value)
-    if b"\0" in encoded:
+def _path(value: Path | None, name: str) -> bytes | None:
+    encoded = None if value is None else os.fsencode(value)
+    if encoded and b"\0" in encoded:
         raise ValueError(f"{name} holds a NUL character")
-    return pins.address(encoded)
-
-
-def _callback(log: Log, pins: _abi.Pins) -> Any:
-    pins.append(_LOG(lambda _, level, text: log(_LEVELS[level], text.decode(errors="replace"))))
-    return ctypes.cast(pins[-1], ctypes.c_void_p).value
+    return encoded

@@ -1,34 +1,28 @@
 """Where a call runs: it gives the C library each array's device memory, and brings results back."""
 
-import ctypes
+import contextlib
 import re
 from typing import Any
 
 import numpy as np
 
-from . import _abi, _driver, _exchange, _runtime, _types
-from ._arrays import Library, Shape, library_of
+from . import _core, _exchange, _runtime, _types
+from ._arrays import Library, library_of
 from ._autograd import Tape
-from ._exchange import Memory, ReadOnlyError, memory_of
+from ._errors import Error, ReadOnlyError
+from ._memory import Memory, Pointer, Shape, array_view, view_of
+from ._recording import Recording
 from ._runtime import HOST
 from ._types import U8, ItemType
 
 # Calls of more items take their scratch from the arrays' library, which may hold all free memory.
 # Smaller ones reuse the queue's, as asking would take longer than they run.
 MOST_ITEMS_WITH_OWN_SCRATCH = 2**20
+SCRATCH_ALIGNMENT = 256
 
 
 def _where(device: int) -> str:
     return "the host" if device == HOST else f"GPU {device}"
-
-
-def view_of(memory: Memory, name: str) -> _abi.View:
-    address, item, shape, strides = memory
-    if strides is None:
-        return item.address, address, 0, 0, _abi.ARRAY
-    if len(shape) != 1:
-        raise ValueError(f"{name} has shape {tuple(shape)} and is not contiguous")
-    return item.address, address, strides[0], 0, _abi.STRIDED
 
 
 class Place:
@@ -44,29 +38,39 @@ class Place:
         "must_wait",
         "pins",
         "queue",
+        "recording",
         "tape",
     )
 
     def __init__(self, like: Any, library: Library, device: int) -> None:
         self.like, self.library, self.device = like, library, device
-        self.pins = _abi.Pins()
+        self.pins: list[Any] = []  # what must live as long as the call
         self.must_wait = self._stream_may_end = False
         self.tape: Tape | None = None
         self._allocated: tuple[int, ...] = ()
         self._guarded: tuple[tuple[str, Memory, Memory], ...] = ()
         self.queue = queue = _runtime.thread.queues.get(device) or _runtime.queue(device)
-        if status := _abi.check_data(queue.argument):
-            _abi.check(status)
+        queue.check_data()
+        self.recording: Recording | None = _runtime.thread.recording
+        if self.recording:
+            self.recording.run_at(library, device)
         stream, owner = (0, None) if device == HOST else library.stream(device)
         if stream != queue.stream:
             queue.use_stream(stream, owner)
             self._stream_may_end = bool(stream) and library.is_external(device, stream, owner)
+
+    def forgo_replay(self) -> None:
+        """For a step that a later call of the same signature might have to take differently."""
+        if self.recording:
+            self.recording.abandon()
 
     def _library_of(self, array: Any, name: str) -> Library:
         library = library_of(array)
         if not library:
             raise TypeError(f"{name} must be an array, not {type(array).__name__}")
         device = library.device(array)
+        if library is not self.library or device != self.device:
+            self.forgo_replay()
         if device != self.device and (HOST in (device, self.device) or not library.roams(array)):
             raise ValueError(
                 f"{name} is on {_where(device)}, but the call's device is {_where(self.device)}"
@@ -91,9 +95,9 @@ class Place:
         if library is not self.library:
             stream = library.stream(self.device)[0]
             if stream != self.queue.stream:
-                _driver.wait_for_stream(self.device, stream)
+                _core.wait_for(self.device, stream)
                 self.must_wait = True
-        return memory
+        return self.recording.locate(array, memory, write) if self.recording else memory
 
     def open_table(self, array: Any, name: str, may_write: bool) -> Memory:
         """Memory that code is free to write. If it is read-only, a write is an error."""
@@ -109,80 +113,83 @@ class Place:
 
     def span(self, array: Any, name: str) -> range:
         """The addresses from an array's first byte to its last."""
+        self.forgo_replay()
         return self.memory(array, name).span()
 
     def snapshot(self, array: Any, name: str) -> Memory:
         """A contiguous copy, which the call's writes cannot change."""
         memory = self.memory(array, name)
-        copy = memory._replace(address=self.temporary(memory.bytes()), strides=None)
+        copy = memory._replace(pointer=self.temporary(memory.bytes()), strides=None)
         if memory.strides is None:
-            memory = Memory(memory.address, U8, (memory.bytes(),), None)
-        out = (memory.item.address, copy.address, 0, 0, _abi.ARRAY)
+            memory = Memory(memory.pointer, U8, (memory.bytes(),), None)
+        out = array_view(memory.item, copy.pointer)
         self.run("transform", {"in_": view_of(memory, name), "out": out, "n": memory.shape[0]})
         return copy
 
-    def temporary(self, size: int) -> int:
+    def temporary(self, size: int) -> Pointer:
         """Device memory for this call alone."""
         if self.device == HOST or not self.library.allocates:
             self._allocated += (self.queue.allocate(size),)
-            return self._allocated[-1]
+            return Pointer(self._allocated[-1])
         array, memory = self.new((-(-size // 4),), _types.BUILTINS["int32"])
         self.pins.append(array)
-        return memory.address
+        return memory.pointer
 
     def new(self, shape: Shape, item: ItemType) -> tuple[Any, Memory]:
         """A result, to be passed through `result` once it is written."""
         array = self.library.empty(self.like, self.device, shape, item)
         if self.library.is_foreign:
             return array, self.memory(array, "the result")
-        return array, memory_of((self.library.address(array), item, shape, None))
+        slot = self.recording.made(array, self.library.maker(array)) if self.recording else None
+        return array, Memory(Pointer(self.library.address(array), slot), item, shape, None)
 
     def run(self, name: str, fields: dict[str, Any]) -> None:
         """Launches a primitive, or in a Plan compiles it."""
-        primitive, queue, thread = _abi.PRIMITIVES[name], self.queue, _runtime.thread
-        args = primitive.pack(fields)
+        args, queue, thread = _core.pack(name, fields), self.queue, _runtime.thread
         if thread.prepared is not None:
-            found = _abi.PrepareInfo(ctypes.sizeof(_abi.PrepareInfo))
-            _abi.check(_abi.prepare(thread.compiler or queue.context, args, ctypes.byref(found)))
-            thread.prepared.append(found.scratch_bytes)
+            thread.prepared.append(_core.prepare(thread.compiler or queue.context, args))
         elif thread.scratch is not None:
             scratch = self.memory(thread.scratch, "scratch", write=self.device != HOST)
             if scratch.strides is not None:
                 raise ValueError("scratch is not contiguous")
-            _abi.check(queue.run_with_scratch(primitive, args, scratch.address, scratch.bytes()))
+            _core.check(queue.launch_with_scratch(args, scratch.pointer.address, scratch.bytes()))
         else:
             is_large = fields.get("n", 0) > MOST_ITEMS_WITH_OWN_SCRATCH
-            if is_large != queue.asks_for_scratch:
-                queue.ask_for_scratch(is_large)
-            if status := primitive.run(queue.handle, args):
-                self._run_again(primitive, args, status)
+            if self.recording:
+                self.recording.launched(args, is_large)
+            if status := queue.launch(args, is_large):
+                self.run_again(args, is_large, status)
 
-    def _run_again(self, primitive: _abi.Primitive, args: Any, status: int) -> None:
+    def run_again(self, args: _core.Packed, is_large: bool, status: int) -> None:
         """With the memory whose lack made it fail. A call that fails has launched nothing."""
         scratch: tuple[int, int] | None = None
         has_emptied = False
+        recording, self.recording = self.recording, None  # a replay recovers by itself
         while status:
-            cause, message = _abi.name_of(status), _abi.last_error()
-            if cause == "SCRATCH" and (needed := re.search(rb"needs (\d+) bytes", message)):
-                scratch = self.temporary(int(needed[1])), int(needed[1])
-            elif cause == "OUT_OF_MEMORY" and not has_emptied:
+            needed = re.search(rb"needs (\d+) bytes", _core.last_error())
+            if status == _core.ERROR_SCRATCH and needed:
+                start = self.temporary(int(needed[1]) + SCRATCH_ALIGNMENT).address
+                scratch = start + -start % SCRATCH_ALIGNMENT, int(needed[1])
+            elif status == _core.ERROR_OUT_OF_MEMORY and not has_emptied:
                 self.library.empty_cache()
                 has_emptied = True
             else:
-                _abi.check(status)
+                _core.check(status)
             if scratch:
-                status = self.queue.run_with_scratch(primitive, args, *scratch)
+                status = self.queue.launch_with_scratch(args, *scratch)
             else:
-                status = primitive.run(self.queue.handle, args)
+                status = self.queue.launch(args, is_large)
+        self.recording = recording
 
     def settle(self) -> None:
         """After the launch: make what was written visible to the arrays' owners."""
         if self.tape:
             self.tape.commit()
         if self.must_wait:
-            _abi.check(_abi.wait(self.queue.handle))
+            self.forgo_replay()
+            self.queue.wait()
         for name, *both in self._guarded:
-            before, after = (self._download(each.address, each.bytes(), "u1") for each in both)
+            before, after = (self._download(each.pointer, each.bytes(), "u1") for each in both)
             if not np.array_equal(before, after):
                 raise ReadOnlyError(name, "is immutable or read-only")
 
@@ -197,16 +204,17 @@ class Place:
             return array
         return array[:length]
 
-    def _download(self, address: int, shape: Any, dtype: Any) -> np.ndarray[Any, Any]:
+    def _download(self, pointer: Pointer, shape: Any, dtype: Any) -> np.ndarray[Any, Any]:
         host: np.ndarray[Any, Any] = np.empty(shape, dtype)
-        _abi.check(_abi.download(self.queue.handle, host.ctypes.data, address, host.nbytes))
+        self.forgo_replay()
+        self.queue.download(host.ctypes.data, pointer.address, host.nbytes)
         return host
 
-    def read(self, address: int, item: ItemType, n: int, instead: str) -> np.ndarray[Any, Any]:
+    def read(self, pointer: Pointer, item: ItemType, n: int, instead: str) -> np.ndarray[Any, Any]:
         """Waits for a few numbers. `instead` says how a captured call can do without."""
         try:
-            found = self._download(address, n, "u2" if item.dtype is None else item.dtype)
-        except _abi.Error as error:
+            found = self._download(pointer, n, "u2" if item.dtype is None else item.dtype)
+        except Error as error:
             if error.status == "JP_ERROR_UNSUPPORTED":
                 error.args = (f"this call waits, which it cannot during a capture; {instead}",)
             raise
@@ -215,6 +223,7 @@ class Place:
     def release(self) -> None:
         """The call is over, whether or not it failed."""
         for address in self._allocated:
-            _abi.free(self.queue.handle, address)
+            with contextlib.suppress(Error):  # it must not hide the call's own failure
+                self.queue.free(address)
         if self._stream_may_end:
             self.queue.use_stream(0, None)

@@ -12,12 +12,9 @@ Result = TypeVar("Result")
 
 def _prepare(primitive: Callable[..., Any], examples: Any, options: Any, compiler: int = 0) -> int:
     """Compiles a call, and gives the bytes of scratch that it needs."""
-    thread, needs = _runtime.thread, [0]
-    thread.prepared, thread.compiler = needs, compiler
-    try:
+    needs = [0]
+    with _runtime.thread.diverted(prepared=needs, compiler=compiler):
         primitive(*examples, **options)
-    finally:
-        thread.prepared, thread.compiler = None, 0
     return max(needs)
 
 
@@ -55,9 +52,8 @@ class Plan(Generic[Result]):
 
     def __call__(self, first: Any, /, *more: Any, scratch: Array = None, **options: Any) -> Result:
         """`scratch` is a contiguous array of any content, aligned to 256 bytes."""
-        _runtime.thread.scratch = scratch
-        try:
-            rest = self._rest[1 + len(more) :]
-            return self._primitive(first, *more, *rest, **{**self._options, **options})
-        finally:
-            _runtime.thread.scratch = None
+        arguments, options = (first, *more, *self._rest[1 + len(more) :]), self._options | options
+        if scratch is None:
+            return self._primitive(*arguments, **options)
+        with _runtime.thread.diverted(scratch=scratch):
+            return self._primitive(*arguments, **options)

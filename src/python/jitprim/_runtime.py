@@ -1,7 +1,6 @@
 """One context for each GPU, and on it one queue for each thread."""
 
 import contextlib
-import ctypes
 import dataclasses
 import operator
 import os
@@ -13,43 +12,46 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from . import _abi, _driver
+from . import _core
+from ._errors import Error
 from ._options import Options, Path
 
 HOST = -1  # the "device" of host arrays: they run on the default GPU, or else on the cpu back end
-
-_NO_ROOM = 256  # the address of no bytes of scratch: aligned, and not NULL
 
 _options = Options()
 _contexts: dict[int, int] = {}
 # Those of earlier options stay open, since queued work and captured graphs may use their kernels.
 _opened: dict[tuple[Options, int], int] = {}
-_pins = _abi.Pins()
 _lock = threading.RLock()
 
 
-def _create(options: Options, backend: int, device: int) -> tuple[int, int]:
-    packed = options.pack(backend, None if device == HOST else device, _pins)
-    handle = ctypes.c_void_p()
-    return _abi.context_create(packed, ctypes.byref(handle)), handle.value or 0
+def _create(options: Options, backend: int, device: int) -> int:
+    """The options must outlive the context, which calls their log."""
+    packed = options.pack(backend, None if device == HOST else device)
+    return _core.create_context(packed, options if options.log else None)
+
+
+def _warn_of_cpu(reason: Error) -> None:
+    ours = sum(os.path.dirname(__file__) in frame.filename for frame in traceback.extract_stack())
+    warnings.warn(
+        f"jitprim found no usable GPU, so it runs on the slow cpu back end ({reason})",
+        RuntimeWarning,
+        stacklevel=ours + 1,
+    )
 
 
 def _open(device: int) -> int:
-    status, handle = _create(_options, 0, device)
-    is_chosen = _options.backend or os.environ.get("JITPRIM_BACKEND", "").strip()
-    if device == HOST and not is_chosen and _abi.name_of(status) in ("NO_DRIVER", "NO_DEVICE"):
-        reason = _abi.last_error().decode(errors="replace")
-        ours = sum(
-            os.path.dirname(__file__) in frame.filename for frame in traceback.extract_stack()
-        )
-        warnings.warn(
-            f"jitprim found no usable GPU, so it runs on the slow cpu back end ({reason})",
-            RuntimeWarning,
-            stacklevel=ours + 1,
-        )
-        status, handle = _create(_options, _abi.BACKEND_CPU, device)
-    _abi.check(status)
-    if device != HOST and _info_of(handle).backend == _abi.BACKEND_CPU:
+    try:
+        handle = _create(_options, 0, device)
+    except Error as error:
+        is_chosen = _options.backend or os.environ.get("JITPRIM_BACKEND", "").strip()
+        lacks_gpu = error.status in ("JP_ERROR_NO_DRIVER", "JP_ERROR_NO_DEVICE")
+        if device != HOST or is_chosen or not lacks_gpu:
+            raise
+        _warn_of_cpu(error)
+        return _create(_options, _core.BACKEND_CPU, device)
+    if device != HOST and _core.context_info(handle)["backend"] == "cpu":
+        _core.destroy_context(handle)
         setting = "the option backend" if _options.backend else "JITPRIM_BACKEND"
         raise ValueError(f"an array is on GPU {device}, but {setting} is cpu")
     return handle
@@ -69,53 +71,14 @@ def compiler(cache_dir: Path, target: str) -> Iterator[int]:
     folder = {"cache_dir": cache_dir, "read_only_cache_dirs": (), "cache_max_bytes": 2**62}
     changes: dict[str, Any] = {"target": target, "disk_cache": True, **folder}
     options = dataclasses.replace(_options, **changes)
-    status, handle = _create(options, _abi.BACKEND_COMPILE_ONLY, HOST)
-    _abi.check(status)
+    handle = _create(options, _core.BACKEND_COMPILE_ONLY, HOST)
     try:
         yield handle
     finally:
-        _abi.context_destroy(handle)
+        _core.destroy_context(handle)
 
 
-class Queue:
-    def __init__(self, device: int) -> None:
-        self.context = context(device)
-        handle = ctypes.c_void_p()
-        _abi.check(_abi.queue_create(self.context, None, ctypes.byref(handle)))
-        self.argument, self.handle = handle, handle.value or 0
-        self.stream = 0
-        self.asks_for_scratch = False
-        self._stream_owner: Any = None  # the C queue needs its stream until it is given another
-        self.close = weakref.finalize(self, _destroy, self.handle, self.__dict__)
-        self.close.atexit = False
-
-    def use_stream(self, stream: int, owner: Any) -> None:
-        _abi.check(_abi.queue_set_stream(self.handle, stream))
-        self.stream, self._stream_owner = stream, owner
-
-    def ask_for_scratch(self, asks: bool) -> None:
-        """If so, a call that needs scratch fails and says how much, and does not allocate it."""
-        _abi.check(_abi.queue_set_scratch(self.handle, _NO_ROOM if asks else None, 0))
-        self.asks_for_scratch = asks
-
-    def run_with_scratch(self, primitive: _abi.Primitive, args: Any, at: int, size: int) -> int:
-        _abi.check(_abi.queue_set_scratch(self.handle, at, size))
-        try:
-            return int(primitive.run(self.handle, args))
-        finally:
-            self.ask_for_scratch(self.asks_for_scratch)
-
-    def allocate(self, size: int) -> int:
-        memory = ctypes.c_void_p()
-        _abi.check(_abi.alloc(self.handle, size, ctypes.byref(memory)))
-        return memory.value or 0
-
-
-def _destroy(handle: int, _stream_keeper: object) -> None:
-    _abi.queue_destroy(handle)
-
-
-class _Queues(dict[int, Queue]):
+class _Queues(dict[int, _core.Queue]):
     """One thread's, by device."""
 
 
@@ -129,16 +92,29 @@ class _Thread(threading.local):
         self.compiler = 0  # in ship(): the context to prepare on
         self.prepared: list[int] | None = None  # in prepare(): the scratch bytes of each call
         self.scratch: Any = None  # the array that a Plan was called with
+        self.recording: Any = None  # of the call in hand
+        self.warm_queues: dict[int, _core.Queue] = self.queues  # those on which calls are replayed
+
+    @contextlib.contextmanager
+    def diverted(self, **state: Any) -> Iterator[None]:
+        """Sets some of the above for a while, in which every call runs in Python."""
+        state["warm_queues"] = {}
+        before = {name: getattr(self, name) for name in state}
+        vars(self).update(state)
+        try:
+            yield
+        finally:
+            vars(self).update(before)
 
 
 thread = _Thread()
 
 
-def queue(device: int) -> Queue:
+def queue(device: int) -> _core.Queue:
     queues = thread.queues
     with _lock:
         if device not in queues:
-            queues[device] = Queue(device)
+            queues[device] = _core.Queue(context(device))
         return queues[device]
 
 
@@ -146,8 +122,8 @@ def synchronize() -> None:
     """Wait for all work on the GPUs in use. Raise if this thread's calls met bad data."""
     for device in list(_contexts):
         if device != HOST:  # calls on host arrays have waited
-            _driver.wait_for_device(device)
-        _abi.check(_abi.check_data(queue(device).argument))
+            _core.wait_for(device)
+        queue(device).check_data()
 
 
 def configure(**options: Any) -> None:
@@ -196,8 +172,7 @@ def _forget_after_fork() -> None:
     _lock = threading.RLock()
     _contexts.clear()
     _opened.clear()
-    while thread.queues:
-        thread.queues.popitem()[1].close.detach()
+    thread.queues.clear()
 
 
 os.register_at_fork(after_in_child=_forget_after_fork)
@@ -217,24 +192,8 @@ class Info:
     compile_seconds: float
 
 
-def _info_of(handle: int) -> _abi.ContextInfo:
-    found = _abi.ContextInfo(ctypes.sizeof(_abi.ContextInfo))
-    _abi.check(_abi.context_get_info(handle, ctypes.byref(found)))
-    return found
-
-
 def info(device: int | None = None) -> Info:
     """Where calls on that GPU's arrays run, or calls on host arrays, and how the cache has done."""
     if device is not None and not 0 <= operator.index(device) < 2**31:
         raise ValueError(f"device is {device}, which is no GPU's number")
-    found = _info_of(context(HOST if device is None else device))
-    return Info(
-        backend=os.fsdecode(found.backend_name),
-        device_name=os.fsdecode(found.device_name),
-        target=os.fsdecode(found.target),
-        cache_dir=os.fsdecode(found.cache_dir),
-        memory_hits=found.memory_hits,
-        disk_hits=found.disk_hits,
-        compiles=found.compiles,
-        compile_seconds=found.compile_seconds,
-    )
+    return Info(**_core.context_info(context(HOST if device is None else device)))

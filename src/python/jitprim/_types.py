@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _abi
+from . import _core
+from ._errors import checked_text
 from ._syntax import member_name
 
 
@@ -17,7 +18,7 @@ from ._syntax import member_name
 class ItemType:
     name: str  # the dtype's, or a struct's
     spelling: str  # in code
-    address: int  # of its jp_type
+    c_type: object  # its jp_type
     size: int
     alignment: int
     dtype: np.dtype[Any] | None  # NumPy has no bfloat16 of its own
@@ -27,8 +28,8 @@ class ItemType:
 def _builtin(name: str, short: str, spelling: str) -> ItemType:
     dtype = None if name == "bfloat16" else np.dtype(name)
     like = np.dtype("float16") if dtype is None else dtype
-    address = _abi.builtin_type(short.encode())
-    return ItemType(name, spelling, address, like.itemsize, like.alignment, dtype, like.kind)
+    c_type = _core.builtin_type(short)
+    return ItemType(name, spelling, c_type, like.itemsize, like.alignment, dtype, like.kind)
 
 
 _BITS = (8, 16, 32, 64)
@@ -49,19 +50,18 @@ BUILTINS = {
 BOOL, U8, I64, U64 = BUILTINS["bool"], BUILTINS["uint8"], BUILTINS["int64"], BUILTINS["uint64"]
 F32, F64, C128 = BUILTINS["float32"], BUILTINS["float64"], BUILTINS["complex128"]
 F16, BF16 = BUILTINS["float16"], BUILTINS["bfloat16"]
-_WIDEST = {  # no array has these, but an accumulator may
-    name: ItemType(name, spelling, _abi.builtin_type(short), 16, 16, None, name[0])
-    for name, spelling, short in (("int128", "jp_i128", b"i128"), ("uint128", "jp_u128", b"u128"))
+WIDEST = {  # no array has these, but an accumulator may
+    name: ItemType(name, spelling, _core.builtin_type(short), 16, 16, None, name[0])
+    for name, spelling, short in (("int128", "jp_i128", "i128"), ("uint128", "jp_u128", "u128"))
 }
 
 _BY_DTYPE = {each.dtype: each for each in BUILTINS.values() if each.dtype is not None}
-_PACKERS = {  # the usual scalars, packed in a fraction of NumPy's time
+PACKERS = {  # the usual scalars, packed in a fraction of NumPy's time
     (kind, item): struct.Struct(dtype.char if dtype.kind != "f" else "=" + dtype.char).pack
     for dtype, item in _BY_DTYPE.items()
     for kind, letters in ((int, "bhilBHILfd"), (float, "fd"))
     if dtype.char in letters
 }
-_pins = _abi.Pins()  # of the structs, which are described once and for good
 
 
 def struct_dtype(name: str, /, **fields: Any) -> np.dtype[Any]:
@@ -89,7 +89,7 @@ def of_dtype(dtype: Any, name: str) -> ItemType:
 
 
 def _of_structured(dtype: np.dtype[Any], name: str) -> ItemType:
-    if dtype.itemsize > _abi.MAX_ITEM_BYTES:
+    if dtype.itemsize > _core.MAX_ITEM_BYTES:
         raise ValueError(f"{name} has items of {dtype.itemsize} bytes; the limit is 4 KiB")
     fields: Any = dtype.fields
     members = tuple(
@@ -143,16 +143,10 @@ def _describe(dtype: np.dtype[Any], name: str | None, members: tuple[Member, ...
     source = f"struct {name} {{ {body}}};"
     if packed:
         source = f"#pragma pack(push, 1)\n{source}\n#pragma pack(pop)\n"
-    uses = [item.address for _, item, _, _ in members if item.kind == "V"]
-    described = _abi.TYPE.pack(
-        _pins.text(name, "a struct's name"),
-        _pins.text(source, "a struct's source"),
-        dtype.itemsize,
-        alignment,
-        _pins.address(struct.pack(f"{len(uses)}P", *uses)),
-        len(uses),
-    )
-    return ItemType(name, name, _pins.address(described), dtype.itemsize, alignment, dtype, "V")
+    uses = [item.c_type for _, item, _, _ in members if item.kind == "V"]
+    texts = checked_text(name, "a struct's name"), checked_text(source, "a struct's source")
+    c_type = _core.pack("type", (*texts, dtype.itemsize, alignment, uses, len(uses)))
+    return ItemType(name, name, c_type, dtype.itemsize, alignment, dtype, "V")
 
 
 class Field(NamedTuple):
@@ -174,7 +168,7 @@ def fields_of(item: ItemType) -> list[Field]:
 def of_acc(acc: Any) -> ItemType | None:
     if acc is None:
         return None
-    return (isinstance(acc, str) and _WIDEST.get(acc)) or of_dtype(acc, "acc")
+    return (isinstance(acc, str) and WIDEST.get(acc)) or of_dtype(acc, "acc")
 
 
 def accumulator(item: ItemType) -> ItemType:
@@ -196,9 +190,9 @@ def float_beside(items: Iterable[ItemType]) -> ItemType:
 def of_float(value: float, wanted: ItemType) -> tuple[ItemType, bytes]:
     """A Python float as `wanted`, or as a double if that would overflow."""
     try:
-        return wanted, _PACKERS[float, wanted](value)
+        return wanted, PACKERS[float, wanted](value)
     except OverflowError:
-        return F64, _PACKERS[float, F64](value)
+        return F64, PACKERS[float, F64](value)
 
 
 def of_scalar(value: Any, name: str) -> tuple[ItemType, bytes]:
@@ -218,7 +212,7 @@ def as_type(value: Any, wanted: ItemType, name: str) -> tuple[ItemType, bytes]:
     """A host value as `wanted`, or as float32 in place of a 16-bit float. It must fit."""
     if wanted.kind == "f" and wanted.size == 2:
         wanted = F32
-    if packer := _PACKERS.get((type(value), wanted)):
+    if packer := PACKERS.get((type(value), wanted)):
         try:
             return wanted, packer(value)
         except (struct.error, OverflowError):

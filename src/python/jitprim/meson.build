@@ -1,57 +1,22 @@
-python_files = [
-  '__init__.py',
-  '_abi.py',
-  '_accumulate.py',
-  '_arithmetic.py',
-  '_arrays.py',
-  '_autograd.py',
-  '_bindings.py',
-  '_call.py',
-  '_captures.py',
-  '_checks.py',
-  '_code.py',
-  '_compaction.py',
-  '_driver.py',
-  '_elementwise.py',
-  '_exchange.py',
-  '_folds.py',
-  '_functions.py',
-  '_histogram.py',
-  '_host.py',
-  '_known.py',
-  '_operands.py',
-  '_operators.py',
-  '_options.py',
-  '_ordering.py',
-  '_paths.py',
-  '_place.py',
-  '_plan.py',
-  '_proxies.py',
-  '_results.py',
-  '_runtime.py',
-  '_syntax.py',
-  '_tables.py',
-  '_terms.py',
-  '_translate.py',
-  '_types.py',
-  'py.typed',
-]
+# The extension holds the whole library. Like that, it must outlive a dlclose.
+exports = meson.current_source_dir() / '../extension/exports.map'
+python_library += shared_module('_core', extension_sources, layouts,
+                                name_prefix: '', name_suffix: 'abi3.so',
+                                objects: libjitprim.extract_all_objects(recursive: true),
+                                include_directories: [public_include, '../extension'],
+                                dependencies: [library_deps, python_headers.as_system()],
+                                gnu_symbol_visibility: 'hidden', link_depends: exports,
+                                link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + exports],
+                                install: is_for_pip, install_dir: package_dir,
+                                install_tag: 'python-runtime')
 
-# The package is whole in the build folder too, so that it can be used and tested from there.
-python_path = fs.parent(meson.current_build_dir())
-foreach file : python_files
-  configure_file(input: file, output: file, copy: true)
-endforeach
-
-package_dir = ''
-if get_option('python')
-  target_python = import('python').find_installation()
-  package_dir = target_python.get_install_dir(pure: false, subdir: 'jitprim')
-  target_python.install_sources(python_files, pure: false, subdir: 'jitprim')
+if is_for_pip
+  install_subdir(meson.current_source_dir(), install_dir: package_dir, strip_directory: true,
+                 exclude_files: 'meson.build', install_tag: 'python-runtime')
+else
+  # The package is whole in the build folder too, so that it can be used and tested from there.
+  python_library += custom_target('package', output: 'copied', depfile: 'copied.d',
+                                  input: '../copy_package.py', build_by_default: true,
+                                  command: [python, '@INPUT@', meson.current_source_dir(),
+                                            '@OUTPUT@', '@DEPFILE@'])
 endif
-
-# A wheel holds no symbolic links, so the package has the library under its plain name.
-python_library = shared_module('jitprim', objects: libjitprim.extract_all_objects(recursive: true),
-                               dependencies: library_deps, link_args: library_link_args,
-                               install: get_option('python'), install_dir: package_dir,
-                               install_tag: 'python-runtime')

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _abi, _arithmetic, _known, _paths, _results, _terms, _types
-from ._captures import Captures
-from ._functions import (
+from .. import _core, _types
+from .._errors import check_names
+from .._functions import (
     BODIES,
     EQUAL,
     FOLD,
@@ -23,10 +23,12 @@ from ._functions import (
     Translation,
     TranslationError,
 )
+from .._syntax import member_name
+from .._types import BOOL, I64, ItemType
+from . import _arithmetic, _known, _paths, _results, _terms
+from ._captures import Captures
 from ._paths import Block, Refusal
 from ._proxies import Number, is_number, proxy, term_of
-from ._syntax import member_name
-from ._types import BOOL, I64, ItemType
 
 _BUILT_IN = {
     np.add: ("sum", "biufc"),
@@ -118,7 +120,7 @@ class _Tracer:
             lines = tree.render(functools.partial(_results.returning, gives))
         text = "{\n" + "".join(f"    {line}\n" for line in lines) + "}"
         bindings = tuple(self.captures.bindings.values())
-        _abi.check_names(len(bindings), "captured values and lengths")
+        check_names(len(bindings), "captured values and lengths")
         preamble = _arithmetic.HELPERS if "jp_py::" in text else ""
         read = self.captures.reader()
         return Translation(
@@ -167,7 +169,7 @@ def _plain(tracer: _Tracer, seen: Sequence[ItemType], gives: ItemType | None) ->
 
 
 def _error(function: Function, failure: BaseException) -> TranslationError:
-    package = os.path.dirname(__file__) + os.sep
+    package = os.path.dirname(os.path.dirname(__file__)) + os.sep
     frames = traceback.extract_tb(failure.__traceback__)
     theirs = [frame for frame in frames if not frame.filename.startswith(package)]
     if not theirs and (code := getattr(function, "__code__", None)):
@@ -230,7 +232,7 @@ def show(function: Function, given: dict[str, Any], seen: tuple[ItemType, ...]) 
         result = "void" if tracer.role.is_statement else translation.item.spelling
         parameters = [f"{item.spelling} {name}" for item, name in zip(seen, names, strict=True)]
         for each in translation.bindings:
-            pointer = "*" * (each.kind == _abi.TABLE)
+            pointer = "*" * (each.kind == _core.BINDING_TABLE)
             parameters.append(f"{each.item.spelling} {pointer}{each.name}")
         translation.text = f"{result} f({', '.join(parameters)}) {translation.text}"
         return translation

@@ -7,10 +7,11 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from . import _arithmetic, _paths, _terms, _types
+from .. import _types
+from .._types import BOOL, ItemType
+from . import _arithmetic, _paths, _terms
 from ._paths import Refusal
 from ._terms import Term, cast
-from ._types import BOOL, ItemType
 
 Operation = Callable[..., Any]
 

@@ -6,10 +6,10 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
+from .._types import I64, ItemType
 from . import _paths, _results, _terms
 from ._paths import Refusal
 from ._proxies import position, proxy, term_of
-from ._types import I64, ItemType
 
 _ATOMIC_TYPES = {
     **dict.fromkeys(("int64", "uint64"), "unsigned long long"),

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _paths, _types
+from .. import _types
+from .._types import BF16, BOOL, C128, F16, F32, F64, I64, U64, ItemType
+from . import _paths
 from ._paths import Refusal
-from ._types import BF16, BOOL, C128, F16, F32, F64, I64, U64, ItemType
 
 
 class Term(NamedTuple):

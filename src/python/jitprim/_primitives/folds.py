@@ -4,15 +4,19 @@ import functools
 import math
 from typing import Any, NamedTuple
 
-from . import _abi, _types
-from ._accumulate import acc_or_binding, fold
-from ._call import Call, Items, is_ragged
-from ._functions import EQUAL, LESS, OPERATOR
-from ._operands import Array, DType, Input, Segments, Source, is_function, outputs
-from ._operators import BUILT_IN
-from ._types import U8, ItemType
+from .. import _types
+from .._accumulate import acc_or_binding, fold
+from .._call import Call, Items, is_ragged
+from .._code import CCode
+from .._dispatch import primitive
+from .._functions import EQUAL, LESS, OPERATOR
+from .._memory import array_view, value_view
+from .._operands import Array, DType, Input, Segments, Source, is_function, outputs
+from .._operators import BUILT_IN
+from .._types import U8, ItemType
 
 
+@primitive
 def reduce(
     x: Input,
     op: Source = "a + b",
@@ -52,6 +56,7 @@ def reduce(
         return call.result(result)
 
 
+@primitive
 def scan(
     x: Input,
     op: Source = "a + b",
@@ -129,6 +134,7 @@ def _extrema(
         return [call.result(result) for result in results.values()]
 
 
+@primitive
 def extrema(
     x: Input,
     less: Source | None = None,
@@ -146,6 +152,7 @@ def extrema(
     return Extrema(*_extrema(wanted, x, less, segments, last_max, bindings))
 
 
+@primitive
 def argmin(
     x: Input,
     less: Source | None = None,
@@ -158,6 +165,7 @@ def argmin(
     return _extrema({"min_index": out}, x, less, segments, False, bindings)[0]
 
 
+@primitive
 def argmax(
     x: Input,
     less: Source | None = None,
@@ -170,13 +178,13 @@ def argmax(
     return _extrema({"max_index": out}, x, less, segments, False, bindings)[0]
 
 
-def _require_entries(call: Call, entries: Items, listed: int, rows: int) -> None:
+def _require_entries(call: Call, entries: Items, listed: Any, rows: int) -> None:
     """Makes a row with no entries bad data, by a fold of each that reads nothing."""
     call.place.run(
         "reduce",
         {
-            "in_": call.host_value(U8, b"\0"),
-            "out": (U8.address, call.place.temporary(rows), 0, 0, _abi.ARRAY),
+            "in_": value_view(U8, b"\0"),
+            "out": array_view(U8, call.place.temporary(rows)),
             "n": entries.n,
             "n_device": entries.n_device,
             "segments": listed,
@@ -193,16 +201,17 @@ def _semiring(
     if not acc and (is_function(op) or is_function(multiply)):
         acc = _types.accumulator(functools.reduce(_types.joined, seen))
 
-    def code(source: Source, operands: tuple[ItemType, ...]) -> int:
+    def code(source: Source, operands: tuple[ItemType, ...]) -> CCode:
         if not (acc and is_function(source)):
             return call.operator(source, (*seen, acc) if acc else seen)
         types = tuple(item if item.kind == "V" else acc for item in operands)
         return call.function_operator(source, call.translated(source, OPERATOR, types, acc))
 
     codes = {"op": code(op, (acc or seen[2],) * 2), "multiply": code(multiply, seen[:2])}
-    return {"acc": acc and acc.address, **codes}
+    return {"acc": acc and acc.c_type, **codes}
 
 
+@primitive
 def spmv(
     values: Input,
     indices: Input,

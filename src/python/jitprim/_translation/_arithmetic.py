@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .._types import BOOL, F32, I64, U64, ItemType
 from . import _terms
 from ._paths import Refusal
 from ._terms import Term, cast, define, literal
-from ._types import BOOL, F32, I64, U64, ItemType
 
 # All functions of a call share one scope, in which equal preambles count once.
 HELPERS = """\

@@ -6,12 +6,13 @@ writes the length there, does not wait, and gives whole arrays: pass head(result
 
 from typing import Any
 
-from ._accumulate import acc_or_binding, fold
-from ._arrays import library_of
-from ._call import Call, Items
-from ._checks import check_lengths
-from ._functions import EQUAL, PREDICATE
-from ._operands import Array, DType, Head, Input, Pair, Source, outputs
+from .._accumulate import acc_or_binding, fold
+from .._arrays import library_of
+from .._call import Call, Items
+from .._checks import check_lengths
+from .._dispatch import primitive
+from .._functions import EQUAL, PREDICATE
+from .._operands import Array, DType, Head, Input, Pair, Source, outputs
 
 
 def _tested(call: Call, items: Items, keep: Source | None, flags: Input) -> Items:
@@ -23,6 +24,7 @@ def _tested(call: Call, items: Items, keep: Source | None, flags: Input) -> Item
     return items if flags is None else call.beside(items, flags, "flags")
 
 
+@primitive
 def select(
     x: Input,
     keep: Source | None = None,
@@ -50,6 +52,7 @@ def select(
         return call.trimmed(count, counter, result)[0]
 
 
+@primitive
 def argselect(
     x: Input,
     keep: Source = "x != 0",
@@ -74,6 +77,7 @@ def argselect(
         return call.trimmed(count, counter, result)[0]
 
 
+@primitive
 def partition(
     x: Input,
     first: Source | None = None,
@@ -114,6 +118,7 @@ def partition(
         return tuple(call.result(each) for each in (result, *sizes))
 
 
+@primitive
 def split(
     x: Input,
     first: Source | None = None,
@@ -169,6 +174,7 @@ def _on_runs(
     return call.trimmed(count, counter, *results.values())
 
 
+@primitive
 def unique(
     x: Input,
     equal: Source | None = None,
@@ -184,6 +190,7 @@ def unique(
         return _on_runs(call, "unique", items, equal, count, results)[0]
 
 
+@primitive
 def unique_by_key(
     keys: Input,
     values: Input,
@@ -205,6 +212,7 @@ def unique_by_key(
         return tuple(_on_runs(call, "unique", runs, equal, count, results, values=items.view))
 
 
+@primitive
 def reduce_by_key(
     keys: Input,
     values: Input,
@@ -231,6 +239,7 @@ def reduce_by_key(
         )
 
 
+@primitive
 def run_length_encode(
     x: Input,
     equal: Source | None = None,
@@ -250,6 +259,7 @@ def run_length_encode(
         return tuple(_on_runs(call, "run_length_encode", items, equal, count, results))
 
 
+@primitive
 def find_runs(
     x: Input,
     equal: Source | None = None,
@@ -271,6 +281,7 @@ def find_runs(
         return tuple(_on_runs(call, name, items, equal, count, results, repeats_only=repeats_only))
 
 
+@primitive
 def run_length_decode(x: Input, lengths: Input, *, count: Array = None, out: Array = None) -> Array:
     """Each item as often as its length says.
 

@@ -10,12 +10,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from .._types import BOOL, BUILTINS, C128, F64, ItemType
 from . import _arithmetic, _terms
 from ._paths import Refusal
 from ._proxies import Number, Operation, Record, call_ufunc, evaluate, is_number, term_of, where
 from ._tables import Table
 from ._terms import Term, cast
-from ._types import BOOL, BUILTINS, C128, F64, ItemType
 
 
 def _real(value: Any) -> Term:

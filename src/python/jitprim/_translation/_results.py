@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from . import _terms, _types
+from .. import _types
+from .._types import ItemType
+from . import _terms
 from ._paths import Refusal
 from ._proxies import Record, Vector, describe, is_number, term_of
 from ._terms import cast
-from ._types import ItemType
 
 _COMPOUND = (Record, tuple, list, dict, np.ndarray)
 

@@ -17,16 +17,17 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from . import _abi, _known, _terms, _types
-from ._arrays import library_of
-from ._functions import Binding, Reader
-from ._operands import Column
+from .. import _core, _types
+from .._arrays import library_of
+from .._functions import Binding, Reader
+from .._operands import Column
+from .._syntax import member_name
+from .._types import ItemType
+from . import _known, _terms
 from ._paths import Refusal
 from ._proxies import Choices, Number, Operation, proxy
-from ._syntax import member_name
 from ._tables import Table
 from ._terms import Term
-from ._types import ItemType
 
 MAX_CHOICES = 32  # a longer list is a table
 _PACKERS: dict[str, Callable[[Any], bytes]] = {
@@ -135,13 +136,15 @@ class Captures:
             return tuple(self.pin(f"frozenset({variable})"))
         if isinstance(value, np.void):
             item = self._item_type(variable, label)
-            return proxy(item, self.bind(variable, label, _abi.SCALAR, item, np.void.tobytes))
+            return proxy(
+                item, self.bind(variable, label, _core.BINDING_SCALAR, item, np.void.tobytes)
+            )
         if isinstance(value, int | float | complex | np.generic):
             return Captured(self, variable, value, label)
         if isinstance(value, Column):
             item = self._item_type(f"{variable}.array", label)
             array = self.read(f"{variable}.array")[0]
-            return proxy(item, self.bind(array, label, _abi.COLUMN, item))
+            return proxy(item, self.bind(array, label, _core.BINDING_COLUMN, item))
         if type(value) in (list, tuple):
             return self._sequence(variable, value, label)
         if library_of(value) and not isinstance(value, type):
@@ -165,10 +168,10 @@ class Captures:
         shape = self.read(f"{variable}.shape")[0]
         rank = self.pin(f"len({shape})")
         if not rank:
-            return proxy(item, self.bind(variable, label, _abi.TABLE, item) + "[0]")
+            return proxy(item, self.bind(variable, label, _core.BINDING_TABLE, item) + "[0]")
 
         def bind(is_written: bool) -> str:
-            name = self.bind(variable, label, _abi.TABLE, item)
+            name = self.bind(variable, label, _core.BINDING_TABLE, item)
             if is_written and not self.may_write:
                 raise Refusal(
                     f"{label} is written to; only for_each and a computed `out` may write"
@@ -268,7 +271,7 @@ class Captured(Number):
         if is_int and not self._fits(item):
             raise Refusal(f"{self._label} is {self._value}, which 64 bits cannot hold")
         pack = _PACKERS[item.name] if is_weak else type(self._value).tobytes
-        name = self._captures.bind(self._variable, self._label, _abi.SCALAR, item, pack)
+        name = self._captures.bind(self._variable, self._label, _core.BINDING_SCALAR, item, pack)
         return Term(item, name, is_weak, fits=self._fits if is_int else None)
 
     def _fits(self, item: ItemType) -> bool:

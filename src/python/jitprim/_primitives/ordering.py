@@ -8,28 +8,28 @@ a name that starts with - descends.
 from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
-from . import _abi, _types
-from ._call import Call, Items, is_ragged, whole_number
-from ._functions import LESS, PREDICATE
-from ._operands import Array, Input, Pair, Segments, Source, outputs
-from ._types import ItemType
+from .. import _types
+from .._call import Call, Items, is_ragged, whole_number
+from .._dispatch import primitive
+from .._functions import LESS, PREDICATE
+from .._operands import Array, Input, Pair, Segments, Source, outputs
+from .._types import ItemType
 
 Fields = str | Sequence[str] | None
 
 
-def _fields(call: Call, item: ItemType, order: Fields) -> int:
+def _fields(item: ItemType, order: Fields) -> dict[str, Any] | None:
     known: Any = {} if item.dtype is None else item.dtype.fields or {}
     names = [order] if isinstance(order, str) else list(order or known)
-    packed = b""
+    fields = []
     for name in names:
         label = name if name in known else name.removeprefix("-")
         if label not in known:
             raise ValueError(f"order: dtype {item.name} has no field {label!r}")
         dtype, offset = known[label][:2]
         field = _types.of_dtype(dtype, f"order: field {name}")
-        packed += _abi.KEY_FIELD.pack(field.address, offset, label != name)
-    pins = call.place.pins
-    return pins.address(_abi.KEY_FIELDS.pack(pins.address(packed), len(names))) if names else 0
+        fields.append((field.c_type, offset, label != name))
+    return {"fields": fields, "count": len(fields)} if fields else None
 
 
 def _order(call: Call, keys: Items, descending: bool, less: Any, order: Fields) -> dict[str, Any]:
@@ -37,17 +37,16 @@ def _order(call: Call, keys: Items, descending: bool, less: Any, order: Fields) 
     return {
         "descending": descending,
         "less": call.code(less, LESS, (keys.item,)),
-        "fields": by_fields and _fields(call, keys.item, order),
+        "fields": by_fields and _fields(keys.item, order),
     }
 
 
-def _bits(call: Call, bits: tuple[int, int] | None) -> int:
+def _bits(bits: tuple[int, int] | None) -> tuple[int, ...] | None:
     if bits is None:
-        return 0
+        return None
     if not isinstance(bits, tuple | list) or len(bits) != 2:
         raise TypeError(f"bits must be a pair (begin, end), not {bits!r}")
-    begin, end = (min(whole_number(bit, "bits"), 2**31 - 1) for bit in bits)
-    return call.place.pins.address(_abi.BIT_RANGE.pack(begin, end))
+    return tuple(min(whole_number(bit, "bits"), 2**31 - 1) for bit in bits)
 
 
 def _sort(call: Call, keys: Items, segments: Segments, bits: Any, **fields: Any) -> None:
@@ -57,11 +56,12 @@ def _sort(call: Call, keys: Items, segments: Segments, bits: Any, **fields: Any)
         n=keys.n,
         n_device=keys.n_device,
         segments=call.segments(segments, keys.n)[0],
-        bits=_bits(call, bits),
+        bits=_bits(bits),
         **fields,
     )
 
 
+@primitive
 def sort(
     x: Input,
     less: Source | None = None,
@@ -84,6 +84,7 @@ def sort(
         return call.result(result)
 
 
+@primitive
 def argsort(
     x: Input,
     less: Source | None = None,
@@ -106,6 +107,7 @@ def argsort(
         return call.result(result)
 
 
+@primitive
 def sort_by_key(
     keys: Input,
     values: Input,
@@ -189,6 +191,7 @@ def _top_k(
     return call.result(first), call.result(second)
 
 
+@primitive
 def top_k(
     x: Input,
     k: int,
@@ -213,6 +216,7 @@ def top_k(
         return _top_k(call, keys, None, k, less, descending, unordered, order, segments, out)
 
 
+@primitive
 def top_k_by_key(
     keys: Input,
     values: Input,
@@ -241,6 +245,7 @@ def _two_inputs(left: Items, right: Items) -> dict[str, Any]:
     return fields | {"keys_b": right.view, "n_b": right.n, "n_b_device": right.n_device}
 
 
+@primitive
 def merge(
     a: Input,
     b: Input,
@@ -261,6 +266,7 @@ def merge(
         return call.result(result)
 
 
+@primitive
 def argmerge(
     a: Input,
     b: Input,
@@ -281,6 +287,7 @@ def argmerge(
         return call.result(result)
 
 
+@primitive
 def merge_by_key(
     a: Input,
     a_values: Input,
@@ -327,6 +334,7 @@ def _set_operation(operation: str, a: Items, b: Items) -> tuple[int, int]:
     return 1 + names.index(chosen), room
 
 
+@primitive
 def set_operation(
     a: Input,
     b: Input,
@@ -355,6 +363,7 @@ def set_operation(
         return call.trimmed(count, counter, result)[0]
 
 
+@primitive
 def set_operation_by_key(
     a: Input,
     a_values: Input,
@@ -395,6 +404,7 @@ def set_operation_by_key(
         return tuple(call.trimmed(count, counter, keys, values))
 
 
+@primitive
 def search(
     keys: Input,
     queries: Input,
@@ -427,6 +437,7 @@ def search(
         return call.result(result)
 
 
+@primitive
 def find(x: Input, where: Source | None = None, *, out: Array = None, **bindings: Any) -> Array:
     """The first position at which a predicate of x and i holds, by default x != 0, or -1."""
     with Call(bindings, (x,), (out,)) as call:

@@ -1,21 +1,24 @@
 """Primitives that treat each position on its own, copies, and your own kernels."""
 
 import math
-import struct
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from . import _abi, _types
-from ._call import Call, whole_number
-from ._checks import check_ranges
-from ._code import contiguous
-from ._functions import BODIES, MAP, OPERATOR, PREDICATE, arrays_of, bind
-from ._operands import Array, Code, DType, Input, Source, check_used, is_function
-from ._syntax import const_parameters
+from .. import _types
+from .._call import Call, whole_number
+from .._checks import check_ranges
+from .._code import contiguous
+from .._dispatch import primitive
+from .._errors import check_names, checked_text
+from .._functions import BODIES, MAP, OPERATOR, PREDICATE, arrays_of, bind
+from .._memory import View, array_view, value_view
+from .._operands import Array, Code, DType, Input, Source, check_used, is_function
+from .._syntax import const_parameters
 
 
+@primitive
 def transform(
     x: Input,
     expression: Source | None = None,
@@ -55,6 +58,7 @@ def _extent(sizes: int | Sequence[int], name: str, rank: int, filler: int) -> tu
     return (*given, *[filler] * (rank - len(given)))
 
 
+@primitive
 def for_each(shape: int | Sequence[int], body: Source, /, **bindings: Any) -> None:
     """Run a statement for each index `i` of a shape, whose coordinates are i0 to i3.
 
@@ -75,6 +79,7 @@ def for_each(shape: int | Sequence[int], body: Source, /, **bindings: Any) -> No
         call.run("for_each", body=code, rank=rank, extent=extent)
 
 
+@primitive
 def adjacent_difference(
     x: Input,
     op: Source | None = None,
@@ -100,6 +105,7 @@ def adjacent_difference(
         return call.result(result)
 
 
+@primitive
 def copy_batched(x: Input, starts: Input, lengths: Input, targets: Input, out: Array) -> Array:
     """out[targets[r]:][:lengths[r]] = x[starts[r]:][:lengths[r]], for each range r."""
     with Call({}, (x,), (out,)) as call:
@@ -124,44 +130,45 @@ def copy_batched(x: Input, starts: Input, lengths: Input, targets: Input, out: A
         return call.result(result)
 
 
+@primitive
 def copy_strided(x: Array, dtype: DType = None, *, out: Array = None) -> Array:
     """A contiguous copy of an array of up to 4 dimensions and any strides, such as a transpose."""
     with Call({}, (x,)) as call:
-        address, item, shape, strides = call.place.memory(x, "x")
+        pointer, item, shape, strides = call.place.memory(x, "x")
         if any(stride % item.size for stride in strides or ()):
             raise ValueError(f"x has strides {strides}, which are not whole items")
         steps = [stride // item.size for stride in strides or ()]
-        result = call.output(out, "out", tuple(shape), item, dtype)
+        result = call.output(out, "out", shape, item, dtype)
         call.run(
             "copy_strided",
-            in_=(item.address, address, 0, 0, _abi.ARRAY),
+            in_=array_view(item, pointer),
             out=result.view,
             extent=_extent(shape, "x", 4, 0),
             rank=len(shape),
-            in_strides=steps and call.place.pins.address(struct.pack(f"{len(steps)}q", *steps)),
+            in_strides=steps,
         )
         return call.result(result)
 
 
-def _argument(call: Call, value: Any, name: str, may_write: bool) -> _abi.View:
+def _argument(call: Call, value: Any, name: str, may_write: bool) -> View:
     if isinstance(value, np.generic | bool):
-        return call.host_value(*_types.of_scalar(value, name))
+        return value_view(*_types.of_scalar(value, name))
     if isinstance(value, int | float):
         wanted = _types.BUILTINS["int32" if isinstance(value, int) else "float32"]
-        return call.host_value(*_types.as_type(value, wanted, name))
-    address, item, _, _ = contiguous(call.place.open_table(value, name, may_write), name)
-    return item.address, address, 0, 0, _abi.ARRAY
+        return value_view(*_types.as_type(value, wanted, name))
+    pointer, item, _, _ = contiguous(call.place.open_table(value, name, may_write), name)
+    return array_view(item, pointer)
 
 
-def _definition(call: Call, name: str, value: Any) -> bytes:
-    label = call.place.pins.text(name, "a name")
+def _definition(name: str, value: Any) -> dict[str, Any]:
     if isinstance(value, int | np.integer | np.bool_):
         if not -(2**63) <= int(value) < 2**63:
             raise ValueError(f"{name} is {value}, which an int64_t cannot hold")
-        return _abi.DEFINITION.pack(label, 0, int(value))
-    return _abi.DEFINITION.pack(label, _types.of_dtype(value, name).address, 0)
+        return {"name": name, "value": int(value)}
+    return {"name": name, "type": _types.of_dtype(value, name).c_type}
 
 
+@primitive
 def launch(
     source: str,
     entry: str,
@@ -177,25 +184,23 @@ def launch(
     An array is passed as a pointer, a Python int as int and a float as float; give a NumPy scalar
     for any other type. Other keywords define names at compile time, as dtypes or as integers.
     """
-    _abi.check_names(len(arguments), "arguments")
+    check_names(len(arguments), "arguments")
     blocks, threads = _extent(grid, "grid", 3, 1), _extent(block, "block", 3, 1)
     with Call({}, arguments) as call:
-        pins = call.place.pins
-        source_at, entry_at = pins.text(source, "source"), pins.text(entry, "entry")
-        check_used(definitions, source)
-        read = const_parameters(source, entry)
+        check_used(definitions, checked_text(source, "source"))
+        read = const_parameters(source, checked_text(entry, "entry"))
         views = [
             _argument(call, value, f"argument {k}", k not in read)
             for k, value in enumerate(arguments)
         ]
-        defined = [_definition(call, *pair) for pair in definitions.items()]
+        defined = [_definition(*pair) for pair in definitions.items()]
         call.run(
             "launch",
-            entry=entry_at,
-            source=source_at,
-            definitions=pins.address(b"".join(defined)),
+            entry=entry,
+            source=source,
+            definitions=defined,
             definition_count=len(defined),
-            arguments=pins.address(b"".join(_abi.VIEW.pack(*view) for view in views)),
+            arguments=views,
             argument_count=len(views),
             grid=blocks if all(blocks) else None,
             block=threads,

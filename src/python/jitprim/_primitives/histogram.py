@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from . import _abi, _types
-from ._call import Call, Items, whole_number
-from ._operands import Array, Computed, DType, Input, computed
-from ._types import F64, I64
+from .. import _types
+from .._call import Call, Items, whole_number
+from .._dispatch import primitive
+from .._memory import array_view
+from .._operands import Array, Computed, DType, Input, computed
+from .._types import F64, I64
 
 _LINSPACE = "i == bins ? upper : T(min(T(T(T(i) * step) + lower), upper))"
 
@@ -22,8 +24,8 @@ def _whole_range(call: Call, items: Items) -> tuple[Any, Any]:
         in_=items.view,
         n=items.n,
         n_device=items.n_device,
-        min=(items.item.address, ends, 0, 0, _abi.ARRAY),
-        max=(items.item.address, ends + items.item.size, 0, 0, _abi.ARRAY),
+        min=array_view(items.item, ends),
+        max=array_view(items.item, ends.shifted(items.item.size)),
     )
     low, high = call.place.read(ends, items.item, 2, "give `range`")
     if low > high:  # the identities, as there are no items
@@ -70,6 +72,7 @@ def _even_bins(call: Call, samples: Items, count: int, bounds: Any, closed: bool
     return {"lower": call.value(lower, "range", item), "upper": call.value(upper, "range", item)}
 
 
+@primitive
 def histogram(
     x: Input,
     bins: int | Input = 10,

@@ -1,0 +1,64 @@
+"""The C library's failures as exceptions, and the limits that Python checks first."""
+
+from typing import NoReturn
+
+from . import _core
+
+
+class Error(RuntimeError):
+    """A failure of the device, the driver or the compiler."""
+
+    status = "JP_ERROR_DEVICE"
+    """The C library's status, as jitprim/base.h spells it."""
+
+
+class CompileError(Error):
+    """Your code does not compile. The message shows its line."""
+
+
+class DataError(Error, ValueError):
+    """A kernel met bad data, such as offsets that fall. It may have been an earlier call's."""
+
+
+class ReadOnlyError(ValueError):
+    def __init__(self, name: str, obstacle: str) -> None:
+        super().__init__(name, obstacle)
+
+    def __str__(self) -> str:
+        return "{} is written to, but {}".format(*self.args)
+
+
+_EXCEPTIONS: dict[str, type[Exception]] = {
+    **dict.fromkeys(("MISSING", "TYPE", "LAYOUT"), TypeError),
+    **dict.fromkeys(
+        ("INVALID", "NULL", "MISALIGNED", "COUNT", "OVERLAP", "LIMIT", "SCRATCH"), ValueError
+    ),
+    "COMPILE": CompileError,
+    "DATA": DataError,
+    "OUT_OF_MEMORY": MemoryError,
+}
+
+
+def fail(status: str, message: bytes) -> NoReturn:
+    """The extension calls this."""
+    kind = _EXCEPTIONS.get(status.removeprefix("JP_ERROR_"), Error)
+    error = kind(message.decode(errors="replace"))
+    if isinstance(error, Error):
+        error.status = status
+    raise error
+
+
+def checked_text(text: str, name: str) -> str:
+    """C has this limit too, but Python would first spend long on what is past it."""
+    if not isinstance(text, str):
+        raise TypeError(f"{name} must be a string, not {type(text).__name__}")
+    if len(text) > _core.MAX_SOURCE_BYTES:
+        raise ValueError(f"{name} has {len(text)} characters; the limit is 1 MiB")
+    if "\0" in text:
+        raise ValueError(f"{name} holds a NUL character")
+    return text
+
+
+def check_names(count: int, what: str) -> None:
+    if count > _core.MAX_BINDINGS:
+        raise ValueError(f"there are {count} {what}; the limit is {_core.MAX_BINDINGS}")

@@ -1,0 +1,1 @@
+"""Turns Python functions into C++. It is imported when the first one is given."""
