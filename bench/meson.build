@@ -2,6 +2,7 @@
 families = [
   'block',
   'copy',
+  'group',
   'histogram',
   'merge',
   'radix_sort',

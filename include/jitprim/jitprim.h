@@ -49,6 +49,7 @@
 #include "views.h"
 
 #include "copy.h"
+#include "group.h"
 #include "histogram.h"
 #include "launch.h"
 #include "merge.h"

@@ -13,6 +13,7 @@
     X(RANK_OUTSIDE, "ranks: one is out of range for segment %lld, which has too few items")        \
     X(EDGES_FALL, "edges: bin %lld ends before it begins, or has a NaN as an edge")                \
     X(BOUNDS_FALL, "lower and upper: bin %lld has bounds that fall or are not finite")             \
+    X(INDEX_OUTSIDE, "indices: the index %lld is not within [0, bins)")                            \
     X(COLUMN_OUTSIDE, "indices: the column %lld is not within [0, columns)")
 
 #define JPI_BAD_DATA_NAME(name, message) JPI_##name,

@@ -1,0 +1,166 @@
+// A scatter-add with no atomics. The bins are cut into windows that fit shared memory, and with more
+// than one, the items come sorted by window.
+//
+// Each block has a fixed share of the items. For each window there, every warp folds a stretch of
+// them into bins of its own, 32 at a time: lanes that meet in a bin fold in a fixed tree, and the
+// first adds the result. The block then folds its warps' bins into partials for merge_bins.cu.
+//
+// So a fold's bits depend on where its items stand, but not on which bin of the window it has.
+#include <jitprim/device/group/by_index/fold_bins.h>
+
+#include <jitprim/device/group/by_index/bins.cuh>
+#include <jitprim/device/group/by_index/indices.cuh>
+
+namespace jp::detail::group {
+
+using Index = decltype(Args::indices)::Item;
+using Op = decltype(Args::op);
+
+constexpr int warps = threads / 32, slots = 1 << window_bits;
+
+JP_DEVICE Folds bins_of_warp(int warp) {
+    Acc *folds = reinterpret_cast<Acc *>(dynamic_shared());
+    return {folds + warp * slots,
+            reinterpret_cast<uint8_t *>(folds + warps * slots) + warp * slots};
+}
+
+JP_DEVICE void add(const Folds &bins, uint32_t slot, const Acc &value, const Op &op) {
+    Maybe<Acc> fold = bins.get(slot);
+    fold.append(value, op);
+    bins.set(slot, fold);
+}
+
+// The lanes that have an item in this lane's slot.
+JP_DEVICE uint32_t match_slots(uint32_t slot, bool has_item) {
+    uint32_t peers = __ballot_sync(all_lanes, has_item);
+    JP_UNROLL
+    for (int bit = 0; bit < window_bits; bit++) {
+        bool is_set = slot >> bit & 1;
+        peers &= __ballot_sync(all_lanes, is_set) ^ (is_set ? 0 : all_lanes);
+    }
+    return has_item ? peers : 0;
+}
+
+// The first of the peers gets the fold of all their values, by pointer jumping.
+JP_DEVICE Acc fold_peers(Acc value, uint32_t peers, const Op &op) {
+    int next = __ffs(int(peers & ~1u << lane_index())) - 1;
+    while (__any_sync(all_lanes, next >= 0)) {
+        Acc later = shuffle(value, next & 31);
+        int after = shuffle(next, next & 31);
+        if (next >= 0) {
+            value = op(value, later);
+            next = after;
+        }
+    }
+    return value;
+}
+
+// With `ByLane`, each lane has its own copy of each bin, so that none meet.
+template <bool ByLane>
+JP_DEVICE void add_row(const Folds &bins, uint32_t slot, Acc value, bool has_item, const Op &op) {
+    if constexpr (ByLane) {
+        if (has_item)
+            add(bins, slot * 32 + lane_index(), value, op);
+    } else {
+        uint32_t peers = match_slots(slot, has_item);
+        value = fold_peers(value, peers, op);
+        if ((peers & -peers) == 1u << lane_index())
+            add(bins, slot, value, op);
+        __syncwarp();
+    }
+}
+
+// A warp folds the items [begin, end).
+template <bool ByLane>
+JP_DEVICE void fold_stretch(const Args &args, int64_t begin, int64_t end,
+                            IndexCheck<Index> &check) {
+    Folds bins = bins_of_warp(warp_index());
+    auto fold_rows = [&]<int Rows>(int64_t i, bool has_items) {
+        Index indices[Rows];
+        Acc values[Rows];
+        JP_UNROLL
+        for (int k = 0; k < Rows; k++) {
+            indices[k] = args.indices.at(i + 32 * k);
+            values[k] = convert<Acc>(args.values.at(i + 32 * k));
+        }
+        JP_UNROLL
+        for (int k = 0; k < Rows; k++)
+            add_row<ByLane>(bins, uint32_t(indices[k]) % slots, values[k],
+                            has_items && check.passes(indices[k]), args.op);
+    };
+    JP_NO_UNROLL
+    for (; begin + 32 * rows <= end; begin += 32 * rows)
+        fold_rows.template operator()<rows>(begin + lane_index(), true);
+    JP_NO_UNROLL
+    for (; begin < end; begin += 32)
+        fold_rows.template operator()<1>(lesser(begin + lane_index(), end - 1),
+                                         begin + lane_index() < end);
+}
+
+// The fold of one slot of all warps, which it leaves empty.
+JP_DEVICE Maybe<Acc> take_slot(int slot, const Op &op) {
+    Maybe<Acc> fold = Folds::empty();
+    JP_UNROLL_BY(sizeof(Acc) <= 8 ? warps : 1)
+    for (int warp = 0; warp < warps; warp++) {
+        fold.append(bins_of_warp(warp).get(slot), op);
+        bins_of_warp(warp).set(slot, Folds::empty());
+    }
+    return fold;
+}
+
+// Moves the first `used` bins of the block to the partials from `first` on.
+JP_DEVICE void write_partials(const Folds &partials, int64_t first, int used, bool by_lane,
+                              const Op &op) {
+    JP_NO_UNROLL
+    for (int slot = int(threadIdx.x); slot < (by_lane ? 32 * used : used); slot += threads) {
+        Maybe<Acc> fold = take_slot(slot, op);
+        if (!by_lane)
+            partials.set(first + slot, fold);
+        else if (fold = fold_lanes(fold, op); lane_index() == 0)
+            partials.set(first + slot / 32, fold);
+    }
+}
+
+static_assert(threads % 32 == 0 && window_bits >= 5 && !is_big<Acc>);
+
+JP_PRECONDITIONS() {
+    JP_REQUIRE(gridDim.x == params.windows.blocks);
+    JP_REQUIRE(params.windows.count * slots >= params.bins);
+    JP_REQUIRE(int64_t(dynamic_shared_bytes()) >=
+               warps * jpi_warp_bins_bytes(window_bits, sizeof(Acc), Folds::has_flags));
+}
+
+JP_KERNEL(fold_bins, threads, resident_blocks) {
+    const jpi_windows &windows = params.windows;
+    int64_t n = item_count(args.n_device, params.bound), share = block_share(n, windows);
+    int64_t bins = item_count(args.bins_device, params.bins);
+    int64_t begin = blockIdx.x * share, last = lesser(begin + share, n);
+    bool by_lane = Op::commutative && bins <= slots / 32;
+    IndexCheck<Index> check(bins);
+    if (begin >= last)
+        return;
+    for (int slot = lane_index(); slot < slots; slot += 32)
+        bins_of_warp(warp_index()).set(slot, Folds::empty());
+
+    for (int64_t end; begin < last; begin = end) {
+        int64_t window = 0;
+        if (windows.count > 1)
+            window = lesser<uint64_t>((uint64_t(args.indices.at(begin)) & params.sorted_mask) >>
+                                          window_bits,
+                                      windows.count - 1);
+        end = lesser(last, window_start<Word>(windows, window + 1, n));
+        int64_t each = divide_up<int64_t>(end - begin, threads) * 32;
+        int64_t mine = uniform(begin + warp_index() * each);
+        __syncthreads();
+        if (by_lane)
+            fold_stretch<Op::commutative>(args, mine, lesser(mine + each, end), check);
+        else
+            fold_stretch<false>(args, mine, lesser(mine + each, end), check);
+        __syncthreads();
+        write_partials(folds_in(windows.partials), first_partial(blockIdx.x, window, window_bits),
+                       int(clamp_count(bins - window * slots, slots)), by_lane, args.op);
+    }
+    check.report(args, params.drop_outside);
+}
+
+} // namespace jp::detail::group

@@ -1,0 +1,29 @@
+// A thread has one key, and goes on only if that starts a run.
+#include <jitprim/device/group/join/join_build.h>
+
+#include <jitprim/device/group/join/right_side.cuh>
+
+namespace jp::detail::group {
+
+template <class Order>
+JP_DEVICE void insert(const Order &order, const RightSide &right, int64_t start, Match match) {
+    if constexpr (Order::is_radix)
+        right.insert(order.bits(right.key(start)), match);
+}
+
+JP_PRECONDITIONS() {
+    JP_REQUIRE(uint64_t(params.right.bound) <= Match::run_bit && params.right.slot_eighths >= 8);
+}
+
+JP_KERNEL(join_build, threads) {
+    RightSide right(args, params.right);
+    int64_t i = int64_t(blockIdx.x) * threads + threadIdx.x;
+    if (i >= right.size() || (i > 0 && right.repeats(i - 1)))
+        return;
+    Match match = right.match_at(i);
+    if (match.is_run())
+        static_cast<Word *>(params.right.run_lengths)[i] = Word(right.run_length(i));
+    insert(KeyOrder{args}, right, i, match);
+}
+
+} // namespace jp::detail::group
