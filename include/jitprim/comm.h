@@ -44,5 +44,9 @@ typedef struct jp_comm {
                           const int64_t *receive_offsets, uint32_t on_device);
 } jp_comm;
 
+/* Stands in for a call that this rank cannot make, so that the others do not wait for it: theirs is
+ * refused with `status` and `message`. Gives JP_OK once they have been told. */
+JP_API jp_status jp_comm_refuse(const jp_comm *comm, jp_status status, const char *message);
+
 JP_END_DECLS
 #endif

@@ -310,6 +310,15 @@ TEST(one_ranks_bad_args_or_code_fail_all_and_change_nothing, SANITIZE) {
     EXPECT_PARTS(s.ranks, s.parts, sorted(s.keys, s.ranks->total));
 }
 
+TEST(a_rank_that_cannot_call_releases_the_others, SANITIZE) {
+    Sorting s;
+    begin_sorting(&s, 0);
+    s.ranks->of[4].args = NULL;
+    run_ranks(s.ranks);
+    OK(s.ranks->of[--s.ranks->count].status);
+    expect_on_all_ranks(HERE, s.ranks, JP_ERROR_LIMIT, "rank 4 failed: it has no args");
+}
+
 TEST(ranks_that_disagree_are_told_on_what, SANITIZE) {
     Sorting s;
     begin_sorting(&s, 1)->keys.type = JP_F32;

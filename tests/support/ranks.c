@@ -168,7 +168,8 @@ static jp_status call(jp_queue *queue, const void *args) {
 
 static void *run_rank(void *argument) {
     Rank *rank = argument;
-    rank->status = call(rank->queue, rank->args);
+    rank->status = rank->args ? call(rank->queue, rank->args)
+                              : jp_comm_refuse(&rank->comm, JP_ERROR_LIMIT, "it has no args");
     (void)snprintf(rank->message, sizeof rank->message, "%s", rank->status ? jp_last_error() : "");
     pthread_mutex_lock(&meeting.lock);
     meeting.one_has_left = true;

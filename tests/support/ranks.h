@@ -9,7 +9,7 @@ enum { MAX_RANKS = 64 };
 typedef struct Rank {
     jp_comm comm;
     jp_queue *queue;
-    void *args;
+    void *args; /* with none, it calls jp_comm_refuse */
 
     /* Of its latest call. */
     jp_status status;

@@ -124,3 +124,11 @@ jp_status jpi_prepare_across(jp_context *context, const jpi_primitive *primitive
         return name_failure(primitive, status);
     return jpi_write_versioned(info, &team.prepared, sizeof team.prepared, "info");
 }
+
+jp_status jp_comm_refuse(const jp_comm *comm, jp_status status, const char *message) {
+    jpi_team team = {.queue = NULL};
+    JPI_TRY(read_comm(&team.comm, comm, true));
+    jpi_set_error("%s", message ? message : "");
+    jp_status told = jpi_disband(&team, status == JP_OK ? JP_ERROR_INVALID : status);
+    return told == JP_ERROR_COMM && status != JP_ERROR_COMM ? told : JP_OK;
+}
