@@ -11,7 +11,7 @@ from . import _core, _exchange, _types
 from ._errors import ReadOnlyError
 from ._memory import Memory, Pointer, Shape
 from ._runtime import HOST
-from ._types import I64, U64, ItemType
+from ._types import F32, F64, I64, U64, ItemType
 
 
 class Library:
@@ -20,6 +20,7 @@ class Library:
     is_foreign = False  # its arrays on a GPU come through a protocol of exchange
     is_immutable = False
     has_autograd = False
+    has_structs = True  # else a result of structs is held as columns
     allocates = False  # GPU memory, from a cache of its own
     plain_types: tuple[type, ...] = ()  # the arrays whose calls can be replayed
     torch_exchange: object = None
@@ -49,6 +50,10 @@ class Library:
     def index_type(self) -> ItemType:
         """Of positions and counts."""
         return I64
+
+    def float_type(self) -> ItemType:
+        """Of a Python float beside integers."""
+        return F64
 
     def sum_type(self, item: ItemType) -> ItemType:
         """Of sums and products of such items."""
@@ -93,6 +98,7 @@ class Library:
 
 class Torch(Library):
     has_autograd = allocates = True
+    has_structs = False
 
     def __init__(self) -> None:
         self.torch = torch = sys.modules["torch"]
@@ -131,6 +137,9 @@ class Torch(Library):
     def empty_cache(self) -> None:
         self.torch.cuda.empty_cache()
 
+    def float_type(self) -> ItemType:
+        return F32
+
     def sum_type(self, item: ItemType) -> ItemType:
         return I64 if item.kind in "biu" and item is not U64 else item
 
@@ -147,7 +156,8 @@ class Torch(Library):
             array = array.resolve_conj().resolve_neg()
             pins.append(array)
         item = self.items.get(array.dtype) or self._item(array, name)
-        strides = None if array.is_contiguous() else [item.size * s for s in array.stride()]
+        is_dense = array.is_contiguous()  # as an empty one is
+        strides = None if is_dense else [item.size * step for step in array.stride()]
         return Memory(Pointer(array.data_ptr()), item, tuple(array.shape), strides)
 
     def _dtype(self, item: ItemType) -> Any:
@@ -267,6 +277,7 @@ class Jax(Foreign):
     """Without its option x64, JAX puts 32-bit types in place of 64-bit ones."""
 
     is_immutable = allocates = True
+    has_structs = False
 
     def __init__(self) -> None:
         self.canonical = sys.modules["jax"].dtypes.canonicalize_dtype
@@ -282,6 +293,9 @@ class Jax(Foreign):
 
     def index_type(self) -> ItemType:
         return self._narrowed(I64)
+
+    def float_type(self) -> ItemType:
+        return self._narrowed(F64)
 
     def sum_type(self, item: ItemType) -> ItemType:
         wide = super().sum_type(item)

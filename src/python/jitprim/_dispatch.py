@@ -11,6 +11,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import Library, library_with_plain
+from ._later_options import bind_later_options
 from ._operands import Code, Column, Computed, Head
 from ._place import Place
 from ._recording import Leaves, Program, Recording
@@ -96,6 +97,10 @@ class _Primitive:
             if len(self.programs) >= MAX_SIGNATURES:
                 self.programs.clear()
             self.programs[signed[0]] = ()
+        return self._call(args, keywords)
+
+    def _call(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        args, keywords = bind_later_options(self.function, args, keywords)
         return self.function(*args, **keywords)
 
     def _unread(self, keywords: dict[str, Any], leaves: Leaves) -> set[int | str]:
@@ -110,7 +115,7 @@ class _Primitive:
     ) -> Any:
         recording = Recording(keywords, leaves, self._unread(keywords, leaves))
         with thread.diverted(recording=recording):
-            result = self.function(*args, **keywords)
+            result = self._call(args, keywords)
         readers = tuple(recording.readers)
         signed = recording.is_faithful and _core.signature(self.options, args, keywords, readers)
         if signed and (program := recording.program(result, signed[0], signed[2], _recover)):

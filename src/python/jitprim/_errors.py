@@ -4,6 +4,8 @@ from typing import NoReturn
 
 from . import _core
 
+OVERLAPS_ITSELF = "overlaps itself, as a broadcast array does"
+
 
 class Error(RuntimeError):
     """A failure of the device, the driver or the compiler."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Library
-from ._errors import ReadOnlyError
+from ._errors import OVERLAPS_ITSELF, ReadOnlyError
 from ._memory import Memory, Pointer, Shape
 from ._place import Place
 from ._runtime import HOST
@@ -60,7 +60,7 @@ class HostPlace(Place):
 
     def memory(self, array: Any, name: str, write: bool = False) -> Memory:
         host, item, library = self._open(array, name, write)
-        if write and (obstacle := _obstacle_to_writing(array, host, library)):
+        if write and (obstacle := _obstacle_to_writing(array, host, item, library)):
             raise ReadOnlyError(name, obstacle)
         copy = self._shared_copy(host, name)
         if write:
@@ -69,7 +69,10 @@ class HostPlace(Place):
 
     def open_table(self, array: Any, name: str, may_write: bool) -> Memory:
         host, item, library = self._open(array, name, may_write)
-        copy, obstacle = self._shared_copy(host, name), _obstacle_to_writing(array, host, library)
+        copy, obstacle = (
+            self._shared_copy(host, name),
+            _obstacle_to_writing(array, host, item, library),
+        )
         if not copy.is_written or (copy.obstacle and not obstacle):
             copy.name, copy.host, copy.is_written, copy.obstacle = name, host, True, obstacle
         return Memory(copy.pointer, item, host.shape, None)
@@ -124,7 +127,7 @@ class HostPlace(Place):
         return super().result(self.library.from_numpy(self.like, host, item))
 
 
-def _obstacle_to_writing(array: Any, host: Host, library: Library) -> str:
+def _obstacle_to_writing(array: Any, host: Host, item: ItemType, library: Library) -> str:
     """Why a write to `host` would not reach the array; empty if it would."""
     if isinstance(array, list | tuple | range):
         return f"is a {type(array).__name__}, not a writable array"
@@ -134,8 +137,8 @@ def _obstacle_to_writing(array: Any, host: Host, library: Library) -> str:
         return "is not writable"
     if not host.size:
         return ""
-    if any(size > 1 and not stride for size, stride in zip(host.shape, host.strides, strict=True)):
-        return "is broadcast, so that its items share memory"
+    if Memory(Pointer(0), item, host.shape, host.strides).overlaps_itself():
+        return OVERLAPS_ITSELF
     if host is not array and not np.may_share_memory(host, library.to_numpy(array, "")[0]):
         return "gives only copies of its items"
     return ""

@@ -74,6 +74,11 @@ class Code:
         self.text, self.preamble, self.commutative = text, preamble, commutative
         self.bindings = bindings
 
+    def with_bindings(self, more: dict[str, Any]) -> "Code":
+        merged = Code(self.text, preamble=self.preamble, commutative=self.commutative)
+        merged.bindings = self.bindings | more
+        return merged
+
 
 Source: TypeAlias = Function | str | Code
 
@@ -130,9 +135,7 @@ def computed(
         if dtype is None:
             raise TypeError("computed() needs a dtype, unless it is given a function")
         check_used(bindings, code.text, code.preamble)
-    merged = Code(code.text, preamble=code.preamble)
-    merged.bindings = {**code.bindings, **bindings}
-    return Computed(merged, dtype, n)
+    return Computed(code.with_bindings(bindings), dtype, n)
 
 
 def head(items: Input, count: Array) -> Head:

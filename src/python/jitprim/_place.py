@@ -1,6 +1,7 @@
 """Where a call runs: it gives the C library each array's device memory, and brings results back."""
 
 import contextlib
+import math
 import re
 from typing import Any
 
@@ -123,7 +124,8 @@ class Place:
         if memory.strides is None:
             memory = Memory(memory.pointer, U8, (memory.bytes(),), None)
         out = array_view(memory.item, copy.pointer)
-        self.run("transform", {"in_": view_of(memory, name), "out": out, "n": memory.shape[0]})
+        n = math.prod(memory.shape)
+        self.run("transform", {"in_": view_of(memory, name), "out": out, "n": n})
         return copy
 
     def temporary(self, size: int) -> Pointer:
