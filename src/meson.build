@@ -56,6 +56,7 @@ sources = files(
   'primitives/comm/across.c',
   'primitives/comm/collectives.c',
   'primitives/comm/folds.c',
+  'primitives/comm/group_by.c',
   'primitives/comm/picks.c',
   'primitives/comm/sort.c',
   'primitives/comm/splitters.c',

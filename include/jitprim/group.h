@@ -82,6 +82,7 @@ typedef struct jp_group_by_args {
     /* Non-zero: the groups may come in any order, and in another on each run. The bits of each
      * group's fold stay the same. */
     uint32_t unordered;
+    const jp_comm *comm; /* optional: the input is spread over ranks; see comm.h */
 } jp_group_by_args;
 
 JP_API jp_status jp_group_by(jp_queue *queue, const jp_group_by_args *args);

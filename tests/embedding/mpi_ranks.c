@@ -106,6 +106,22 @@ TEST(sorts, PLAIN) {
     }
 }
 
+TEST(groups, PLAIN) {
+    Part part = join_the_job();
+    Comparator by = comparator_of(JP_U32);
+    Operator op = struct_operator(AFFINE);
+    Pair keys = input_of(part, JP_U32, ranked_keys(&by, part.total, RANKS_DENSE));
+    Pair values = input_of(part, AFFINE, random_operands(&op, part.total));
+    Pair folds = output_of(AFFINE, part.total), count = output_of(JP_I64, 1);
+    CALL_BOTH_WAYS(group_by, .keys = ON(keys), .values = ON(values), .values_out = ON(folds),
+                   .op = op.code, .less = by.code, .count = ON(count), .descending = 1);
+    int64_t share = *(int64_t *)to_host(JP_I64, count.part.data, 1), past;
+    MPI_Scan(&share, &past, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    expect_stretch(folds, past - share, share);
+    if (world.rank == world.ranks - 1)
+        EXPECT_LIST(JP_I64, count.whole.data, int64_t, past);
+}
+
 TEST(failures, PLAIN) {
     join_the_job();
     bool is_last = world.rank == world.ranks - 1;

@@ -150,6 +150,61 @@ TEST(a_sort_in_place_is_stable_and_leaves_each_rank_as_many_items, SANITIZE) {
     }
 }
 
+/* The groups of the whole, by a serial loop over its stable order. */
+typedef struct Groups {
+    uint32_t *keys;
+    Affine *folds;
+    int64_t *counts, *numbers, count;
+} Groups;
+
+static Groups serial_groups(const Records *in, const Affine *values, Affine init, int64_t n) {
+    Operator op = struct_operator(AFFINE);
+    Groups all = {blank_host(JP_U32, n), blank_host(AFFINE, n), blank_host(JP_I64, n),
+                  blank_host(JP_I64, n)};
+    for (int64_t k = 0, last = -1; k < n; k++) {
+        int64_t i = in->order[k];
+        if (k == 0 || rank_of(&in->by, in->keys, i) != rank_of(&in->by, all.keys, last)) {
+            last = all.count++;
+            all.keys[last] = in->keys[i];
+            all.folds[last] = init;
+            all.counts[last] = 0;
+        }
+        op.apply(&op, &all.folds[last], &values[i]);
+        all.counts[last]++;
+        all.numbers[i] = last;
+    }
+    return all;
+}
+
+TEST(each_group_ends_whole_on_one_rank_in_order, SANITIZE) {
+    Operator op = struct_operator(AFFINE);
+    FOR_EACH_ROUND (round, 2 * RANK_PATTERNS) {
+        Ranks *ranks = ranks_for_round(round);
+        Records in = records_for(ranks, round % RANK_PATTERNS);
+        Affine *values = random_operands(&op, ranks->total), *init = random_operands(&op, 1);
+        Groups all = serial_groups(&in, values, *init, ranks->total);
+        jp_view *value_parts = split_items(ranks, AFFINE, values),
+                *keys = blank_parts(ranks, JP_U32);
+        jp_view *folds = blank_parts(ranks, AFFINE), *counts = blank_parts(ranks, JP_I64);
+        jp_view *numbers = blank_parts(ranks, JP_I64), *count = blank_on_each(ranks, JP_I64, 1);
+        ON_EACH_RANK(ranks, group_by, .keys = in.key_parts[r], .keys_out = keys[r],
+                     .values = value_parts[r], .values_out = folds[r], .op = op.code,
+                     .init = JP_VALUE(AFFINE, init), .less = in.by.code, .counts = counts[r],
+                     .groups = numbers[r], .count = count[r], .descending = 1);
+        EXPECT_PARTS(ranks, numbers, all.numbers);
+        int64_t first = 0;
+        for (int r = 0; r < ranks->count; r++) {
+            int64_t share = *(int64_t *)to_host(JP_I64, count[r].data, 1);
+            assert_true(share <= part_size(ranks, r) && share <= all.count - first);
+            EXPECT_ITEMS(JP_U32, keys[r].data, all.keys + first, share);
+            EXPECT_ITEMS(AFFINE, folds[r].data, all.folds + first, share);
+            EXPECT_ITEMS(JP_I64, counts[r].data, all.counts + first, share);
+            first += share;
+        }
+        assert_int_equal(first, all.count);
+    }
+}
+
 static int by_value(const void *a, const void *b) {
     return compare_numbers(JP_U32, a, b);
 }
@@ -264,6 +319,36 @@ TEST(sixty_four_ranks_fold_and_pick_in_the_stated_rounds_and_bytes, PLAIN) {
     ON_EACH_RANK(ranks, scan, .in = in[r], .out = out[r], .op = JP_SUM);
     EXPECT_PARTS(ranks, out, sums + 1);
     expect_one_pooling(ranks, MAX_RANKS * sizeof *items);
+}
+
+TEST(sixty_four_ranks_send_their_groups_and_not_their_items, PLAIN) {
+    enum { ITEMS = 200, GROUPS = 3 };
+    int64_t sizes[MAX_RANKS];
+    for (int r = 0; r < MAX_RANKS; r++)
+        sizes[r] = ITEMS;
+    Ranks *ranks = open_ranks(MAX_RANKS, sizes);
+    Comparator by = comparator_of(JP_U32);
+    Operator op = struct_operator(AFFINE);
+    uint32_t *keys = ranked_keys(&by, ranks->total, RANKS_RISING);
+    const uint32_t distinct[GROUPS] = {keys[0], keys[ranks->total / 2], keys[ranks->total - 1]};
+    for (int64_t i = 0; i < ranks->total; i++)
+        keys[i] = distinct[i % GROUPS];
+    jp_view *key_parts = split_items(ranks, JP_U32, keys);
+    jp_view *values = split_items(ranks, AFFINE, random_operands(&op, ranks->total));
+    jp_view *folds = blank_parts(ranks, AFFINE), *count = blank_on_each(ranks, JP_I64, 1);
+    ON_EACH_RANK(ranks, group_by, .keys = key_parts[r], .values = values[r], .values_out = folds[r],
+                 .op = op.code, .less = by.code, .count = count[r], .descending = 1);
+    int64_t found = 0;
+    for (int r = 0; r < MAX_RANKS; r++) {
+        const int64_t steps = 1, columns = 2;
+        const int64_t to_each = steps * (GROUPS * 4 + WINDOW_BYTES) + 2 * 4 + WINDOW_BYTES + 8;
+        found += *(int64_t *)to_host(JP_I64, count[r].data, 1);
+        assert_int_equal(ranks->of[r].all_to_alls, 2 * steps + columns + 3);
+        assert_int_equal(ranks->of[r].all_reduces, 2 * steps + columns + 8);
+        assert_in_range(ranks->of[r].sent_bytes, 0,
+                        GROUPS * (4 + sizeof(Affine)) + (MAX_RANKS - 1) * to_each);
+    }
+    assert_int_equal(found, GROUPS);
 }
 
 /* --- Failures --- */

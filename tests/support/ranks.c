@@ -160,6 +160,7 @@ static jp_status call(jp_queue *queue, const void *args) {
         CASE(scan);
         CASE(histogram);
         CASE(top_k);
+        CASE(group_by);
     default:
         return jp_sort(queue, args);
     }

@@ -11,7 +11,7 @@ typedef struct collective {
     jp_status (*run)(jpi_team *team, void *args);
 } collective;
 
-#define EACH_COLLECTIVE(X) X(reduce) X(extrema) X(scan) X(histogram) X(sort) X(top_k)
+#define EACH_COLLECTIVE(X) X(reduce) X(extrema) X(scan) X(histogram) X(sort) X(top_k) X(group_by)
 
 #define ENTRY(name) [JP_KIND_##name] = {offsetof(jp_##name##_args, comm), jpi_##name##_across},
 static const collective collectives[] = {EACH_COLLECTIVE(ENTRY)};

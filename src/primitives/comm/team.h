@@ -152,6 +152,7 @@ jp_status jpi_histogram_across(jpi_team *team, void *args);
 jp_status jpi_extrema_across(jpi_team *team, void *args);
 jp_status jpi_top_k_across(jpi_team *team, void *args);
 jp_status jpi_sort_across(jpi_team *team, void *args);
+jp_status jpi_group_by_across(jpi_team *team, void *args);
 
 static inline jp_status jpi_refuse_with_comm(bool is_set, const char *name) {
     return is_set ? jpi_fail(JP_ERROR_INVALID, "%s cannot go with comm", name) : JP_OK;
