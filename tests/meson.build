@@ -8,6 +8,7 @@ test_files = [
   'interface/big_items.c',
   'interface/comparators.c',
   'interface/cpu_diagnostics.c',
+  'interface/dialect.c',
   'interface/numbers.c',
   'interface/prepare.c',
   'interface/registers.c',

@@ -13,9 +13,9 @@
  * A number converts to the result's type as in C. A pointer, such as a table with no index, is
  * refused.
  *
- * Code is trusted like any other code in the process. An #include may name only a header that was
- * given to the context, even under an #if that is false. Brackets may nest 256 deep, and a statement
- * may have 65536 tokens.
+ * An #include reaches the context's `headers` and `include_dirs`, C's headers and the CUDA toolkit's.
+ * Code is trusted like any other code in the process. Brackets may nest 256 deep, and a statement may
+ * have 65536 tokens.
  */
 #ifndef JITPRIM_CODE_H
 #define JITPRIM_CODE_H

@@ -7,6 +7,7 @@
  *     JITPRIM_CACHE_DIR        else $XDG_CACHE_HOME/jitprim, else ~/.cache/jitprim
  *     JITPRIM_CACHE_MAX_BYTES  1 GiB by default; 0 is as `no_disk_cache`
  *     JITPRIM_READ_ONLY_CACHE_DIRS  folders, with : between them; compile-only ignores it
+ *     JITPRIM_INCLUDE_PATH     folders, with : between them, as `include_dirs` below
  *     JITPRIM_NVRTC            as `nvrtc` below
  *     JITPRIM_LOG              1 prints warnings, and each compile, on stderr
  *     JITPRIM_TRACE            a file that gets a line for each kernel that is launched
@@ -70,6 +71,9 @@ typedef struct jp_context_options {
     void (*deallocate)(void *user, void *memory, void *stream);
     void (*log)(void *user, int32_t level, const char *message);
     void *user;
+
+    const char *const *include_dirs; /* searched in order for what code includes */
+    uint64_t include_dir_count;
 } jp_context_options;
 
 /* jp_context_create(JP_OPTIONS(.backend = JP_BACKEND_CPU), &context) */

@@ -20,7 +20,7 @@ typedef struct jp_definition {
 
 /* Runs the `extern "C" __global__` function `entry` of `source`.
  *
- * The source is in the dialect of code.h. It can #include the context's headers, and the thread,
+ * The source is in the dialect of code.h. It can also #include the thread,
  * warp and block primitives such as <jitprim/block/scan.cuh>. The structs among the types of the
  * definitions and arguments are declared before it.
  *

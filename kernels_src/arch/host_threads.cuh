@@ -161,8 +161,12 @@ concept Atomic = OneOf<T, int, unsigned, unsigned long long, More...>;
 } // namespace jp::detail::host
 
 #define JP_HOST_SCOPES(name)                                                                       \
-    template <class... A> inline auto name##_block(A... all) { return name(all...); }              \
-    template <class... A> inline auto name##_system(A... all) { return name(all...); }
+    template <class... A> inline auto name##_block(A... all) -> decltype(name(all...)) {           \
+        return name(all...);                                                                       \
+    }                                                                                              \
+    template <class... A> inline auto name##_system(A... all) -> decltype(name(all...)) {          \
+        return name(all...);                                                                       \
+    }
 #define JP_HOST_ATOMIC(name, result, ...)                                                          \
     template <jp::detail::host::__VA_ARGS__ T>                                                     \
     inline T name(T *at, decltype(T()) value) { return jp::detail::host::result; }                 \

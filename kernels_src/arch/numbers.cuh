@@ -29,6 +29,10 @@ constexpr bool is_float = is_half<T> || is_one_of<T, float, double>;
 template <class T>
 constexpr bool is_real = is_integer<T> || is_float<T> || same<T, bool>;
 
+// Whether T is the toolkit's type for the same 16-bit float; see dialect/half.cuh.
+template <class T, bool Brain>
+constexpr bool is_toolkit_half = false;
+
 template <bool>
 struct Only;
 template <>
@@ -69,6 +73,13 @@ struct Half {
 
     JP_DEVICE operator float() const {
         return Brain ? bits_as<float>(uint32_t(bits) << 16) : f16_to_float(bits);
+    }
+
+    template <class T, typename Only<is_toolkit_half<T, Brain>>::Type = 0>
+    JP_DEVICE Half(T other) : bits(bits_as<uint16_t>(other)) {}
+    template <class T, typename Only<is_toolkit_half<T, Brain>>::Type = 0>
+    JP_DEVICE operator T() const {
+        return bits_as<T>(bits);
     }
 
     JP_DEVICE Half &operator+=(float other) { return *this = *this + other; }

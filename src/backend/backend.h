@@ -12,17 +12,29 @@ typedef struct jpi_event jpi_event;
 /* The handle that means a different stream on each thread. */
 enum { JPI_STREAM_PER_THREAD = 2 };
 
+/* Another target whose kernels the device runs, where a cache has none for its own. */
+typedef struct jpi_stand_in {
+    char target[16];
+    /* PTX can give slower code than a compile would, so it counts only in a read-only folder. */
+    bool only_shipped;
+} jpi_stand_in;
+
+enum { JPI_MAX_STAND_INS = 32 };
+
 /* Each back end's own device struct begins with this one. */
 typedef struct jpi_device {
     const jpi_backend *backend;
     char name[256];
     char target[32];             /* "sm_90", "cpu" */
+    char builds_for[32];         /* the same, but "compute_90" for PTX */
     const char *options;         /* all else that changes the machine code, for cache keys */
     const char *pinned_compiler; /* the only compiler whose images may be used, or NULL */
     int arch;                    /* JP_ARCH in kernels: 900 for sm_90, 0 on the host */
     int multiprocessors;
     uint32_t max_shared_bytes; /* of one block: the target's, or the GPU's if that is less */
     uint32_t max_parameter_bytes;
+    int stand_in_count;
+    jpi_stand_in stand_ins[JPI_MAX_STAND_INS]; /* the best first */
 } jpi_device;
 
 typedef struct jpi_source_file {
@@ -30,12 +42,13 @@ typedef struct jpi_source_file {
     const char *text;
 } jpi_source_file;
 
-/* One translation unit. It can include `files` and nothing else. */
+/* One translation unit. It can include `files`, and the toolkit's headers if it says so. */
 typedef struct jpi_program {
     const char *source;
     const char *entry; /* its extern "C" __global__ function */
     const jpi_source_file *files;
     size_t file_count;
+    bool uses_toolkit;
 } jpi_program;
 
 /* The caller frees `image.bytes` and `log`, which is also set when the program has errors. */
@@ -107,7 +120,8 @@ typedef struct jpi_device_options {
     const char *target; /* NULL: the device's own */
     const char *nvrtc;  /* NULL: look for one */
     bool fused_multiply_add, fast_math, line_info;
-    const jpi_logger *logger; /* outlives the device */
+    uint32_t max_shared_bytes; /* with no device: that of the GPU to plan for; 0 for the target's */
+    const jpi_logger *logger;  /* outlives the device */
 } jpi_device_options;
 
 jp_status jpi_open_cuda(const jpi_device_options *options, jpi_device **device);

@@ -22,7 +22,7 @@ struct jpi_cache {
     atomic_bool hit;
     atomic_bool warned;
     size_t read_only_count;
-    char *read_only_dirs[JPI_MAX_READ_ONLY_DIRS];
+    char *read_only_dirs[JPI_MAX_DIRS];
 };
 
 static void warn(jpi_cache *cache, const char *what, const char *dir, const char *why) {
@@ -94,7 +94,8 @@ static jp_status copy_options(jpi_cache *cache, const jpi_cache_options *options
     if (!options->no_dir && cache->max_bytes)
         JPI_TRY(jpi_settings_dir(options->dir, &cache->dir, &cache->home));
     if (!options->read_only_dir_count && !options->is_being_filled)
-        return jpi_settings_read_only_dirs(cache->read_only_dirs, &cache->read_only_count);
+        return jpi_settings_dirs("JITPRIM_READ_ONLY_CACHE_DIRS", cache->read_only_dirs,
+                                 &cache->read_only_count);
     for (size_t k = 0; k < options->read_only_dir_count; k++) {
         const char *dir = options->read_only_dirs[k];
         JPI_TRY(jpi_settings_path(dir, &cache->read_only_dirs[cache->read_only_count++]));
@@ -105,9 +106,9 @@ static jp_status copy_options(jpi_cache *cache, const jpi_cache_options *options
 jp_status jpi_cache_open(const jpi_cache_options *options, jpi_cache **cache) {
     *cache = NULL;
     size_t count = options->read_only_dir_count;
-    if (count > JPI_MAX_READ_ONLY_DIRS)
+    if (count > JPI_MAX_DIRS)
         return jpi_fail(JP_ERROR_LIMIT, "options.read_only_cache_dir_count is %zu; the limit is %d",
-                        count, JPI_MAX_READ_ONLY_DIRS);
+                        count, JPI_MAX_DIRS);
     jpi_cache *made = calloc(1, sizeof *made);
     if (!made)
         return jpi_no_memory();
@@ -184,16 +185,21 @@ static bool search(jpi_cache *cache, const char *dir, bool read_only, jpi_key ke
     return !error;
 }
 
+bool jpi_cache_load_read_only(jpi_cache *cache, jpi_key key, const char *compiler,
+                              jpi_image *image) {
+    for (size_t k = 0; k < cache->read_only_count; k++)
+        if (search(cache, cache->read_only_dirs[k], true, key, compiler, image))
+            return true;
+    return false;
+}
+
 /* The writable folder comes first: it holds the replacement of a shipped entry that was refused. */
 bool jpi_cache_load(jpi_cache *cache, jpi_key key, const char *compiler, jpi_image *image) {
     if (*jpi_cache_dir(cache) && search(cache, cache->dir, false, key, compiler, image)) {
         cache->hit = true;
         return true;
     }
-    for (size_t k = 0; k < cache->read_only_count; k++)
-        if (search(cache, cache->read_only_dirs[k], true, key, compiler, image))
-            return true;
-    return false;
+    return jpi_cache_load_read_only(cache, key, compiler, image);
 }
 
 static void note_stored(jpi_cache *cache, jpi_key key) {

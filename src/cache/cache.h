@@ -50,6 +50,10 @@ const char *jpi_cache_dir(const jpi_cache *cache);
 /* Finds an entry whose key, length and checksum hold. Any `compiler` must match too. */
 bool jpi_cache_load(jpi_cache *cache, jpi_key key, const char *compiler, jpi_image *image);
 
+/* The same, but only in the read-only folders. */
+bool jpi_cache_load_read_only(jpi_cache *cache, jpi_key key, const char *compiler,
+                              jpi_image *image);
+
 /* Adds or replaces an entry. */
 void jpi_cache_store(jpi_cache *cache, jpi_key key, const jpi_record *record,
                      const jpi_image *image);

@@ -61,16 +61,14 @@ jp_status jpi_settings_dir(const char *given, char **dir, char **home) {
     return join(*home, ".cache/jitprim", dir);
 }
 
-jp_status jpi_settings_read_only_dirs(char *dirs[JPI_MAX_READ_ONLY_DIRS], size_t *count) {
-    static const char name[] = "JITPRIM_READ_ONLY_CACHE_DIRS";
+jp_status jpi_settings_dirs(const char *name, char *dirs[JPI_MAX_DIRS], size_t *count) {
     for (const char *rest = variable(name); rest; rest = strchr(rest, ':')) {
         /* An empty item names nothing. As the current folder, it would run whatever lies there. */
         rest += strspn(rest, ":" SPACES);
         if (!*rest)
             break;
-        if (*count == JPI_MAX_READ_ONLY_DIRS)
-            return jpi_fail(JP_ERROR_LIMIT, "%s names more than %d folders", name,
-                            JPI_MAX_READ_ONLY_DIRS);
+        if (*count == JPI_MAX_DIRS)
+            return jpi_fail(JP_ERROR_LIMIT, "%s names more than %d folders", name, JPI_MAX_DIRS);
         JPI_TRY(trimmed_path(rest, ":", &dirs[(*count)++]));
     }
     return JP_OK;

@@ -12,10 +12,10 @@ jp_status jpi_settings_path(const char *given, char **path);
  * from malloc, if the folder was chosen for lying in it, and otherwise NULL. */
 jp_status jpi_settings_dir(const char *given, char **dir, char **home);
 
-enum { JPI_MAX_READ_ONLY_DIRS = 256 };
+enum { JPI_MAX_DIRS = 256 };
 
-/* Appends the read-only folders that the environment names, each from malloc, also if it fails. */
-jp_status jpi_settings_read_only_dirs(char *dirs[JPI_MAX_READ_ONLY_DIRS], size_t *count);
+/* Appends the folders that the variable `name` lists, each from malloc, also if it fails. */
+jp_status jpi_settings_dirs(const char *name, char *dirs[JPI_MAX_DIRS], size_t *count);
 
 /* Reads a size such as "1048576", "500 MB" or "1.5GiB". `what` names it in messages. */
 jp_status jpi_settings_parse_bytes(const char *text, const char *what, uint64_t *bytes);

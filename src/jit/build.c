@@ -1,63 +1,12 @@
 #include "jit/build.h"
 
-#include "base/versioned.h"
-#include "jit/diagnostics.h"
 #include "jit/own_kernel.h"
 #include "jit/prelude.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-
-static jp_status check_header(const jp_header *headers, size_t k) {
-    const jp_header *header = &headers[k];
-    const char *name = header->name;
-    if (!name || !header->source)
-        return jpi_fail(JP_ERROR_NULL, "headers[%zu]: the name or the source is NULL", k);
-    if (strnlen(name, JP_MAX_NAME_BYTES + 1) > JP_MAX_NAME_BYTES)
-        return jpi_fail(JP_ERROR_LIMIT, "headers[%zu]: the name is longer than %d bytes", k,
-                        JP_MAX_NAME_BYTES);
-    if (strnlen(header->source, JP_MAX_SOURCE_BYTES + 1) > JP_MAX_SOURCE_BYTES)
-        return jpi_fail(JP_ERROR_LIMIT, "headers[%zu]: the source of %s is longer than 1 MiB", k,
-                        name);
-    if (!jpi_all_zero(header->reserved, sizeof header->reserved))
-        return jpi_fail(JP_ERROR_TOO_NEW, "headers[%zu] sets a reserved word", k);
-    if (!*name || *name == '/' || strpbrk(name, "\"<>\\\r\n") || strstr(name, "..") ||
-        strncmp(name, "jitprim/", strlen("jitprim/")) == 0)
-        return jpi_fail(JP_ERROR_INVALID,
-                        "headers[%zu]: the name \"%s\" must be a relative path outside jitprim/, "
-                        "with no .., quotes, angle brackets or backslashes",
-                        k, name);
-    for (size_t other = 0; other < k; other++)
-        if (strcmp(headers[other].name, name) == 0)
-            return jpi_fail(JP_ERROR_INVALID, "headers: two are named %s", name);
-    return JP_OK;
-}
-
-jp_status jpi_builder_keep_headers(jpi_builder *builder, const jp_header *headers, size_t count) {
-    if (count && !headers)
-        return jpi_fail(JP_ERROR_NULL, "header_count is set, but headers is NULL");
-    for (size_t k = 0; k < count; k++)
-        JPI_TRY(check_header(headers, k));
-    builder->headers = calloc(count + 1, sizeof *builder->headers);
-    if (!builder->headers)
-        return jpi_no_memory();
-    builder->header_count = count;
-    for (size_t k = 0; k < count; k++) {
-        builder->headers[k] = (jpi_source_file){strdup(headers[k].name), strdup(headers[k].source)};
-        if (!builder->headers[k].name || !builder->headers[k].text)
-            return jpi_no_memory();
-    }
-    return JP_OK;
-}
-
-void jpi_builder_drop_headers(jpi_builder *builder) {
-    for (size_t k = 0; k < builder->header_count; k++) {
-        free((void *)builder->headers[k].name);
-        free((void *)builder->headers[k].text);
-    }
-    free(builder->headers);
-}
+#include <xxhash.h>
 
 static jpi_record describe_own_kernel(const jp_launch_args *args, char *types, size_t size) {
     for (uint64_t k = 0; k < args->definition_count; k++) {
@@ -96,12 +45,36 @@ static double seconds_now(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+/* Hashing the hash so far with that of the text keeps the fields of a key apart. */
+static void mix(XXH128_hash_t *key, const char *text) {
+    XXH128_hash_t pair[2] = {*key, XXH3_128bits(text, strlen(text))};
+    *key = XXH3_128bits(pair, sizeof pair);
+}
+
+static XXH128_hash_t digest_of(const jpi_program *program, const jpi_device *device) {
+    XXH128_hash_t hash = {0, 0};
+    mix(&hash, device->options);
+    mix(&hash, program->entry);
+    mix(&hash, program->source);
+    for (size_t k = 0; k < program->file_count; k++) {
+        mix(&hash, program->files[k].name);
+        mix(&hash, program->files[k].text);
+    }
+    return hash;
+}
+
+static jpi_key key_of(XXH128_hash_t digest, const char *target) {
+    mix(&digest, target);
+    return (jpi_key){digest.high64, digest.low64};
+}
+
 /* An image that the device refuses is a miss, like any other damage. */
-static bool load_from_disk(const jpi_builder *builder, jpi_key key, const char *entry,
-                           jpi_function **function) {
+static bool load_from_disk(const jpi_builder *builder, jpi_key key, bool only_shipped,
+                           const char *entry, jpi_function **function) {
     jpi_device *device = builder->device;
     jpi_image image;
-    if (!jpi_cache_load(builder->cache, key, device->pinned_compiler, &image))
+    if (!(only_shipped ? jpi_cache_load_read_only
+                       : jpi_cache_load)(builder->cache, key, device->pinned_compiler, &image))
         return false;
     jp_status status = device->backend->load(device, &image, entry, function);
     free(image.bytes);
@@ -111,6 +84,18 @@ static bool load_from_disk(const jpi_builder *builder, jpi_key key, const char *
     return status == JP_OK;
 }
 
+static bool load_stand_in(const jpi_builder *builder, XXH128_hash_t digest, const char *entry,
+                          jpi_function **function) {
+    const jpi_device *device = builder->device;
+    for (int k = 0; k < device->stand_in_count; k++) {
+        const jpi_stand_in *other = &device->stand_ins[k];
+        if (load_from_disk(builder, key_of(digest, other->target), other->only_shipped, entry,
+                           function))
+            return true;
+    }
+    return false;
+}
+
 static jp_status compile(const jpi_builder *builder, const jpi_spec *spec, const jpi_unit *unit,
                          const jpi_program *program, jpi_key key, jpi_built *built) {
     jpi_device *device = builder->device;
@@ -118,11 +103,11 @@ static jp_status compile(const jpi_builder *builder, const jpi_spec *spec, const
     double start = seconds_now();
     jp_status status = device->backend->compile(device, program, &result);
     if (status == JP_ERROR_COMPILE && result.log)
-        status = jpi_explain(result.log, unit->origins.items, unit->origins.count);
+        status = jpi_sources_explain(&unit->sources, result.log);
     if (status == JP_OK) {
         char types[1024];
         jpi_record record = describe(spec, types, sizeof types);
-        record.target = device->target;
+        record.target = device->builds_for;
         record.compiler = result.compiler;
         record.source = program->source;
         record.compile_seconds = built->compile_seconds = seconds_now() - start;
@@ -139,7 +124,7 @@ static jp_status compile(const jpi_builder *builder, const jpi_spec *spec, const
 
 static jp_status build_in(jpi_unit *unit, const jpi_builder *builder, const jpi_spec *spec,
                           jpi_notice notice, jpi_built *built) {
-    JPI_TRY(jpi_unit_open(unit, builder->headers, builder->header_count));
+    JPI_TRY(jpi_unit_open(unit, builder->include_path));
     char entry[JP_MAX_NAME_BYTES + 1];
     if (spec->kernel) {
         JPI_TRY(jpi_write_prelude(unit, spec));
@@ -149,9 +134,11 @@ static jp_status build_in(jpi_unit *unit, const jpi_builder *builder, const jpi_
         snprintf(entry, sizeof entry, "%s", spec->own->entry);
     }
     jpi_program program;
-    jpi_key key;
-    JPI_TRY(jpi_unit_finish(unit, builder->device, entry, &program, &key));
-    if (load_from_disk(builder, key, entry, &built->function))
+    JPI_TRY(jpi_unit_finish(unit, entry, &program));
+    XXH128_hash_t digest = digest_of(&program, builder->device);
+    jpi_key key = key_of(digest, builder->device->builds_for);
+    if (load_from_disk(builder, key, false, entry, &built->function) ||
+        load_stand_in(builder, digest, entry, &built->function))
         return JP_OK;
     if (notice.call)
         notice.call(notice.user);

@@ -88,6 +88,13 @@ static const char *find_error(const char *line) {
     return NULL;
 }
 
+long jpi_first_refusal(const char *log) {
+    while (*log && !find_error(log))
+        log = next_line(log);
+    const char *mark = find_in_line(log, JPI_REFUSAL_MARK);
+    return mark ? strtol(mark + strlen(JPI_REFUSAL_MARK), NULL, 10) : -1;
+}
+
 jp_status jpi_explain(const char *log, const jpi_origin *origins, size_t origin_count) {
     char report[3072] = "";
     const char *first = NULL;

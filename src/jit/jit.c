@@ -29,20 +29,14 @@ struct jpi_jit {
     jpi_kernel *buckets[BUCKETS];
 };
 
-jp_status jpi_jit_create(jpi_device *device, jpi_cache *cache, const jpi_logger *logger,
-                         const jp_header *headers, size_t header_count, jpi_jit **jit) {
+jp_status jpi_jit_create(const jpi_builder *builder, jpi_jit **jit) {
     *jit = calloc(1, sizeof **jit);
     if (!*jit)
         return jpi_no_memory();
-    (*jit)->builder = (jpi_builder){.device = device, .cache = cache, .logger = logger};
+    (*jit)->builder = *builder;
     pthread_mutex_init(&(*jit)->lock, NULL);
     pthread_cond_init(&(*jit)->build_ended, NULL);
-    jp_status status = jpi_builder_keep_headers(&(*jit)->builder, headers, header_count);
-    if (status) {
-        jpi_jit_destroy(*jit);
-        *jit = NULL;
-    }
-    return status;
+    return JP_OK;
 }
 
 static void discard(jpi_jit *jit, jpi_kernel *kernel) {
@@ -60,7 +54,6 @@ void jpi_jit_destroy(jpi_jit *jit) {
             next = kernel->next;
             discard(jit, kernel);
         }
-    jpi_builder_drop_headers(&jit->builder);
     pthread_cond_destroy(&jit->build_ended);
     pthread_mutex_destroy(&jit->lock);
     free(jit);

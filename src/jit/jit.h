@@ -12,9 +12,8 @@ typedef struct jpi_jit_counts {
     double compile_seconds;
 } jpi_jit_counts;
 
-/* Checks and copies the user's headers. The device, the cache and the logger outlive the result. */
-jp_status jpi_jit_create(jpi_device *device, jpi_cache *cache, const jpi_logger *logger,
-                         const jp_header *headers, size_t header_count, jpi_jit **jit);
+/* All that the builder points to outlives the result. */
+jp_status jpi_jit_create(const jpi_builder *builder, jpi_jit **jit);
 
 /* Unloads every kernel, so the device must be current. NULL is ignored. */
 void jpi_jit_destroy(jpi_jit *jit);

@@ -95,7 +95,8 @@ static jp_status check_binding_names(const jpi_field *field, const jpi_form *sha
 /* Such an operator takes references to items that it may change, which saves two copies. Only code
  * that asks for their type could tell. */
 static bool takes_references(const jpi_unit *unit, const jpi_field *field, const char *clean) {
-    return jpi_combines_big(field) && !jpi_mentions(clean, "decltype") && !unit->macros.count;
+    return jpi_combines_big(field) && !jpi_mentions(clean, "decltype") &&
+           !unit->sources.macros.count;
 }
 
 static void write_function_head(FILE *out, const jpi_field *field, const jpi_form *shape,
@@ -128,11 +129,6 @@ static void write_function_head(FILE *out, const jpi_field *field, const jpi_for
         write_t(out, field);
 }
 
-static jp_status pass_over(void *user, const char *name) {
-    (void)user, (void)name;
-    return JP_OK;
-}
-
 static bool names_argument(const jpi_field *field, const jpi_form *shape, const char *clean) {
     clean += strspn(clean, SPACE);
     for (const jpi_parameter *given = shape->parameters; given->name; given++)
@@ -144,17 +140,20 @@ static bool names_argument(const jpi_field *field, const jpi_form *shape, const 
     return false;
 }
 
-static jp_status read_syntax(const jpi_field *field, const jpi_form *shape, const char *clean,
-                             jpi_syntax *syntax) {
-    /* A parameter or a binding hides a function of the preamble. */
-    const char *given = names_argument(field, shape, clean) ? NULL : field->code->preamble;
-    char *preamble;
-    jp_status status = jpi_clean_text(&(jpi_origin){field->name, given ? given : ""},
-                                      &(jpi_directives){pass_over, pass_over}, &preamble);
-    if (status == JP_OK)
-        *syntax = jpi_read_syntax(clean, preamble, shape->result);
-    free(preamble);
-    return status;
+/* A name is looked up in the code's own preamble and in the headers, unless a parameter or a binding
+ * hides it. */
+static jpi_syntax read_syntax(const jpi_unit *unit, const jpi_field *field, const jpi_form *shape,
+                              const char *clean) {
+    const jpi_origin *origins = unit->sources.origins.items;
+    const char *preamble = field->code->preamble;
+    size_t count = names_argument(field, shape, clean) ? 0 : unit->sources.origins.count;
+    for (const jpi_origin *each = origins; each < origins + count; each++)
+        if (each->is_header || (preamble && strcmp(each->text, preamble) == 0)) {
+            jpi_syntax named = jpi_read_name(clean, each->clean);
+            if (named.kind)
+                return named;
+        }
+    return jpi_read_syntax(clean, shape->result);
 }
 
 /* What follows a callable to call it: as many of the parameters as it takes. */
@@ -212,14 +211,14 @@ static jp_status write_function(jpi_unit *unit, const jpi_field *field, int numb
     JPI_TRY(check_binding_names(field, &shape));
     char *clean;
     JPI_TRY(jpi_unit_read(unit, field->name, "", field->code->text, &clean));
+    jpi_unit_hoist_includes(unit, clean);
     for (char *end = clean + strlen(clean); end > clean && strchr(SPACE ";", end[-1]);)
         *--end = '\0';
     if (!*clean)
         return jpi_fail(JP_ERROR_MISSING, "%s: the code's text is empty", field->name);
-    jpi_syntax syntax;
-    JPI_TRY(read_syntax(field, &shape, clean, &syntax));
-    *uses_segment = field->segmented &&
-                    (syntax.arity > 1 || jpi_mentions(clean, "segment") || unit->macros.count);
+    jpi_syntax syntax = read_syntax(unit, field, &shape, clean);
+    *uses_segment = field->segmented && (syntax.arity > 1 || jpi_mentions(clean, "segment") ||
+                                         unit->sources.macros.count);
 
     char call[MAX_CALL_BYTES] = "", *defined = NULL;
     if (syntax.kind == JPI_CALLABLE || syntax.kind == JPI_DEFINITIONS)

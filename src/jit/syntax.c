@@ -121,13 +121,19 @@ static jpi_syntax read_lambda(piece p) {
     return *p.start && !*after(p).start ? lambda : (jpi_syntax){0};
 }
 
-/* `function`, `Functor`, or `Functor` with the brackets that make one. */
-static jpi_syntax read_name(piece name, const char *preamble) {
-    piece brackets = after(name);
+/* Steps inside an `extern "C" {`, as the headers of C programs have. */
+static piece enter_linkage(piece p) {
+    piece braces = is(p, "extern") && *after(p).start == '"' ? after(after(p)) : p;
+    return braces.start != p.start && *braces.start == '{' ? piece_at(braces.start + 1) : p;
+}
+
+jpi_syntax jpi_read_name(const char *text, const char *declarations) {
+    piece name = piece_at(text), brackets = after(name);
     bool is_bare = !*brackets.start;
     if (!is_name(name) || !(is_bare || (strchr("({", *brackets.start) && !*after(brackets).start)))
         return (jpi_syntax){0};
-    for (piece p = piece_at(preamble); *p.start;) {
+    for (piece p = piece_at(declarations); *p.start;) {
+        p = enter_linkage(p);
         jpi_syntax found = read_declaration(&p);
         if (found.name && found.name_length == name.end - name.start &&
             memcmp(found.name, name.start, (size_t)found.name_length) == 0 &&
@@ -147,13 +153,11 @@ static bool has_statements(piece p) {
     return false;
 }
 
-jpi_syntax jpi_read_syntax(const char *text, const char *preamble, bool has_result) {
+jpi_syntax jpi_read_syntax(const char *text, bool has_result) {
     piece first = piece_at(text);
     if (*first.start == '{' || is(first, "return"))
         return (jpi_syntax){JPI_STATEMENTS};
     jpi_syntax found = read_lambda(first);
-    if (!found.kind)
-        found = read_name(first, preamble);
     if (found.kind)
         return found;
     for (piece p = first; *p.start;)

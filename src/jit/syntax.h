@@ -21,8 +21,12 @@ typedef struct jpi_syntax {
     bool is_type; /* an object of it must be made first */
 } jpi_syntax;
 
-/* Both texts are clean, and `text` ends in no blank or semicolon. Without a result, what is not
- * called is statements. */
-jpi_syntax jpi_read_syntax(const char *text, const char *preamble, bool has_result);
+/* The text is clean, and ends in no blank or semicolon. Without a result, what is not called is
+ * statements. */
+jpi_syntax jpi_read_syntax(const char *text, bool has_result);
+
+/* JPI_CALLABLE if the text is `function`, `Functor`, or `Functor` with the brackets that make one,
+ * and the clean `declarations` define that name. Else all zero. */
+jpi_syntax jpi_read_name(const char *text, const char *declarations);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "jit/nesting.h"
 
-#include <stdio.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,9 +28,13 @@ static bool is_word_byte(char byte) {
 }
 
 bool jpi_mentions(const char *clean, const char *word) {
-    size_t length = strlen(word);
-    for (const char *at = strstr(clean, word); at; at = strstr(at + 1, word))
-        if ((at == clean || !is_word_byte(at[-1])) && !is_word_byte(at[length]))
+    bool any_start = *word == '*', any_end = *word && word[strlen(word) - 1] == '*';
+    size_t length = strlen(word += any_start) - any_end;
+    const char *end = strchr(clean, '\0');
+    for (const char *at = clean; at < end && (at = memmem(at, (size_t)(end - at), word, length));
+         at++)
+        if ((any_start || at == clean || !is_word_byte(at[-1])) &&
+            (any_end || !is_word_byte(at[length])))
             return true;
     return false;
 }
@@ -93,23 +97,34 @@ void jpi_point_at(char *report, size_t size, const jpi_origin *origin, long line
 typedef struct reader {
     const jpi_origin *origin;
     char *text;
+    const char *counted, *line_start; /* how far lines have been counted, and the last one there */
+    long line;
+    FILE *out;
+    const char *copied; /* how much of the text has gone to `out` */
 } reader;
 
-static jp_status refuse_at(jp_status status, const reader *in, const char *at,
-                           const char *message) {
-    long line = 1;
-    const char *start = in->text;
-    for (const char *byte = in->text; byte < at; byte++)
-        if (*byte == '\n') {
-            line++;
-            start = byte + 1;
+/* Counts on to `at`, and gives its column. */
+static long move_to(reader *in, const char *at) {
+    if (!in->counted || at < in->counted) {
+        in->counted = in->line_start = in->text;
+        in->line = 1;
+    }
+    for (; in->counted < at; in->counted++)
+        if (*in->counted == '\n') {
+            in->line++;
+            in->line_start = in->counted + 1;
         }
+    return at - in->line_start + 1;
+}
+
+static jp_status refuse_at(jp_status status, reader *in, const char *at, const char *message) {
+    long column = move_to(in, at);
     char report[2048] = "";
-    jpi_point_at(report, sizeof report, in->origin, line, at - start + 1, message);
+    jpi_point_at(report, sizeof report, in->origin, in->line, column, message);
     return jpi_fail(status, "%s", report);
 }
 
-static jp_status fail_at(const reader *in, const char *at, const char *message) {
+static jp_status fail_at(reader *in, const char *at, const char *message) {
     return refuse_at(JP_ERROR_COMPILE, in, at, message);
 }
 
@@ -176,7 +191,7 @@ static void blank(char *from, const char *to, bool in_directive) {
             at[-1] = '\\';
 }
 
-static jp_status blank_comments(const reader *in) {
+static jp_status blank_comments(reader *in) {
     bool in_directive = false;
     for (char *at = in->text; *at;) {
         char *end;
@@ -214,26 +229,56 @@ static char *read_directive(char *at, char *line, size_t size) {
     return at;
 }
 
-static jp_status report_include(const reader *in, const char *at, char *operand,
-                                const jpi_directives *directives) {
-    char *end = *operand == '<' || *operand == '"' ? strpbrk(operand + 1, ">\"") : NULL;
-    if (!end)
-        return fail_at(in, at, "an #include must name its header in quotes or angle brackets");
-    *end = '\0';
-    jp_status status = directives->include(directives->user, operand + 1);
-    return status == JP_ERROR_COMPILE ? fail_at(in, at, jp_last_error()) : status;
+/* Has the include from `start` to `end` replaced. `operand` begins with the header's name. */
+static jp_status replace_include(reader *in, const char *start, const char *end,
+                                 const char *operand, const jpi_directives *directives) {
+    char name[PATH_MAX] = "";
+    jpi_include include = {
+        .is_quoted = *operand == '"', .only_asks = *start == '_', .origin = in->origin};
+    size_t length = *operand ? strcspn(operand + 1, ">\"\n") : 0;
+    if ((*operand == '<' || *operand == '"') &&
+        operand[1 + length] == (include.is_quoted ? '"' : '>')) {
+        snprintf(name, sizeof name, "%.*s", (int)length, operand + 1);
+        include.name = name;
+    }
+    include.column = move_to(in, start);
+    include.line = in->line;
+    fwrite(in->copied, 1, (size_t)(start - in->copied), in->out);
+    JPI_TRY(directives->include(directives->user, &include, in->out));
+    for (in->copied = start; in->copied < end; in->copied++)
+        if (*in->copied == '\n')
+            fputs(include.only_asks ? "\\\n" : "\n", in->out);
+    return JP_OK;
 }
 
-static jp_status report_directive(const reader *in, const char *at, char *line,
+/* Replaces each `__has_include(...)` of a directive. */
+static jp_status replace_tests(reader *in, char *at, const char *end,
+                               const jpi_directives *directives) {
+    static const char test[] = "__has_include", gap[] = BLANKS "\\\n";
+    for (char *next; at < end; at = next) {
+        next = skip_token(at);
+        char *open = next + strspn(next, gap);
+        if ((size_t)(next - at) != strlen(test) || strncmp(at, test, strlen(test)) != 0 ||
+            open >= end || *open != '(')
+            continue;
+        char *operand = open + 1 + strspn(open + 1, gap),
+             *close = memchr(open, ')', (size_t)(end - open));
+        if (close && strchr("<\"", *operand))
+            JPI_TRY(replace_include(in, at, next = close + 1, operand, directives));
+    }
+    return JP_OK;
+}
+
+/* `line` is the start of the directive that lies from `at` to `end`. */
+static jp_status report_directive(reader *in, char *at, const char *end, char *line,
                                   const jpi_directives *directives) {
     size_t length = strspn(line, WORD_BYTES);
     char *operand = line + length + strspn(line + length, " ");
     char word[16];
     snprintf(word, sizeof word, "%.*s", (int)length, line);
-    if (strcmp(word, "include") == 0)
-        return report_include(in, at, operand, directives);
-    if (length && jpi_mentions("include_next import embed", word))
-        return fail_at(in, at, "only #include can bring in a header");
+    if (length && jpi_mentions("include include_next import embed", word))
+        return replace_include(in, at, end, strcmp(word, "include") ? "" : operand, directives);
+    JPI_TRY(replace_tests(in, at, end, directives));
     operand[strspn(operand, WORD_BYTES)] = '\0';
     if (strcmp(word, "define") == 0 && *operand)
         return directives->define(directives->user, operand);
@@ -241,17 +286,17 @@ static jp_status report_directive(const reader *in, const char *at, char *line,
 }
 
 /* Finds the directives, and checks the braces unless an #if may choose between them. */
-static jp_status read_structure(const reader *in, const jpi_directives *directives) {
+static jp_status read_structure(reader *in, const jpi_directives *directives) {
     const char *outermost = NULL, *stray = NULL;
     long depth = 0;
     bool has_conditions = false, starts_line = true;
     for (char *at = in->text; *at;) {
         size_t hash = *at == '#' ? 1 : at[0] == '%' && at[1] == ':' ? 2 : 0;
         if (hash && starts_line) {
-            char line[JP_MAX_NAME_BYTES + 32];
+            char line[PATH_MAX];
             char *end = read_directive(at + hash, line, sizeof line);
             has_conditions |= strncmp(line, "if", 2) == 0 || strpbrk(line, "{}");
-            JPI_TRY(report_directive(in, at, line, directives));
+            JPI_TRY(report_directive(in, at, end, line, directives));
             at = end;
             continue;
         }
@@ -270,7 +315,7 @@ static jp_status read_structure(const reader *in, const jpi_directives *directiv
 }
 
 /* Each directive counts apart from the text around it. */
-static jp_status check_nesting(const reader *in) {
+static jp_status check_nesting(reader *in) {
     jpi_nesting of_text = {0}, of_directive, *nesting = &of_text;
     for (char *at = in->text, *end; *at; at = end) {
         bool joins_lines = at[0] == '\\' && at[1] == '\n';
@@ -315,15 +360,40 @@ static void rewrite_compound_literals(char *text) {
     }
 }
 
+static jp_status clean_into(reader *in, const jpi_directives *directives) {
+    unify_line_ends(in->text);
+    JPI_TRY(blank_comments(in));
+    JPI_TRY(check_nesting(in));
+    rewrite_compound_literals(in->text);
+    JPI_TRY(read_structure(in, directives));
+    fputs(in->copied, in->out);
+    return ferror(in->out) ? jpi_no_memory() : JP_OK;
+}
+
 jp_status jpi_clean_text(const jpi_origin *origin, const jpi_directives *directives, char **clean) {
-    *clean = strdup(skip_mark(origin->text));
-    if (!*clean)
-        return jpi_no_memory();
-    unify_line_ends(*clean);
-    reader in = {origin, *clean};
-    JPI_TRY(blank_comments(&in));
-    JPI_TRY(check_nesting(&in));
-    JPI_TRY(read_structure(&in, directives));
-    rewrite_compound_literals(*clean);
-    return JP_OK;
+    size_t size;
+    *clean = NULL;
+    reader in = {origin, strdup(skip_mark(origin->text)), .out = open_memstream(clean, &size)};
+    in.copied = in.text;
+    jp_status status = in.text && in.out ? clean_into(&in, directives) : jpi_no_memory();
+    if (in.out && (fclose(in.out) != 0 || !*clean) && status == JP_OK)
+        status = jpi_no_memory();
+    free(in.text);
+    return status;
+}
+
+size_t jpi_leading_includes(const char *clean) {
+    size_t length = 0;
+    bool has_include = false;
+    char *at = (char *)clean, line[16];
+    for (int depth = 0; *(at += strspn(at, BLANKS "\n")) == '#';) {
+        at = read_directive(at + 1, line, sizeof line);
+        depth += (strncmp(line, "if", 2) == 0) - (strncmp(line, "endif", 5) == 0);
+        has_include |= strncmp(line, "include", 7) == 0;
+        if (has_include && depth == 0) {
+            length = (size_t)(at - clean);
+            has_include = false;
+        }
+    }
+    return length;
 }

@@ -2,34 +2,19 @@
 #ifndef JPI_UNIT_H
 #define JPI_UNIT_H
 
-#include "backend/backend.h"
 #include "base/types.h"
-#include "cache/cache.h"
-#include "jit/text.h"
-
-#include <stdio.h>
-
-/* A growing array of items that the holder knows the type of. */
-typedef struct jpi_list {
-    void *items;
-    size_t count;
-} jpi_list;
+#include "jit/sources.h"
 
 typedef struct jpi_unit {
-    FILE *out; /* write generated lines here, until jpi_unit_finish */
-    char *source;
-    size_t source_size;
-    const jpi_source_file *headers; /* the context's */
-    size_t header_count;
-    jpi_list files;   /* jpi_source_file: all that is included, directly or not */
-    jpi_list origins; /* jpi_origin: each piece of the user's text */
-    jpi_list types;   /* const jp_type *: the structs declared so far */
-    jpi_list macros;  /* char *: the names that users' text defines */
-    jpi_list owned;   /* char *: freed with the unit */
+    FILE *out;           /* write generated lines here, until jpi_unit_finish */
+    char *body, *source; /* what went to `out`; that with all that must come before it */
+    size_t body_size, source_size;
+    jpi_sources sources;
+    jpi_list types; /* const jp_type *: the structs declared so far */
 } jpi_unit;
 
-/* Starts the source with what all users' code can count on. Close the unit also after a failure. */
-jp_status jpi_unit_open(jpi_unit *unit, const jpi_source_file *headers, size_t header_count);
+/* Close the unit also after a failure. */
+jp_status jpi_unit_open(jpi_unit *unit, const jpi_include_path *include_path);
 void jpi_unit_close(jpi_unit *unit);
 
 /* Writes an #include of one of our files, such as "jitprim/device/scan/scan.cu". */
@@ -43,14 +28,16 @@ jp_status jpi_unit_read(jpi_unit *unit, const char *name, const char *suffix, co
  * stays on its last line, where an error that the text leaves open then shows. */
 void jpi_unit_paste(jpi_unit *unit, const char *clean, const char *closer);
 
+/* Moves the includes at the start of that text to the source, ahead of the scope that will hold it. */
+void jpi_unit_hoist_includes(jpi_unit *unit, char *clean);
+
 /* Declares a struct, after those that it uses, unless that has been done; asserts its layout. */
 jp_status jpi_unit_declare(jpi_unit *unit, const char *field, const jp_type *type);
 
-/* Keeps the macros of users' text away from all that follows. */
+/* Keeps the macros of users' text away from all that follows. Call it once. */
 void jpi_unit_forget_macros(jpi_unit *unit);
 
-/* Ends the source. The program points into the unit, and the key covers all that it compiles. */
-jp_status jpi_unit_finish(jpi_unit *unit, const jpi_device *device, const char *entry,
-                          jpi_program *program, jpi_key *key);
+/* Ends the source, and puts before it what users' code can count on. The program points into the unit. */
+jp_status jpi_unit_finish(jpi_unit *unit, const char *entry, jpi_program *program);
 
 #endif

@@ -62,8 +62,10 @@ static jp_status open_parts(jp_context *context, const jpi_options *settings) {
     JPI_TRY(open_device(context, options));
     JPI_TRY(open_bad_data(context));
     JPI_TRY(jpi_tuning_create(context->device, secure_getenv("JITPRIM_TUNE"), &context->tuning));
-    return jpi_jit_create(context->device, context->cache, &context->logger, options->headers,
-                          options->header_count, &context->jit);
+    JPI_TRY(jpi_include_path_open(&context->include_path, options));
+    jpi_builder builder = {context->device, context->cache, &context->logger,
+                           &context->include_path};
+    return jpi_jit_create(&builder, &context->jit);
 }
 
 /* A device that was reset cannot be entered, and then only the host's side is freed. */
@@ -82,6 +84,7 @@ static void free_context(jp_context *context) {
     if (context->device)
         close_device(context);
     jpi_cache_close(context->cache);
+    jpi_include_path_close(&context->include_path);
     pthread_mutex_destroy(&context->stranded_lock);
     jpi_tuning_destroy(context->tuning);
     if (context->logger.trace)

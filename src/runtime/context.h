@@ -11,6 +11,7 @@
 struct jp_context {
     jpi_device *device;
     jpi_cache *cache;
+    jpi_include_path include_path;
     jpi_jit *jit;
     jpi_tuning *tuning;
     jpi_bad_data *bad_data;

@@ -75,17 +75,22 @@ static jp_status check_list(const void *items, uint64_t count, const char *name)
     return JP_OK;
 }
 
+static jp_status check_dirs(const char *const *dirs, uint64_t count, const char *name) {
+    JPI_TRY(check_list(dirs, count, name));
+    for (size_t k = 0; k < count; k++)
+        if (!dirs[k])
+            return jpi_fail(JP_ERROR_NULL, "options.%s[%zu] is NULL", name, k);
+    return JP_OK;
+}
+
 static jp_status check_options(const jp_context_options *options) {
     if (!options->allocate != !options->deallocate)
         return jpi_fail(JP_ERROR_INVALID,
                         "give both options.allocate and options.deallocate, or neither");
     JPI_TRY(check_list(options->headers, options->header_count, "headers"));
-    JPI_TRY(check_list(options->read_only_cache_dirs, options->read_only_cache_dir_count,
-                       "read_only_cache_dirs"));
-    for (size_t k = 0; k < options->read_only_cache_dir_count; k++)
-        if (!options->read_only_cache_dirs[k])
-            return jpi_fail(JP_ERROR_NULL, "options.read_only_cache_dirs[%zu] is NULL", k);
-    return JP_OK;
+    JPI_TRY(check_dirs(options->include_dirs, options->include_dir_count, "include_dirs"));
+    return check_dirs(options->read_only_cache_dirs, options->read_only_cache_dir_count,
+                      "read_only_cache_dirs");
 }
 
 jp_status jpi_read_options(const jp_context_options *options, jpi_options *settings) {

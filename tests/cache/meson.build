@@ -13,6 +13,7 @@ foreach name, path : {
   'LIBRARY_PATH': libjitprim.full_path(),
   'RELOADER_PATH': reloader.full_path(),
   'SHIP_PATH': ship_cache.full_path(),
+  'TOOLKIT_DIR': cuda_root,
 }
   harness_args += '-D@0@="@1@"'.format(name, path)
 endforeach
@@ -25,6 +26,7 @@ harness = declare_dependency(
 cache_tests = {
   'command': [],
   'faults': [],
+  'includes': [],
   'keys': [],
   'process': [],
   'store': [jitprim_internals],

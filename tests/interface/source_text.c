@@ -233,18 +233,6 @@ TEST(code_includes_the_headers_of_the_context, PLAIN) {
     EXPECT_REFUSED(JP_ERROR_COMPILE, fold(q, op, blank_device(JP_I32, 1)), "all.h");
 }
 
-TEST(any_other_include_is_refused, PLAIN) {
-    static const char *const includes[][2] = {{"#include <stdio.h>", "stdio.h"},
-                                              {"#include \"" __FILE__ "\"", "source_text.c"},
-                                              {"  #  include \"/dev/null\"", "/dev/null"}};
-    FOR_EACH_ROUND (k, LENGTH(includes)) {
-        EXPECT_REFUSED(JP_ERROR_COMPILE,
-                       fold(q, JP_CODE_WITH(includes[k][0], 0, "a + b"), blank_device(JP_I32, 1)),
-                       includes[k][1]);
-    }
-    expect_sum(q, JP_CODE_WITH("// #include <stdio.h>\n/*\n#include <math.h>\n*/", 0, "a + b"));
-}
-
 typedef struct Mistake {
     jp_code code;
     const char *place; /* how the message starts */

@@ -224,7 +224,7 @@ TEST(compile_errors_show_the_name_and_line_of_the_source, PLAIN) {
     expect_both_refuse(JP_ERROR_COMPILE, ONE_THREAD(source), "source:2:13: error");
     expect_both_refuse(JP_ERROR_COMPILE, ONE_THREAD(source, .source_name = "src/mine.cu"),
                        "src/mine.cu:2:13: error");
-    EXPECT_REFUSED(JP_ERROR_COMPILE, jp_launch(q, ONE_THREAD("#include <stdio.h>")), "stdio.h");
+    EXPECT_REFUSED(JP_ERROR_COMPILE, jp_launch(q, ONE_THREAD("#include <unistd.h>")), "unistd.h");
 }
 
 static const char idle[] = KERNEL "run() {}";

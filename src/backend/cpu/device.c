@@ -193,6 +193,7 @@ jp_status jpi_open_cpu(const jpi_device_options *options, jpi_device **device) {
     cpu->base = (jpi_device){.backend = &cpu_backend,
                              .name = "host processor",
                              .target = "cpu",
+                             .builds_for = "cpu",
                              .options = cpu->compiler.options,
                              .multiprocessors = JPI_CPU_MULTIPROCESSORS,
                              .max_shared_bytes = JPI_CPU_MAX_SHARED_BYTES,

@@ -10,7 +10,7 @@
 
 typedef struct option_list {
     int count;
-    const char *items[16];
+    const char *items[16 + JPI_MAX_TOOLKIT_DIRS];
 } option_list;
 
 /* A thread inside NVRTC may hold its locks, which in the child of a fork nobody would release. */
@@ -50,7 +50,6 @@ static option_list code_options(const jpi_compiler *compiler) {
     add(&options, "-default-device");
     add(&options, "--device-int128");
     add(&options, "--diag-error=940"); /* a function that returns no value */
-    add(&options, "--no-source-include");
     if (compiler->fast_math)
         add(&options, "--use_fast_math");
     add(&options, compiler->fused_multiply_add ? "--fmad=true" : "--fmad=false");
@@ -61,8 +60,6 @@ static option_list code_options(const jpi_compiler *compiler) {
 
 static void write_key_options(jpi_compiler *compiler) {
     option_list options = code_options(compiler);
-    if (compiler->through_ptx)
-        add(&options, "ptx");
     add(&options, "nvrtc>=12.4 checked-clamps"); /* what was cached without these may be wrong */
     size_t length = 0;
     for (int k = 0; k < options.count; k++)
@@ -95,18 +92,20 @@ static uint32_t max_parameter_bytes(const jpi_compiler *compiler) {
 
 jp_status jpi_compiler_init(jpi_compiler *compiler, const jpi_device_options *options,
                             jpi_gpu gpu) {
-    int sm = gpu.sm;
+    jpi_target target = {gpu.sm};
     if (options->target)
-        JPI_TRY(jpi_parse_target(options->target, &sm));
+        JPI_TRY(jpi_parse_target(options->target, &target));
+    int sm = target.sm;
     if (gpu.sm && sm > gpu.sm)
         return jpi_fail(JP_ERROR_INVALID, "the target sm_%d is newer than the GPU, which is sm_%d",
                         sm, gpu.sm);
+    target.is_ptx |= gpu.sm && !jpi_runs_on(target, gpu.sm);
     *compiler = (jpi_compiler){.gpu = gpu,
                                .logger = options->logger,
                                .fused_multiply_add = options->fused_multiply_add,
                                .fast_math = options->fast_math,
                                .line_info = options->line_info,
-                               .through_ptx = gpu.sm && gpu.sm / 10 != sm / 10,
+                               .through_ptx = target.is_ptx,
                                .load_lock = PTHREAD_MUTEX_INITIALIZER};
     if (options->nvrtc)
         JPI_TRY(load_pinned(compiler, options->nvrtc));
@@ -114,9 +113,13 @@ jp_status jpi_compiler_init(jpi_compiler *compiler, const jpi_device_options *op
 
     jpi_device *device = &compiler->device;
     snprintf(device->target, sizeof device->target, "sm_%d", sm);
+    jpi_name_target(target, device->builds_for, sizeof device->builds_for);
+    if (!options->target)
+        jpi_find_stand_ins(sm, device);
     device->options = compiler->key_options;
     device->arch = sm * 10;
-    device->max_shared_bytes = jpi_max_shared_bytes(sm);
+    device->max_shared_bytes =
+        options->max_shared_bytes ? options->max_shared_bytes : jpi_max_shared_bytes(sm);
     device->max_parameter_bytes = max_parameter_bytes(compiler);
     return JP_OK;
 }
@@ -273,9 +276,14 @@ static jp_status run_nvrtc(const jpi_nvrtc *nvrtc, const jpi_program *program,
     return status;
 }
 
-static option_list run_options(const jpi_compiler *compiler, const char *architecture) {
+static option_list run_options(const jpi_compiler *compiler, const char *architecture,
+                               const jpi_toolkit *toolkit) {
     option_list options = code_options(compiler);
     add(&options, architecture);
+    if (!toolkit->count) /* whose headers include those beside them */
+        add(&options, "--no-source-include");
+    for (int k = 0; k < toolkit->count; k++)
+        add(&options, toolkit->include_options[k]);
     add(&options, "--modify-stack-limit=false"); /* the limit belongs to the whole process */
     add(&options, "--minimal");
     if (compiler->nvrtc.version >= 12090)
@@ -311,8 +319,8 @@ static jp_status mend_clamps(const jpi_compiler *compiler, const jpi_program *pr
     return run_nvrtc(&compiler->nvrtc, program, &options, made);
 }
 
-static jp_status build(const jpi_compiler *compiler, const jpi_program *program, outputs *made,
-                       jpi_image **image) {
+static jp_status build(const jpi_compiler *compiler, const jpi_program *program,
+                       const jpi_toolkit *toolkit, outputs *made, jpi_image **image) {
     const jpi_nvrtc *nvrtc = &compiler->nvrtc;
     int target = compiler->device.arch / 10, sm = nearest_supported(nvrtc, target);
     if (sm < JPI_OLDEST_SM)
@@ -323,7 +331,7 @@ static jp_status build(const jpi_compiler *compiler, const jpi_program *program,
     char architecture[48];
     snprintf(architecture, sizeof architecture, "--gpu-architecture=%s_%d", ptx ? "compute" : "sm",
              sm);
-    option_list options = run_options(compiler, architecture);
+    option_list options = run_options(compiler, architecture, toolkit);
     if (ptx)
         add(&options, "-DJP_PTX_ONLY");
     JPI_TRY(run_nvrtc(nvrtc, program, &options, made));
@@ -340,7 +348,11 @@ static jp_status compile(jpi_compiler *compiler, const jpi_program *program,
     snprintf(result->compiler, sizeof result->compiler, "%s", compiler->nvrtc.name);
     outputs made = {0};
     jpi_image *image = NULL;
-    jp_status status = build(compiler, program, &made, &image);
+    jpi_toolkit toolkit = {0};
+    jp_status status = program->uses_toolkit ? jpi_find_toolkit(&compiler->nvrtc, &toolkit) : JP_OK;
+    if (status == JP_OK)
+        status = build(compiler, program, &toolkit, &made, &image);
+    jpi_free_toolkit(&toolkit);
     if (status == JP_OK) {
         result->image = *image;
         image->bytes = NULL;

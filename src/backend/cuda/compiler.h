@@ -18,7 +18,7 @@ typedef struct jpi_compiler {
     jpi_gpu gpu; /* zero if there is none */
     const jpi_logger *logger;
     bool fused_multiply_add, fast_math, line_info;
-    bool through_ptx; /* the GPU cannot run the target's machine code */
+    bool through_ptx; /* it was asked for, or the GPU cannot run the target's machine code */
     char key_options[256];
 
     pthread_mutex_t load_lock;

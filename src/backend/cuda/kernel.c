@@ -2,6 +2,7 @@
 #include "backend/cuda/device.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { SHARED_BYTES_WITHOUT_OPT_IN = 48 << 10 };
 
@@ -10,8 +11,16 @@ typedef struct kernel {
     CUfunction function;
     uint32_t static_shared_bytes;
     int max_threads;
+    bool may_start_early;
     atomic_bool opted_in;
 } kernel;
+
+/* Such code does not wait for the launch before it, whichever GPU it is compiled for. */
+static bool is_ptx_before_sm_90(const jpi_image *image) {
+    static const char directive[] = "\n.target sm_";
+    const char *target = image->format == JPI_IMAGE_PTX ? strstr(image->bytes, directive) : NULL;
+    return target && strtol(target + strlen(directive), NULL, 10) < 90;
+}
 
 static jp_status load_module(const jpi_image *image, const char *entry, kernel *loaded) {
     if (image->format == JPI_IMAGE_HOST)
@@ -27,6 +36,7 @@ static jp_status load_module(const jpi_image *image, const char *entry, kernel *
         return *log ? jpi_fail(status, "%s\n%s", jp_last_error(), log) : status;
     }
     loaded->module = module;
+    loaded->may_start_early = !is_ptx_before_sm_90(image);
     JPI_TRY(jpi_cuda_check(jpi_cu.ModuleGetFunction(&loaded->function, module, entry),
                            "find the kernel in its module"));
     result = jpi_cu.FuncGetAttribute(&loaded->max_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
@@ -110,7 +120,8 @@ jp_status jpi_cuda_launch(jpi_device *device, void *stream, jpi_function *functi
                              .sharedMemBytes = launch->shared_bytes,
                              .hStream = stream,
                              .attrs = &early,
-                             .numAttrs = launch->dependent_launch && cuda->starts_early};
+                             .numAttrs = launch->dependent_launch && cuda->starts_early &&
+                                         loaded->may_start_early};
     return jpi_cuda_check(
         jpi_cu.LaunchKernelEx(&config, loaded->function, launch->parameters, NULL),
         "launch the kernel");

@@ -118,24 +118,31 @@ static bool try_loader(search *state) {
     return false;
 }
 
-/* `root` is a plain path, whatever it holds; `folders` is a pattern. */
-static bool try_below(search *state, const char *root, const char *folders) {
+/* `root` is a plain path, whatever it holds; `below` is a pattern. For globfree. */
+static glob_t find_below(const char *root, const char *below) {
+    glob_t found = {0};
     if (!root || !*root || strlen(root) >= PATH_MAX)
-        return false;
-    char pattern[2 * PATH_MAX + 128];
+        return found;
+    char pattern[2 * PATH_MAX + 256];
     size_t length = 0;
     for (; *root; root++) {
         if (strchr("\\*?[]{},", *root))
             pattern[length++] = '\\';
         pattern[length++] = *root;
     }
+    snprintf(pattern + length, sizeof pattern - length, "/%s", below);
+    glob(pattern, GLOB_BRACE, NULL, &found);
+    return found;
+}
+
+static bool try_below(search *state, const char *root, const char *folders) {
     bool found = false;
     for (int major = state->newest_major; major >= OLDEST_MAJOR && !found; major--) {
-        snprintf(pattern + length, sizeof pattern - length, "/%s/libnvrtc.so.%d", folders, major);
-        glob_t files = {0};
-        if (glob(pattern, GLOB_BRACE, NULL, &files) == 0)
-            for (size_t k = 0; k < files.gl_pathc && !found; k++)
-                found = try_file(state, files.gl_pathv[k]);
+        char below[128];
+        snprintf(below, sizeof below, "%s/libnvrtc.so.%d", folders, major);
+        glob_t files = find_below(root, below);
+        for (size_t k = 0; k < files.gl_pathc && !found; k++)
+            found = try_file(state, files.gl_pathv[k]);
         globfree(&files);
     }
     return found;
@@ -202,4 +209,36 @@ jp_status jpi_find_nvrtc(int driver_version, jpi_nvrtc *nvrtc) {
                     "NVRTC, or set JITPRIM_NVRTC to the file",
                     state.newest_major > OLDEST_MAJOR ? "libnvrtc.so.13 or libnvrtc.so.12"
                                                       : "libnvrtc.so.12 (the driver is CUDA 12)");
+}
+
+static jp_status add_include_dirs(jpi_toolkit *toolkit, const char *root, const char *below) {
+    glob_t dirs = find_below(root, below);
+    jp_status status = JP_OK;
+    for (size_t k = 0; k < dirs.gl_pathc && toolkit->count < JPI_MAX_TOOLKIT_DIRS && !status; k++)
+        if (asprintf(&toolkit->include_options[toolkit->count], "-I%s", dirs.gl_pathv[k]) < 0)
+            status = jpi_no_memory();
+        else
+            toolkit->count++;
+    globfree(&dirs);
+    return status;
+}
+
+jp_status jpi_find_toolkit(const jpi_nvrtc *nvrtc, jpi_toolkit *toolkit) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s.", (int)(basename(nvrtc->path) - nvrtc->path),
+             nvrtc->path);
+    /* As a toolkit, conda and the wheels of CUDA 12 lay them out. */
+    JPI_TRY(add_include_dirs(toolkit, folder,
+                             "{..,../targets/*,../../{cuda_runtime,cuda_cccl,cuda_nvcc,curand}}"
+                             "/include{,/cccl}"));
+    const char *roots[] = {secure_getenv("CUDA_HOME"), secure_getenv("CUDA_PATH"),
+                           "/usr/local/cuda", JPI_CUDA_ROOT};
+    for (size_t k = 0; k < JPI_LENGTH(roots); k++)
+        JPI_TRY(add_include_dirs(toolkit, roots[k], "include{,/cccl}"));
+    return JP_OK;
+}
+
+void jpi_free_toolkit(jpi_toolkit *toolkit) {
+    for (int k = 0; k < toolkit->count; k++)
+        free(toolkit->include_options[k]);
 }

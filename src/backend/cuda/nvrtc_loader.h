@@ -41,4 +41,17 @@ jp_status jpi_load_nvrtc(const char *file, jpi_nvrtc *nvrtc);
  * driver, give 0. */
 jp_status jpi_find_nvrtc(int driver_version, jpi_nvrtc *nvrtc);
 
+enum { JPI_MAX_TOOLKIT_DIRS = 16 };
+
+/* The folders of the toolkit's headers, each as an option -I from malloc. */
+typedef struct jpi_toolkit {
+    int count;
+    char *include_options[JPI_MAX_TOOLKIT_DIRS];
+} jpi_toolkit;
+
+/* Adds those that came with this NVRTC, and then those of the usual places. There may be none. Free
+ * them also after a failure. */
+jp_status jpi_find_toolkit(const jpi_nvrtc *nvrtc, jpi_toolkit *toolkit);
+void jpi_free_toolkit(jpi_toolkit *toolkit);
+
 #endif

@@ -1,17 +1,19 @@
 /* Text is either refused with a message, or cleaned so that it keeps its lines and each #include in
- * it has been reported. */
+ * it has been replaced. */
 #include "fuzz.h"
 
 #include "jit/text.h"
 
-static jp_status count_include(void *count, const char *name) {
-    REQUIRE(!strpbrk(name, "\"\n"));
-    ++*(size_t *)count;
-    return strchr(name, '/') ? jpi_fail(JP_ERROR_COMPILE, "no such header") : JP_OK;
+static jp_status pass_over(void *user, const jpi_include *include, FILE *out) {
+    (void)user;
+    REQUIRE(!include->name || !strpbrk(include->name, "\">\n"));
+    REQUIRE(include->line > 0 && include->column > 0);
+    fputs(include->only_asks ? "0" : "#pragma", out);
+    return JP_OK;
 }
 
-static jp_status check_define(void *count, const char *name) {
-    (void)count;
+static jp_status check_define(void *user, const char *name) {
+    (void)user;
     REQUIRE(*name && !strpbrk(name, " \n("));
     return JP_OK;
 }
@@ -39,14 +41,12 @@ static size_t count_plain_includes(const char *clean) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = strndup((const char *)data, size), *clean;
-    size_t includes = 0;
-    jp_status status =
-        jpi_clean_text(&(jpi_origin){"op", text},
-                       &(jpi_directives){count_include, check_define, &includes}, &clean);
+    jp_status status = jpi_clean_text(&(jpi_origin){"op", text},
+                                      &(jpi_directives){pass_over, check_define}, &clean);
     if (status == JP_OK) {
         REQUIRE(count_lines(clean) == count_lines(text));
         if (!strchr(clean, '\\') && !strstr(clean, "R\""))
-            REQUIRE(includes >= count_plain_includes(clean));
+            REQUIRE(count_plain_includes(clean) == 0);
     } else {
         REQUIRE(status == JP_ERROR_COMPILE && strncmp(jp_last_error(), "op:", 3) == 0);
     }
