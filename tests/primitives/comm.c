@@ -252,7 +252,7 @@ static void expect_cost_of_sort(const Ranks *ranks, int r, const int64_t *order)
                   others = MAX_RANKS - 1;
     assert_in_range(steps, 1, most_steps(ranks->total));
     assert_int_equal(rank->all_to_alls, 2 * steps + 1 + columns);
-    assert_int_equal(rank->all_reduces, rank->all_to_alls + 3);
+    assert_int_equal(rank->all_reduces, rank->all_to_alls + 4);
     assert_int_equal(rank->reduced_bytes, (rank->all_reduces - 1) * VOTE_BYTES + 8 * MAX_RANKS);
     int64_t items = leaving(ranks, r, order) * (int64_t)(sizeof(uint32_t) + sizeof(Bytes384));
     int64_t fixed = others * (steps * WINDOW_BYTES + 8);
@@ -288,9 +288,9 @@ TEST(sixty_four_ranks_sort_in_the_stated_rounds_and_bytes, PLAIN) {
 
 static void expect_one_pooling(const Ranks *ranks, int64_t bytes) {
     for (int r = 0; r < ranks->count; r++) {
-        assert_int_equal(ranks->of[r].all_reduces, 5);
+        assert_int_equal(ranks->of[r].all_reduces, 6);
         assert_int_equal(ranks->of[r].all_to_alls, 0);
-        assert_int_equal(ranks->of[r].reduced_bytes, 3 * VOTE_BYTES + 8 * ranks->count + bytes);
+        assert_int_equal(ranks->of[r].reduced_bytes, 4 * VOTE_BYTES + 8 * ranks->count + bytes);
     }
 }
 
@@ -344,7 +344,7 @@ TEST(sixty_four_ranks_send_their_groups_and_not_their_items, PLAIN) {
         const int64_t to_each = steps * (GROUPS * 4 + WINDOW_BYTES) + 2 * 4 + WINDOW_BYTES + 8;
         found += *(int64_t *)to_host(JP_I64, count[r].data, 1);
         assert_int_equal(ranks->of[r].all_to_alls, 2 * steps + columns + 3);
-        assert_int_equal(ranks->of[r].all_reduces, 2 * steps + columns + 8);
+        assert_int_equal(ranks->of[r].all_reduces, 2 * steps + columns + 9);
         assert_in_range(ranks->of[r].sent_bytes, 0,
                         GROUPS * (4 + sizeof(Affine)) + (MAX_RANKS - 1) * to_each);
     }

@@ -84,7 +84,7 @@ static jp_status vote(jpi_team *team, jp_status status) {
 }
 
 jp_status jpi_disband(jpi_team *team, jp_status status) {
-    return status == JP_OK || team->has_ended ? status : vote(team, status);
+    return team->has_ended ? status : vote(team, status);
 }
 
 static jp_status on_host(jpi_team *team, message m) {
@@ -208,15 +208,16 @@ jp_status jpi_move(jpi_team *team, jpi_routes routes, jp_view *array) {
 }
 
 jp_status jpi_finish(jpi_team *team, const void *const *calls, size_t count) {
-    if (team->queue) {
-        for (size_t k = 0; k < count; k++)
-            if (calls[k])
-                JPI_TRY(jpi_dry_run(team->queue, calls[k]));
-        JPI_TRY(vote(team, JP_OK));
-        team->has_ended = true;
-    }
     for (size_t k = 0; k < count; k++)
         if (calls[k])
-            JPI_TRY(jpi_call_locally(team, calls[k]));
+            JPI_TRY(team->queue ? jpi_dry_run(team->queue, calls[k])
+                                : jpi_call_locally(team, calls[k]));
+    if (!team->queue)
+        return JP_OK;
+    JPI_TRY(vote(team, JP_OK));
+    /* Only a launch can fail now, and that is no refusal: other ranks are writing. */
+    for (size_t k = 0; k < count; k++)
+        if (calls[k] && jpi_call_locally(team, calls[k]) != JP_OK)
+            return JP_ERROR_DEVICE;
     return JP_OK;
 }

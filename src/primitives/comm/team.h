@@ -21,7 +21,7 @@ typedef struct jpi_team {
     uint32_t kind;
     jpi_plan *plan;  /* of the call without `comm`; it checks args, and is never run */
     int64_t *starts; /* of each rank's part in the whole, and then the total */
-    bool has_ended;  /* the last vote is over, or the collectives have failed */
+    bool has_ended;  /* all ranks know of a failure, or the collectives have failed */
     jp_prepare_info prepared;
     int device_count, host_count;
     void *device[JPI_MAX_TEAM_BUFFERS], *host[JPI_MAX_TEAM_BUFFERS];
@@ -128,12 +128,12 @@ jp_status jpi_exchange(jpi_team *team, jpi_routes routes, jp_view send, jp_view 
 jp_status jpi_move(jpi_team *team, jpi_routes routes, jp_view *array);
 
 /* The last step: the calls that write the outputs, of which any may be NULL. Their kernels and
- * scratch are found before the last vote, so that either all ranks write or none does. */
+ * scratch are found before a vote, so that either all ranks write or none does. */
 jp_status jpi_finish(jpi_team *team, const void *const *calls, size_t count);
 #define JPI_FINISH(team, ...)                                                                      \
     jpi_finish(team, (const void *[]){__VA_ARGS__}, JPI_LENGTH(((const void *[]){__VA_ARGS__})))
 
-/* Tells the others if `status` is a failure that they do not know of. */
+/* The last vote, unless a failure is known to all already. */
 jp_status jpi_disband(jpi_team *team, jp_status status);
 
 static inline int64_t jpi_size_of_part(const int64_t *starts, int rank) {
