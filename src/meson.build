@@ -86,6 +86,7 @@ sources = files(
   'primitives/group/sorting.c',
   'primitives/histogram/channels.c',
   'primitives/histogram/histogram.c',
+  'primitives/histogram/weights.c',
   'primitives/merge/merge.c',
   'primitives/reduce/extrema.c',
   'primitives/reduce/reduce.c',

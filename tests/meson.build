@@ -29,6 +29,7 @@ test_files = [
   'primitives/group_by.c',
   'primitives/histogram.c',
   'primitives/histogram_arguments.c',
+  'primitives/histogram_weights.c',
   'primitives/join.c',
   'primitives/launch.c',
   'primitives/merge.c',

@@ -46,8 +46,12 @@ typedef struct jp_channel {
  *     JP_ARGS(histogram, .in = JP_ARRAY(JP_U8, d_image), .n = 640 * 480, .channels = rgba,
  *             .channel_count = 4, .width = 640, .pitch = 4096)
  *
- * Only an output that is not a plain array needs scratch, as much as such an array. jp_prepare
- * also covers fewer bins in any channel and, if `width` is set, any width and pitch. */
+ * With `weights`, out[b] is the sum of the weights of bin b's samples, and may be of any number type.
+ * jp_reduce_by_index adds them up, so the bits are the same on every run.
+ *
+ * Weights take 4 bytes of scratch a sample beyond what that needs. Without them only an output that
+ * is not a plain array needs any, as much as such an array. jp_prepare also covers fewer bins in any
+ * channel and, if `width` is set, any width and pitch. */
 typedef struct jp_histogram_args {
     uint32_t size, kind;
     jp_view in;
@@ -63,6 +67,7 @@ typedef struct jp_histogram_args {
     int64_t width;          /* optional: the pixels in a row */
     int64_t pitch;          /* with `width`: the samples from one row's start to the next */
     const jp_comm *comm;    /* optional: the input is spread over ranks; see comm.h */
+    jp_view weights;        /* optional: a number for each of the `n` samples or pixels */
 } jp_histogram_args;
 
 JP_API jp_status jp_histogram(jp_queue *queue, const jp_histogram_args *args);

@@ -10,6 +10,9 @@
     X(merge)                                                                                       \
     X(set_operation)                                                                               \
     X(search)                                                                                      \
+    X(group_by)                                                                                    \
+    X(join)                                                                                        \
+    X(reduce_by_index)                                                                             \
     X(scan)                                                                                        \
     X(reduce)                                                                                      \
     X(select)                                                                                      \

@@ -7,6 +7,7 @@ differential = executable('test_differential', files(
   'elementwise.c',
   'extents.c',
   'fold.c',
+  'groups.c',
   'histogram.c',
   'items.c',
   'main.c',

@@ -3,8 +3,8 @@
 // end.
 #pragma once
 
+#include <jitprim/device/common/bad_data.cuh>
 #include <jitprim/device/common/search_tree.cuh>
-#include <jitprim/device/common/views.cuh>
 
 namespace jp::detail::histogram {
 
@@ -159,6 +159,50 @@ class EdgeBins {
         for (int k = 0; k < N; k++)
             if (!lies_between<Closed>(samples[k], lower, upper))
                 bins[k] = count;
+    }
+};
+
+// The way that suits the views. With edges it is made like a SearchTree.
+template <class Sample, bool Closed, class Lower, class Upper, class Edges>
+JP_DEVICE auto bins_between(const Lower &lower, const Upper &upper, const Edges &edges,
+                            uint32_t count, void *room, int tree_levels) {
+    if constexpr (given<Edges>)
+        return EdgeBins<Edges, Closed>(edges, count, room, tree_levels);
+    else if constexpr (is_float<Sample> || is_float<typename Upper::Item>)
+        return RealBins<Sample, typename Upper::Item, Closed>(double(lower.at(0)),
+                                                              double(upper.at(0)), count);
+    else
+        return IntegerBins<typename Upper::Item, Closed>(lower.at(0), upper.at(0), count);
+}
+
+template <class Bound>
+JP_DEVICE bool are_bounds(Bound lower, Bound upper) {
+    if constexpr (is_float<Bound>)
+        return lowest<Bound>() < lower && lower <= upper && upper < highest<Bound>();
+    else
+        return lower <= upper;
+}
+
+// A thread's tests of the bounds or edges of some bins.
+class BinCheck {
+    uint32_t bad_bin = ~0u;
+    bool bad_bounds = false;
+
+  public:
+    template <class Lower, class Upper, class Edges>
+    JP_DEVICE void test(const Lower &lower, const Upper &upper, const Edges &edges, uint32_t bin) {
+        if constexpr (!given<Edges>)
+            bad_bounds |= bin == 0 && !are_bounds(lower.at(0), upper.at(0));
+        else if (!(edges.at(bin) <= edges.at(bin + 1)))
+            bad_bin = lesser(bad_bin, bin);
+    }
+
+    template <class A>
+    JP_DEVICE void report(const A &args) const {
+        if (bad_bin != ~0u)
+            report_bad_data(args, JPI_EDGES_FALL, bad_bin);
+        if (bad_bounds)
+            report_bad_data(args, JPI_BOUNDS_FALL, 0);
     }
 };
 

@@ -1,7 +1,7 @@
 // What the kernels of jp_histogram share.
 #pragma once
 
-#include <jitprim/device/common/bad_data.cuh>
+#include <jitprim/device/histogram/bins.cuh>
 #include <jitprim/device/histogram/channels.h>
 
 namespace jp::detail::histogram {
@@ -52,31 +52,15 @@ JP_DEVICE void for_bins(const Args &args, const Channels &channels, uint32_t fir
         for_bins<C + 1>(args, channels, first, step, visit);
 }
 
-template <class Bound>
-JP_DEVICE bool are_bounds(Bound lower, Bound upper) {
-    if constexpr (is_float<Bound>)
-        return lowest<Bound>() < lower && lower <= upper && upper < highest<Bound>();
-    else
-        return lower <= upper;
-}
-
 // Zeroes the counters. Nothing else visits each bin just once, so this checks the edges too.
 JP_DEVICE void clear_and_check(const Args &args, const Channels &channels, uint32_t first,
                                uint32_t step) {
-    uint32_t bad_bin = ~0u;
-    bool bad_bounds = false;
-    for_bins(args, channels, first, step,
-             [&]<class Views>(const Views &views, auto &counter, uint32_t bin) {
-                 counter = 0;
-                 if constexpr (!Views::has_edges)
-                     bad_bounds |= bin == 0 && !are_bounds(views.lower.at(0), views.upper.at(0));
-                 else if (!(views.edges.at(bin) <= views.edges.at(bin + 1)))
-                     bad_bin = lesser(bad_bin, bin);
-             });
-    if (bad_bin != ~0u)
-        report_bad_data(args, JPI_EDGES_FALL, bad_bin);
-    if (bad_bounds)
-        report_bad_data(args, JPI_BOUNDS_FALL, 0);
+    BinCheck check;
+    for_bins(args, channels, first, step, [&](const auto &views, auto &counter, uint32_t bin) {
+        counter = 0;
+        check.test(views.lower, views.upper, views.edges, bin);
+    });
+    check.report(args);
 }
 
 } // namespace jp::detail::histogram

@@ -28,17 +28,12 @@ static_assert(!by_value || field_bits == 32, "only a plain tally takes bytes");
 template <class Out, class Upper, class Lower, class Edges>
 JP_DEVICE auto make_bins(const ChannelViews<Out, Upper, Lower, Edges> &views,
                          const Channel &channel) {
-    if constexpr (given<Edges>)
-        return EdgeBins<Edges, closed != 0>(
-            views.edges, channel.bins, dynamic_shared() + channel.tree_offset, channel.tree_levels);
-    else if constexpr (!given<Out>)
-        return None{};
-    else if constexpr (is_float<Sample> || is_float<typename Upper::Item>)
-        return RealBins<Sample, typename Upper::Item, closed != 0>(
-            double(views.lower.at(0)), double(views.upper.at(0)), channel.bins);
+    if constexpr (given<Out>)
+        return bins_between<Sample, closed != 0>(
+            views.lower, views.upper, views.edges, channel.bins,
+            dynamic_shared() + channel.tree_offset, channel.tree_levels);
     else
-        return IntegerBins<typename Upper::Item, closed != 0>(views.lower.at(0), views.upper.at(0),
-                                                              channel.bins);
+        return None{};
 }
 
 // What a thread holds for channel C and those after it. All threads make it, before a barrier.

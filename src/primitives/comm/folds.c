@@ -75,6 +75,7 @@ jp_status jpi_scan_across(jpi_team *team, void *given) {
 
 jp_status jpi_histogram_across(jpi_team *team, void *given) {
     jp_histogram_args *args = given;
+    JPI_TRY(jpi_refuse_with_comm(args->weights.kind, "weights"));
     jp_channel of[JP_MAX_CHANNELS] = {
         {args->out, args->bins, args->lower, args->upper, args->edges}};
     for (uint32_t c = 0; c < args->channel_count; c++)

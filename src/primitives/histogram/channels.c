@@ -122,6 +122,24 @@ static jp_status check_channel(const field_names *names, const jp_channel *chann
     return JP_OK;
 }
 
+static jp_status add_out(jpi_plan *plan, jpi_ref *added, const char *name,
+                         const jp_channel *channel, const jp_histogram_args *args) {
+    if (!args->weights.kind)
+        return jpi_index_output(plan, added, name, &channel->out, channel->bins, args->n, 0);
+    JPI_TRY(jpi_output(plan, added, name, &channel->out, channel->bins, JPI_OPTIONAL));
+    return *added ? jpi_check_conversion("weights", args->weights.type, name, channel->out.type)
+                  : JP_OK;
+}
+
+int jpi_edge_tree_levels(const jp_channel *channel, int channel_count) {
+    uint64_t room = JPI_EDGE_TREE_BYTES / (channel_count > 2 ? 4 : channel_count);
+    int levels = 0;
+    while (channel->edges.kind && 1 << levels < channel->bins &&
+           channel->edges.type->size << levels < room)
+        levels++;
+    return levels;
+}
+
 /* Kernels are chosen by the bins of all channels together. */
 static void cover_fewer_bins(jpi_plan *plan, jpi_channels *channels) {
     int64_t given = 0;
@@ -150,8 +168,7 @@ jp_status jpi_add_channels(jpi_plan *plan, const jp_histogram_args *args, jpi_ch
         bool is_counted = names == &plain_names || (c < channels->count && !is_skipped(channel));
         if (is_counted)
             JPI_TRY(check_channel(names, channel));
-        JPI_TRY(jpi_index_output(plan, added.out, names->out, &channel->out, channel->bins, args->n,
-                                 0));
+        JPI_TRY(add_out(plan, added.out, names->out, channel, args));
         JPI_TRY(is_counted && !channel->edges.kind ? add_bounds(plan, added, names, channel)
                                                    : add_no_bounds(plan, added, names, channel));
         JPI_TRY(jpi_input(plan, added.edges, names->edges, &channel->edges, channel->bins + 1,

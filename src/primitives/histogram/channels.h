@@ -8,6 +8,8 @@
 #include <jitprim/device/histogram/channels.h>
 #include <jitprim/histogram.h>
 
+enum { JPI_EDGE_TREE_BYTES = 16 << 10 }; /* the shared memory for the edges of all channels */
+
 typedef struct jpi_channels {
     int count;                      /* of samples in a pixel */
     jp_channel of[JP_MAX_CHANNELS]; /* with no bins if it is skipped */
@@ -22,5 +24,12 @@ jp_status jpi_add_channels(jpi_plan *plan, const jp_histogram_args *args, jpi_ch
 
 /* Refuses a view that holds neither integers nor reals. One left zero passes. */
 jp_status jpi_check_real(const char *name, const jp_view *view);
+
+/* The levels of the search tree of a channel's inner edges, where so many channels share a block. */
+int jpi_edge_tree_levels(const jp_channel *channel, int channel_count);
+
+/* Plans a checked call that has weights. */
+jp_status jpi_sum_weights(jpi_plan *plan, const jp_histogram_args *args,
+                          const jpi_channels *channels, jpi_ref n_device, jpi_ref in);
 
 #endif

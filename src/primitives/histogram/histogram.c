@@ -7,8 +7,7 @@
 
 enum {
     STATIC_SHARED_BYTES = 256,
-    TREE_BYTES = 16 << 10, /* for the edges of all channels */
-    PASS_THREADS = 256,    /* of the kernels that pass over the counters */
+    PASS_THREADS = 256, /* of the kernels that pass over the counters */
     PASS_BINS = 4 * PASS_THREADS
 };
 
@@ -115,8 +114,8 @@ static bool has_edges(const jpi_channels *channels) {
 /* The fastest that fits in shared memory. */
 static tally choose_tally(const jpi_plan *plan, const jpi_channels *channels, const jp_type *sample,
                           int64_t all_bins, const tuning *tuned) {
-    int64_t bytes =
-        jpi_max_shared_bytes(plan) - STATIC_SHARED_BYTES - (has_edges(channels) ? TREE_BYTES : 0);
+    int64_t bytes = jpi_max_shared_bytes(plan) - STATIC_SHARED_BYTES -
+                    (has_edges(channels) ? JPI_EDGE_TREE_BYTES : 0);
     int64_t room = jpi_min(bytes / 4, tuned->most_words);
     if (sample->size == 1) {
         int keys = channels->count * JPI_BYTE_KEYS, copies = tuned->copies;
@@ -133,14 +132,12 @@ static tally choose_tally(const jpi_plan *plan, const jpi_channels *channels, co
 
 /* The search trees of the inner edges follow the tally in shared memory. */
 static void place_trees(const jpi_channels *channels, layout *laid) {
-    int64_t room = TREE_BYTES / (channels->count > 2 ? 4 : channels->count);
     for (int c = 0; c < channels->count; c++) {
         const jp_channel *channel = &channels->of[c];
         if (!channel->edges.kind)
             continue;
-        int levels = 0, size = (int)channel->edges.type->size;
-        while (1 << levels < channel->bins && size << levels < room)
-            levels++;
+        int levels = jpi_edge_tree_levels(channel, channels->count),
+            size = (int)channel->edges.type->size;
         laid->channels.of[c].tree_levels = levels;
         laid->channels.of[c].tree_offset = (uint32_t)laid->shared_bytes;
         laid->shared_bytes += (int)jpi_round_up(size << levels, 16);
@@ -187,7 +184,7 @@ static jp_status count(jpi_plan *plan, const jp_histogram_args *args, const jpi_
 
 static jp_status histogram(jpi_plan *plan, jp_histogram_args *args) {
     jpi_channels channels;
-    jpi_ref n_device, in;
+    jpi_ref n_device, in, weights;
     int64_t samples;
     JPI_TRY(jpi_read_channels(args, &channels));
     JPI_TRY(jpi_item_count(plan, &n_device, &args->n, &args->n_device));
@@ -195,8 +192,14 @@ static jp_status histogram(jpi_plan *plan, jp_histogram_args *args) {
     JPI_TRY(
         jpi_input(plan, &in, "in", &args->in, samples, JPI_WIDE | (args->width ? JPI_AT_MOST : 0)));
     JPI_TRY(jpi_check_real("in", &args->in));
+    JPI_TRY(jpi_input(plan, &weights, "weights", &args->weights, args->n, JPI_OPTIONAL));
+    if (weights && jpi_class_of(args->weights.type) == JPI_STRUCT)
+        return jpi_fail(JP_ERROR_TYPE, "weights has type %s; it must be a number",
+                        args->weights.type->name);
     JPI_TRY(jpi_add_channels(plan, args, &channels));
     JPI_TRY(jpi_check_overlaps(plan));
+    if (weights)
+        return jpi_sum_weights(plan, args, &channels, n_device, in);
 
     jpi_histogram_kernel k = {.n_device = n_device,
                               .in = in,
