@@ -71,6 +71,7 @@ sources = files(
   'primitives/common/segments.c',
   'primitives/copy/copy_batched.c',
   'primitives/copy/copy_strided.c',
+  'primitives/engines/columns.c',
   'primitives/engines/compaction.c',
   'primitives/engines/fold.c',
   'primitives/engines/merge_tile.c',
