@@ -7,6 +7,9 @@
  * `n_device`, segments are cut off at that count. That begins and ends give disjoint segments is
  * yours to ensure, since only a sort could tell.
  *
+ * For the middle axis of an array of shape (outer, length, inner), give `length`, `inner` and a
+ * `count` of outer * inner. Outputs have the same layout, and indices count along that axis.
+ *
  * Except in small calls, work is shared out by items and segments together, so any mix of lengths
  * keeps the device busy. For a reduce, extrema, scan or sparse product, offsets and a fixed length
  * are the fastest forms: begins with ends take one more launch, and 8 bytes of scratch a segment.
@@ -24,13 +27,17 @@ typedef struct jp_segments {
     jp_view offsets;      /* count + 1 that never fall: s is [offsets[s], offsets[s + 1]) */
     jp_view begins, ends; /* count of each, in any order: s is [begins[s], ends[s]) */
     int64_t length;       /* with no views, s is [s * length, (s + 1) * length), cut off at n */
-    uint64_t reserved[4];
+    /* With `length`: the items of a segment lie this far apart, and 0 stands for 1. Item t of s is
+     * at (s / inner * length + t) * inner + s % inner, and `count` is a multiple of `inner`. */
+    int64_t inner;
+    uint64_t reserved[3];
 } jp_segments;
 
 /* Gives a `const jp_segments *`:
  *
  *     .segments = JP_SEGMENTS(.count = rows, .offsets = JP_ARRAY(JP_I32, d_row_starts))
  *     .segments = JP_SEGMENTS(.count = rows, .length = columns)
+ *     .segments = JP_SEGMENTS(.count = columns, .length = rows, .inner = columns)
  */
 #define JP_SEGMENTS(...) JP_NEW_(jp_segments, __VA_ARGS__)
 

@@ -85,7 +85,7 @@ TEST(reserved_words_and_unknown_kinds_are_too_new, SANITIZE) {
     }
     EXPECT_REFUSED(
         JP_ERROR_TOO_NEW,
-        jp_scan(q, JP_ARGS(scan, .in = io.in, .out = io.out, .n = N, .op = JP_SUM, .reserved = 1)),
+        jp_sort(q, JP_ARGS(sort, .keys = io.in, .keys_out = io.out, .n = N, .reserved = 1)),
         "reserved");
 }
 

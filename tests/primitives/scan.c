@@ -72,6 +72,39 @@ TEST(scan_of_random_sizes_with_an_initial_value, SMALL_TILES | SCHEDULES) {
 }
 
 /* Enough tiles that the look-back passes more than a warp of warps of them. */
+/* The total lands on the initial value, as when a scan goes from chunk to chunk. */
+static void check_reverse(const Operator *op, int64_t n, jp_view keys) {
+    const jp_type *type = op->type;
+    void *items = random_operands(op, n), *expected = blank_host(type, n);
+    void *fold = random_operands(op, 1), *init = host_copy(type, fold, 1);
+    for (int64_t i = n - 1; i >= 0; i--) {
+        if (keys.kind && i % 100 == 99)
+            memcpy(fold, init, type->size);
+        op->apply(op, fold, item_at(type, items, i));
+        memcpy(item_at(type, expected, i), fold, type->size);
+    }
+    jp_view in = JP_ARRAY(type, blank_device(type, n + 999));
+    upload(type, (void *)in.data, items, n);
+    jp_view state = JP_ARRAY(type, to_device(type, init, 1));
+    OK(jp_scan(test_queue(),
+               JP_ARGS(scan, .in = in, .out = in, .n = n + 999, .op = op->code, .keys = keys,
+                       .n_device = DEVICE_VALUE(JP_I64, int64_t, n), .init = state,
+                       .total = keys.kind ? (jp_view){0} : state, .reverse = 1)));
+    EXPECT_ITEMS(type, in.data, expected, n);
+    EXPECT_ITEMS(type, state.data, keys.kind ? init : fold, 1);
+}
+
+TEST(scan_goes_in_reverse_whole_or_by_key, SMALL_TILES | SCHEDULES) {
+    Operator op = struct_operator(JP_TYPE(Affine)), big = struct_operator(JP_TYPE(Bytes384));
+    const jp_view *hundreds = &JP_COMPUTED(JP_I64, JP_CODE("i / 100"));
+    FOR_SOME_SIZES (n, op.type) {
+        check_reverse(&op, n, (jp_view){0});
+        check_reverse(&op, n, *hundreds);
+    }
+    check_reverse(&big, 333, (jp_view){0});
+    check_reverse(&big, 333, *hundreds);
+}
+
 TEST(scan_looks_back_over_thousands_of_tiles, SMALL_TILES) {
     Operator op = struct_operator(JP_TYPE(Affine));
     check(&op, 15 * many_tiles(op.type), TOTAL | IN_PLACE);

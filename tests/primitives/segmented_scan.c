@@ -2,7 +2,7 @@
 #include "support/layouts.h"
 #include "support/test.h"
 
-enum { EXCLUSIVE = 1, INIT = 2, TOTAL = 4, IN_PLACE = 8, ONLY_TOTAL = 16, SHIFTED = 32 };
+enum { EXCLUSIVE = 1, INIT = 2, TOTAL = 4, IN_PLACE = 8, ONLY_TOTAL = 16, SHIFTED = 32, REVERSE = 64, INITS = 128 };
 
 typedef struct Case {
     jp_scan_args args;
@@ -13,13 +13,15 @@ typedef struct Case {
 static Case make_case(const Operator *op, const Layout *layout, unsigned how) {
     const jp_type *type = op->type;
     int64_t n = layout->n, count = layout->segments.count;
-    void *items = random_operands(op, n), *init = how & INIT ? random_operands(op, 1) : NULL;
+    void *items = random_operands(op, n), *inits = random_operands(op, how & INITS ? count : 1);
     Case c = {.expected = host_copy(type, items, n), .totals = blank_host(type, count)};
     void *empty = empty_fold(op);
     for (int64_t s = 0; s < layout->count; s++) {
         void *fold = item_at(type, c.totals, s);
+        void *init = how & INITS ? item_at(type, inits, s) : how & INIT ? inits : NULL;
         memcpy(fold, init ? init : empty, type->size);
-        for (int64_t k = 0, i = layout->begins[s]; k < layout->lengths[s]; k++, i++) {
+        for (int64_t k = 0; k < layout->lengths[s]; k++) {
+            int64_t i = layout->begins[s] + (how & REVERSE ? layout->lengths[s] - 1 - k : k);
             memcpy(item_at(type, c.expected, i), fold, type->size);
             if (k || init)
                 op->apply(op, fold, item_at(type, items, i));
@@ -32,13 +34,15 @@ static Case make_case(const Operator *op, const Layout *layout, unsigned how) {
 
     size_t offset = how & SHIFTED ? type->alignment * random_between(1, 3) : 0;
     c.args = *JP_ARGS(scan, .in = JP_ARRAY(type, to_device_at(type, items, n, offset)), .n = n,
-                      .segments = &layout->segments, .op = op->code, .exclusive = how & EXCLUSIVE);
+                      .segments = &layout->segments, .op = op->code, .exclusive = how & EXCLUSIVE, .reverse = how & REVERSE);
     if (!(how & ONLY_TOTAL))
         c.args.out = how & IN_PLACE ? c.args.in : JP_ARRAY(type, to_device(type, items, n));
-    if (init)
-        c.args.init = JP_ARRAY(type, to_device(type, init, 1));
+    if (how & INIT)
+        c.args.init = JP_ARRAY(type, to_device(type, inits, 1));
     if (how & (TOTAL | ONLY_TOTAL))
         c.args.total = JP_ARRAY(type, blank_device(type, count));
+    if (how & INITS)
+        c.args.total = c.args.inits = JP_ARRAY(type, to_device(type, inits, count));
     return c;
 }
 
@@ -63,6 +67,22 @@ TEST(segmented_scan_keeps_the_order_in_any_mix, SMALL_TILES | SCHEDULES) {
         check(&op, random_layout(form, k / FORM_COUNT, random_size(op.type)), TOTAL | IN_PLACE);
         check(&op, random_layout(form, k / FORM_COUNT, several_tiles(op.type)), TOTAL);
     }
+}
+
+TEST(segmented_scan_goes_in_reverse, SMALL_TILES) {
+    Operator op = struct_operator(JP_TYPE(Affine));
+    FOR_EACH_ROUND (k, FORM_COUNT * MIX_COUNT)
+        check(&op, random_layout(k % FORM_COUNT, k / FORM_COUNT, several_tiles(op.type)),
+              REVERSE | TOTAL | IN_PLACE);
+}
+
+TEST(segmented_scan_carries_a_state_for_each_segment, SANITIZE | SMALL_TILES) {
+    Operator op = struct_operator(JP_TYPE(Affine)), big = struct_operator(JP_TYPE(Bytes384));
+    FOR_EACH_ROUND (mix, MIX_COUNT) {
+        check(&op, random_layout(BY_OFFSETS, mix, several_tiles(op.type)), INITS);
+        check(&op, random_layout(BY_RANGES, mix, random_size(op.type)), INITS | EXCLUSIVE | REVERSE);
+    }
+    check(&big, random_layout(BY_OFFSETS, SHORT, 300), INITS | EXCLUSIVE);
 }
 
 TEST(segmented_scan_starts_each_from_the_initial_value, SANITIZE | SMALL_TILES) {

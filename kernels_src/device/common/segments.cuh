@@ -49,7 +49,9 @@ struct OneSegment {
 template <class A>
 struct Segments {
     static constexpr bool has_offsets = given<decltype(A::segments_offsets)>;
-    static constexpr bool has_ranges = given<decltype(A::segments_begins)>;
+    static constexpr bool has_inner = given<decltype(A::segments_inner)>;
+    // With an `inner`, a range starts at the segment's first item and has the segment's length.
+    static constexpr bool has_ranges = given<decltype(A::segments_begins)> || has_inner;
     static constexpr bool is_fixed = !has_offsets && !has_ranges;
 
     const A &args;
@@ -60,20 +62,29 @@ struct Segments {
         : args(args), bound(bound), n(item_count(args.n_device, bound)),
           count(item_count(args.segments_count_device, args.segments_count.at(0))) {}
 
+    // From one item of a segment to the next.
+    JP_DEVICE int64_t step() const {
+        if constexpr (has_inner)
+            return args.segments_inner.at(0);
+        return 1;
+    }
+
     // Unless there are ranges, `s` may be `count`, which gives the end of the last.
     JP_DEVICE int64_t begin(int64_t s) const {
         if constexpr (has_offsets)
             return clamp_count(args.segments_offsets.at(s), n);
-        else if constexpr (has_ranges)
+        else if constexpr (has_ranges && !has_inner)
             return clamp_count(args.segments_begins.at(s), n);
-        else
-            return int64_t(
-                lesser<jp_u128>(jp_u128(uint64_t(s)) * uint64_t(args.segments_length.at(0)), n));
+        uint64_t column = s % step(), length = args.segments_length.at(0);
+        return int64_t(lesser<jp_u128>(jp_u128(uint64_t(s) - column) * length + column, n));
     }
 
     JP_DEVICE Range operator[](int64_t s) const {
         if constexpr (has_offsets)
             return checked(s, args.segments_offsets.at(s), args.segments_offsets.at(s + 1));
+        else if constexpr (int64_t first = has_inner ? begin(s) : 0; has_inner)
+            return {first,
+                    first + lesser(args.segments_length.at(0), divide_up(n - first, step()))};
         else if constexpr (has_ranges)
             return checked(s, args.segments_begins.at(s), args.segments_ends.at(s));
         else

@@ -56,22 +56,23 @@ class BigCarryLookBack : BigScan<Carry<T>, 32> {
 };
 
 // As scan_window, with the carry into this lane in items.spare.
-template <bool Exclusive, class A, class T>
-JP_DEVICE void scan_big_window(const A &args, const Window<T> &window, BigPair<Carry<T>> &items) {
-    auto combine = combiner(args.op);
+template <bool Exclusive, class T, class Init, class Op>
+JP_DEVICE void scan_big_window(const Window<T> &window, BigPair<Carry<T>> &items, const Init &init,
+                               const Op &op) {
+    auto combine = combiner(op);
     __syncwarp();
     if (window.has_item()) {
         T &item = window[lane_index()], &start = (*items.mine).value;
         Carry<T> &before = *items.spare;
         bool continues = before.present() && !window.item_restarts();
-        load_big(start, args.init, 0);
+        load_big(start, init, 0);
         if (Exclusive && continues)
             combine(item, start, before.value);
         else if (Exclusive)
             item = start;
         if (!Exclusive && continues)
             combine(item, before.value, item);
-        if (!Exclusive && given<decltype(args.init)>)
+        if (!Exclusive && given<Init>)
             combine(item, start, item);
     }
     __syncwarp();

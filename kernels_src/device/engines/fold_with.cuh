@@ -39,6 +39,26 @@ JP_DEVICE Functor merger(const FoldWith<T, Builtin<Functor, T>> &) {
     return {};
 }
 
+// A view from one of its items on.
+template <class View>
+struct ViewFrom {
+    using Item = typename View::Item;
+
+    const View &view;
+    int64_t first;
+
+    JP_DEVICE decltype(auto) at(int64_t i) const { return view.at(first + i); }
+};
+
+// The view whose item 0 is the initial value of segment `s`, or None.
+template <class A>
+JP_DEVICE decltype(auto) init_of(const A &args, int64_t s) {
+    if constexpr (given<decltype(A::inits)>)
+        return ViewFrom<decltype(A::inits)>{args.inits, s};
+    else
+        return (args.init);
+}
+
 // Writes a fold after the initial value, or the identity if there is neither. It says whether there
 // was anything to write.
 template <class Out, class Init, class T, class Op>

@@ -19,6 +19,11 @@ struct PathRange {
 // Offsets that fall give path ranges that overlap or leave gaps, but none outside the counts.
 template <class A>
 struct MergePath {
+    static constexpr bool is_reversed = given<decltype(A::segments_reversed)>;
+    // Whether an item is elsewhere in the views than on the path, and whether its neighbours are too.
+    static constexpr bool moves_items = Segments<A>::has_ranges || is_reversed;
+    static constexpr bool keeps_neighbours = !Segments<A>::has_inner && !is_reversed;
+
     Segments<A> segments;
     const int64_t *packed;
     int64_t first_item, steps;
@@ -56,10 +61,11 @@ struct MergePath {
 
     // Where in the views an item of segment `s` is.
     JP_DEVICE int64_t position(int64_t item, int64_t s) const {
-        if constexpr (Segments<A>::has_ranges)
-            return lesser(segments.begin(s) + (item - packed[s]), segments.n - 1);
-        else
+        if constexpr (!moves_items)
             return item;
+        int64_t index =
+            is_reversed ? greater<int64_t>(0, offset(s + 1) - 1 - item) : item - offset(s);
+        return lesser(segments.begin(s) + index * segments.step(), segments.n - 1);
     }
 
     // The diagonal search: how many segments end before `step`. All lanes of a warp call. Each

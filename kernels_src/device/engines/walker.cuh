@@ -23,11 +23,11 @@ JP_DEVICE Array<T> in_segment(const Array<T, Aligned> &view, int64_t, int64_t sh
 }
 
 // One window of a walk, loaded from the view `In` as items of type T, and the segments that end in
-// it. All lanes of a warp call each function.
-template <class A, class In, class T>
+// it. `Ranked` asks for segment_at. All lanes of a warp call each function, but for that one.
+template <class A, class In, class T, bool Ranked = false>
 class WarpTile {
     // Whether an item cannot be loaded until its segment is known.
-    static constexpr bool by_segment = Segments<A>::has_ranges || uses_segment<In>;
+    static constexpr bool by_segment = MergePath<A>::moves_items || uses_segment<In> || Ranked;
     static constexpr int rows = divide_up(window_items, 32);
     static constexpr int mark_rows = 2; // of 32 offsets, in flight together
 
@@ -109,10 +109,6 @@ class WarpTile {
         }
     }
 
-    JP_DEVICE int64_t segment_at(Slot k) const {
-        return lesser(first_end + ranks()[k], path.segments.count - 1);
-    }
-
     // A load that is not needed repeats the first one, so that all are in flight together.
     JP_DEVICE void load_by_segment(const In &in) const {
         constexpr int loads = greater<int>(1, lesser<int>(rows, 40 / greater<int>(4, sizeof(T))));
@@ -159,7 +155,7 @@ class WarpTile {
             __syncwarp();
             mark_ends(unsigned(range.ends.length()), [] {});
             __syncwarp();
-            if (ends == 0)
+            if (ends == 0 && path.keeps_neighbours)
                 load_one_segment(in);
             else
                 load_by_segment(in);
@@ -167,6 +163,10 @@ class WarpTile {
             mark_ends(unsigned(range.ends.length()), [&] { window.start_load(in); });
         }
         window.await_load();
+    }
+
+    JP_DEVICE int64_t segment_at(Slot k) const {
+        return lesser(first_end + ranks()[k], path.segments.count - 1);
     }
 
     // After a window with many ends, prefetches as many offsets for the next one.
@@ -238,7 +238,7 @@ class WarpTile {
 
     template <class Out>
     JP_DEVICE void store(const Out &out) const {
-        if constexpr (Segments<A>::has_ranges) {
+        if constexpr (MergePath<A>::moves_items) {
             JP_UNROLL_BY(is_big<T> ? 1 : 4)
             for (Slot k = window.low + lane_index(); k < window.high; k += 32)
                 if constexpr (int64_t i = path.position(window.first + k, segment_at(k)); is_big<T>)

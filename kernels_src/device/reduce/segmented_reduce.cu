@@ -9,7 +9,7 @@ template <class T, class A>
 JP_DEVICE void reduce_segments(const A &args, const jpi_walk &walk) {
     FoldWith<T, decltype(Args::op)> fold = {args.op};
     fold_segments(args, walk, args.in, fold, [&](int64_t s, const Maybe<T> &of_items, int64_t) {
-        if (!put_fold(args.out, s, args.init, of_items, args.op) && require_results)
+        if (!put_fold(args.out, s, init_of(args, s), of_items, args.op) && require_results)
             report_bad_data(args, JPI_NOTHING_TO_FOLD, s);
     });
 }
@@ -18,7 +18,8 @@ template <class T, class A>
 requires walks_big<T> && same<T, typename decltype(A::in)::Item> JP_DEVICE void
 reduce_segments(const A &args, const jpi_walk &walk) {
     fold_big_segments<T>(args, walk, args.in, args.op, [&](int64_t s, Carry<T> &fold, T &spare) {
-        if (!put_big_fold(args.out, s, args.init, fold.present(), fold.value, spare, args.op) &&
+        if (!put_big_fold(args.out, s, init_of(args, s), fold.present(), fold.value, spare,
+                          args.op) &&
             require_results)
             report_bad_data(args, JPI_NOTHING_TO_FOLD, s);
     });

@@ -8,6 +8,39 @@ namespace jp::detail::scan {
 
 using Key = decltype(Args::keys)::Item;
 
+// The items of a view from `last` down.
+template <class View>
+struct Mirrored {
+    using Item = typename View::Item;
+
+    const View &view;
+    int64_t last;
+
+    JP_DEVICE Item at(int64_t i) const { return view.at(last - i); }
+
+    template <int N>
+    JP_DEVICE Pack<Item, N> load(int64_t i) const {
+        return load_one_by_one<N>(*this, i);
+    }
+
+    JP_DEVICE void put(int64_t i, const Acc &value) const { view.put(last - i, value); }
+
+    template <class P>
+    JP_DEVICE void store(int64_t i, const P &items) const {
+        JP_UNROLL
+        for (int k = 0; k < P::size; k++)
+            put(i + k, items[k]);
+    }
+};
+
+template <class View>
+JP_DEVICE decltype(auto) in_scan_order(const View &view, int64_t n) {
+    if constexpr (reverse)
+        return Mirrored<View>{view, n - 1};
+    else
+        return (view);
+}
+
 template <class Equal, class T>
 JP_DEVICE bool in_one_run(const Equal &equal, const T &a, const T &b) {
     if constexpr (given<Equal>)
@@ -32,8 +65,9 @@ struct KeyPack {
     }
 };
 
+template <class Keys>
 struct KeyLoader {
-    const decltype(Args::keys) &keys;
+    const Keys &keys;
 
     template <int N>
     JP_DEVICE KeyPack<N> load(int64_t i) const {
@@ -41,17 +75,18 @@ struct KeyLoader {
     }
 };
 
-JP_DEVICE void mark_runs(const Args &args, const Window<Acc> &window) {
+template <class Keys>
+JP_DEVICE void mark_runs(const Args &args, const Keys &keys, const Window<Acc> &window) {
     constexpr int loads = lesser(packs, 3);
-    KeyLoader loader = {args.keys};
-    auto mark = [&](const auto &keys, int64_t i) { keys.mark_runs(args, window, i); };
+    KeyLoader<Keys> loader = {keys};
+    auto mark = [&](const auto &loaded, int64_t i) { loaded.mark_runs(args, window, i); };
     int whole = int(window.high / pack);
     int64_t first = uint64_t(window.first) / pack;
     JP_NO_UNROLL
     for (int k = lane_index(); k < whole; k += 32 * loads)
         for_packs<pack, loads, 32>(loader, first + k, first + whole, mark);
     if (Slot k = whole * pack + lane_index(); pack > 1 && k < window.high)
-        mark(loader.load<1>(window.first + k), window.first + k);
+        mark(loader.template load<1>(window.first + k), window.first + k);
 }
 
 constexpr int tile_items = warps * window_items;
@@ -60,8 +95,8 @@ static_assert(window_items % grain == 0);
 JP_DEVICE Window<Acc> load_window(const Args &args, int64_t n, int64_t tile) {
     int64_t first = tile * tile_items + uniform(warp_index()) * window_items;
     Window<Acc> window({first, greater(first, n)});
-    window.start_load(args.in);
-    mark_runs(args, window);
+    window.start_load(in_scan_order(args.in, n));
+    mark_runs(args, in_scan_order(args.keys, n), window);
     window.await_load();
     return window;
 }
@@ -73,8 +108,9 @@ JP_DEVICE void scan_runs(const Args &args, int64_t n, uint64_t *state) {
         return look_back.abstain();
     Window<T> window = load_window(args, n, look_back.number());
     ScanFold fold = {args.op};
-    scan_window(args, window, look_back.template before_thread<threads>(window.carry(fold), fold));
-    window.store(args.out);
+    scan_window(args, window, look_back.template before_thread<threads>(window.carry(fold), fold),
+                [](Slot) { return 0; });
+    window.store(in_scan_order(args.out, n));
 }
 
 template <walks_big T>
@@ -86,8 +122,8 @@ JP_DEVICE void scan_runs(const Args &args, int64_t n, uint64_t *state) {
     Window<T> window = load_window(args, n, look_back.number());
     look_back.run(
         lanes, [&](Carry<T> &carry) { load_carry(carry, window); }, args.op);
-    scan_big_window<exclusive>(args, window, items);
-    window.store(args.out);
+    scan_big_window<exclusive>(window, items, args.init, args.op);
+    window.store(in_scan_order(args.out, n));
 }
 
 JP_PRECONDITIONS() {

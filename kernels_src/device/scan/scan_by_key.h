@@ -10,6 +10,7 @@ JPI_DECLARE_KERNEL(scan, scan_by_key,
     (OPERANDS, View, keys)
     (OPERANDS, Operator, equal)
     (USES, window)
+    (CONSTANT, reverse, false)
     (PARAMETER, int64_t, bound)
     (PARAMETER, uint64_t, *state)
 )

@@ -8,7 +8,7 @@
 namespace jp::detail::scan {
 
 template <class T>
-using TileOf = WarpTile<Args, decltype(Args::in), T>;
+using TileOf = WarpTile<Args, decltype(Args::in), T, has_inits>;
 
 JP_DEVICE TileOf<Acc> load_tile(const Args &args, const MergePath<Args> &path, const int64_t *cuts,
                                 int64_t block) {
@@ -32,10 +32,10 @@ JP_DEVICE void scan_path(const A &args, const MergePath<Args> &path, const int64
 
     if constexpr (given<decltype(args.total)>)
         tile.for_each_end(fold, before, [&](int64_t s, const Maybe<T> &of_items) {
-            put_fold(args.total, s, args.init, of_items, args.op);
+            put_fold(args.total, s, init_of(args, s), of_items, args.op);
         });
     if constexpr (given<decltype(args.out)>) {
-        scan_window(args, tile.window, before);
+        scan_window(args, tile.window, before, [&](Slot k) { return tile.segment_at(k); });
         tile.store(args.out);
     }
 }
@@ -53,10 +53,12 @@ JP_DEVICE void scan_path(const A &args, const MergePath<Args> &path, const int64
 
     if constexpr (given<decltype(args.total)>)
         tile.for_each_big_end(combiner(args.op), items, [&](int64_t s, Carry<T> &fold, T &spare) {
-            put_big_fold(args.total, s, args.init, fold.present(), fold.value, spare, args.op);
+            put_big_fold(args.total, s, init_of(args, s), fold.present(), fold.value, spare,
+                         args.op);
         });
     if constexpr (given<decltype(args.out)>) {
-        scan_big_window<exclusive>(args, tile.window, items);
+        int64_t s = has_inits ? tile.segment_at(lane_index()) : 0;
+        scan_big_window<exclusive>(tile.window, items, init_of(args, s), args.op);
         tile.store(args.out);
     }
 }

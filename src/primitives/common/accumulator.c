@@ -112,3 +112,13 @@ jp_status jpi_accumulator(jpi_plan *plan, jpi_fold_views views, const jp_type *g
     }
     return jpi_fold_operator(plan, added_op, op, *acc);
 }
+
+jp_status jpi_add_inits(jpi_plan *plan, const jp_view *inits, const jp_segments *segments,
+                        int64_t count, jpi_ref init, jpi_ref *added) {
+    JPI_TRY(jpi_input(plan, added, "inits", inits, count, JPI_OPTIONAL | JPI_IN_PLACE_2));
+    if (*added && init)
+        return jpi_fail(JP_ERROR_INVALID, "init and inits are both set; give one of them");
+    if (*added && !segments)
+        return jpi_fail(JP_ERROR_MISSING, "segments is missing, which inits is for");
+    return JP_OK;
+}

@@ -4,6 +4,18 @@
 
 #include <inttypes.h>
 
+static jp_status check_inner(const jp_segments *given) {
+    JPI_TRY(jpi_check_count("segments.inner", given->inner));
+    if (given->inner > 1 && (given->offsets.kind || given->begins.kind || given->ends.kind))
+        return jpi_fail(JP_ERROR_INVALID, "segments.inner goes with length, not with %s",
+                        given->offsets.kind ? "offsets" : "begins and ends");
+    if (given->inner > 1 && given->count > 0 && given->count % given->inner)
+        return jpi_fail(JP_ERROR_COUNT,
+                        "segments.count is %" PRId64 ", which is no multiple of inner, %" PRId64,
+                        given->count, given->inner);
+    return JP_OK;
+}
+
 static jp_status check_form(const jp_segments *given, int64_t n) {
     if (!jpi_all_zero(given->reserved, sizeof given->reserved))
         return jpi_fail(JP_ERROR_TOO_NEW, "segments sets a reserved word");
@@ -25,12 +37,21 @@ static jp_status check_form(const jp_segments *given, int64_t n) {
 
 jp_status jpi_add_segments(jpi_plan *plan, const jp_segments *given, int64_t n,
                            jpi_segments *segments) {
+    if (given->inner > 1)
+        return jpi_fail(JP_ERROR_INVALID, "segments.inner is not for this primitive");
+    return jpi_add_segments_with_inner(plan, given, n, segments);
+}
+
+jp_status jpi_add_segments_with_inner(jpi_plan *plan, const jp_segments *given, int64_t n,
+                                      jpi_segments *segments) {
     JPI_TRY(check_form(given, n));
+    JPI_TRY(check_inner(given));
     *segments = (jpi_segments){.form = given->offsets.kind                      ? JPI_OFFSETS
                                        : given->begins.kind || given->ends.kind ? JPI_RANGES
                                                                                 : JPI_FIXED,
                                .count = given->count,
-                               .length = given->length};
+                               .length = given->length,
+                               .inner = jpi_max(1, given->inner)};
     JPI_TRY(jpi_count(plan, "segments.count", &segments->count));
     int64_t count = segments->count;
     const unsigned optional = JPI_INDEX | JPI_OPTIONAL;
@@ -38,6 +59,8 @@ jp_status jpi_add_segments(jpi_plan *plan, const jp_segments *given, int64_t n,
     jpi_segments_group *group = &segments->group;
     JPI_TRY(jpi_number(plan, &group->segments_count, count));
     JPI_TRY(jpi_number(plan, &group->segments_length, segments->length));
+    if (segments->inner > 1)
+        JPI_TRY(jpi_number(plan, &group->segments_inner, segments->inner));
     JPI_TRY(jpi_input(plan, &group->segments_count_device, "segments.count_device",
                       &given->count_device, 1, optional));
     JPI_TRY(jpi_input(plan, &group->segments_offsets, "segments.offsets", &given->offsets,
@@ -45,4 +68,10 @@ jp_status jpi_add_segments(jpi_plan *plan, const jp_segments *given, int64_t n,
     JPI_TRY(
         jpi_input(plan, &group->segments_begins, "segments.begins", &given->begins, count, range));
     return jpi_input(plan, &group->segments_ends, "segments.ends", &given->ends, count, range);
+}
+
+jp_status jpi_add_one_segment(jpi_plan *plan, int64_t n, jpi_segments *segments) {
+    *segments = (jpi_segments){JPI_FIXED, .count = 1, .length = n, .inner = 1};
+    JPI_TRY(jpi_number(plan, &segments->group.segments_count, 1));
+    return jpi_number(plan, &segments->group.segments_length, n);
 }

@@ -13,6 +13,7 @@ typedef struct jpi_segments {
     jpi_segment_form form;
     int64_t count;  /* a bound, if the count is on the device */
     int64_t length; /* of JPI_FIXED ones; else 0 */
+    int64_t inner;  /* at least 1 */
     jpi_segments_group group;
 } jpi_segments;
 
@@ -20,9 +21,28 @@ typedef struct jpi_segments {
 jp_status jpi_add_segments(jpi_plan *plan, const jp_segments *given, int64_t n,
                            jpi_segments *segments);
 
+/* The same for kernels that know of `inner`. */
+jp_status jpi_add_segments_with_inner(jpi_plan *plan, const jp_segments *given, int64_t n,
+                                      jpi_segments *segments);
+
+/* Adds a single segment of all `n` items. */
+jp_status jpi_add_one_segment(jpi_plan *plan, int64_t n, jpi_segments *segments);
+
+/* Whether all segments have the same length, and all of their items are below `n`. */
+static inline bool jpi_segments_are_full(const jpi_segments *segments, int64_t n) {
+    return segments->length && segments->count <= n / segments->length;
+}
+
+/* How many of the first `n` items JPI_FIXED segments hold. */
+static inline int64_t jpi_covered_items(const jpi_segments *segments, int64_t n) {
+    return jpi_segments_are_full(segments, n) ? segments->count * segments->length : n;
+}
+
 /* A length that no segment exceeds. */
 static inline int64_t jpi_longest_segment(const jpi_segments *segments, int64_t n) {
-    return segments->form == JPI_FIXED ? jpi_min(segments->length, n) : n;
+    return segments->form == JPI_FIXED
+               ? jpi_min(segments->length, jpi_divide_up(n, segments->inner))
+               : n;
 }
 
 #endif

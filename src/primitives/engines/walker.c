@@ -30,18 +30,23 @@ static walk_knobs tune(const jpi_plan *plan, const jpi_walked *walked, int varia
                      (jpi_workload){(int64_t)walked->item->size, count, variant, walked->portable});
 }
 
+/* Whether they must be laid end to end before they are walked. */
+static bool is_packed(const jpi_segments *segments) {
+    return segments->form == JPI_RANGES || segments->inner > 1;
+}
+
 /* Whether an item's segment may have to be known before it is loaded. */
 static bool is_ranked(const jpi_walked *walked) {
-    return walked->computed || walked->segments.form == JPI_RANGES;
+    return walked->computed || walked->ranked || is_packed(&walked->segments);
 }
 
 jp_status jpi_add_walked(jpi_plan *plan, jpi_walked *walked, int64_t n, const jp_view *n_device,
                          const jp_segments *segments) {
-    *walked = (jpi_walked){.segments.count = 1, .n = n};
+    *walked = (jpi_walked){.segments = {.count = 1, .inner = 1}, .n = n};
     JPI_TRY(jpi_item_count(plan, &walked->n_device, &walked->n, n_device));
     if (!segments)
         return JP_OK;
-    JPI_TRY(jpi_add_segments(plan, segments, walked->n, &walked->segments));
+    JPI_TRY(jpi_add_segments_with_inner(plan, segments, walked->n, &walked->segments));
     if (n > MAX_STEPS - walked->segments.count)
         return jpi_fail(JP_ERROR_COUNT, "n and segments.count add up to more than 2^60");
     return JP_OK;
@@ -101,7 +106,7 @@ static uint64_t *carry_state(jpi_plan *plan, int64_t tiles, uint64_t value_bytes
 /* Takes the memory of a walk, and lays its ranges end to end if it has any. */
 static jp_status start_walk(jpi_plan *plan, const jpi_walked *walked, jpi_walk_launch *launch) {
     launch->walk.state = carry_state(plan, launch->shape.blocks, walked->partial_bytes);
-    if (walked->segments.form != JPI_RANGES)
+    if (!is_packed(&walked->segments))
         return JP_OK;
     int64_t offsets = walked->segments.count + 1;
     jpi_shape shape = {jpi_divide_up(offsets, (int64_t)HELPER_THREADS * JPI_RANGES_A_THREAD),

@@ -15,6 +15,7 @@ typedef struct jpi_walked {
     const jp_type *item;    /* what a window holds */
     uint64_t partial_bytes; /* of the fold of some items */
     bool computed;          /* items pass through registers, and may depend on their segment */
+    bool ranked;            /* for another reason, the segment of each item is needed */
     bool gathers;           /* each is a product with an item from elsewhere */
     bool portable;          /* as in jp_reduce_args */
 } jpi_walked;

@@ -1,7 +1,8 @@
 #include "primitives/common/accumulator.h"
+#include "primitives/engines/columns.h"
 #include "primitives/engines/fold.h"
-#include "primitives/engines/walker.h"
 
+#include <jitprim/device/reduce/column_extrema.h>
 #include <jitprim/device/reduce/extrema.h>
 #include <jitprim/device/reduce/segmented_extrema.h>
 #include <jitprim/reduce.h>
@@ -48,6 +49,11 @@ static jp_status extrema(jpi_plan *plan, jp_extrema_args *args) {
             jpi_plan_fold(plan, (jpi_fold){JPI_FOLD_EXTREMA, walked.partial_bytes}, walked.n);
         return JPI_LAUNCH(plan, extrema, launch.shape, .extremes = e, .fold = launch.constants,
                           .bound = walked.n, .state = launch.state);
+    }
+    if (walked.segments.inner > 1 && jpi_suits_columns(&walked)) {
+        jpi_column_launch launch = jpi_plan_columns(plan, &walked, JPI_COLUMN_EXTREMA);
+        return JPI_LAUNCH(plan, column_extrema, launch.shape, .extremes = e,
+                          .columns = launch.constants, .tiling = launch.tiling);
     }
     jpi_walk_launch launch;
     JPI_TRY(jpi_plan_segment_folds(plan, &walked, &launch));

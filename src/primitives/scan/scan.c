@@ -1,11 +1,13 @@
 #include "primitives/common/accumulator.h"
 #include "primitives/common/look_back.h"
-#include "primitives/engines/walker.h"
+#include "primitives/engines/columns.h"
 
+#include <jitprim/device/scan/column_scan.h>
 #include <jitprim/device/scan/scan.h>
 #include <jitprim/device/scan/scan_by_key.h>
 #include <jitprim/device/scan/segmented_scan.h>
 #include <jitprim/scan.h>
+#include <jitprim/transform.h>
 
 JPI_KNOBS(scan, {
     int threads;
@@ -49,16 +51,51 @@ static jp_status add_fold(jpi_plan *plan, const jp_scan_args *args, const jpi_wa
                       JPI_OPTIONAL | (args->segments ? 0 : JPI_IN_PLACE_2)));
     JPI_TRY(jpi_output(plan, &p->total, "total", &args->total, walked->segments.count,
                        JPI_OPTIONAL | JPI_IN_PLACE_2));
-    JPI_TRY(jpi_accumulator(plan, (jpi_fold_views){p->in, p->out, p->total, p->init}, args->acc,
+    JPI_TRY(jpi_add_inits(plan, &args->inits, args->segments, walked->segments.count, p->init,
+                          &p->inits));
+    jpi_ref init = p->inits ? p->inits : p->init;
+    JPI_TRY(jpi_accumulator(plan, (jpi_fold_views){p->in, p->out, p->total, init}, args->acc,
                             args->op, &p->Acc, &p->op));
-    if (args->exclusive && !p->init && !jpi_as_operator(args->op))
+    if (args->exclusive && !init && !jpi_as_operator(args->op))
         return jpi_fail(JP_ERROR_MISSING,
                         "init is missing; an exclusive scan with your own operator needs one");
     return JP_OK;
 }
 
+/* Every tile of a segment reads its initial value, so one that a total overwrites is copied first. */
+static jp_status keep_init(jpi_plan *plan, jpi_ref *init, const jp_view *view, int64_t count,
+                           const jp_view *count_device) {
+    if (!*init || !(*init)->is_overwritten)
+        return JP_OK;
+    JPI_TRY(jpi_scratch_array(plan, init, view->type, count, 0));
+    return jpi_nest_plan(plan,
+                         JP_ARGS(transform, .in = *view, .out = JP_ARRAY(view->type, (*init)->data),
+                                 .n = count, .n_device = *count_device));
+}
+
+static jp_status scan_segments(jpi_plan *plan, const jp_scan_args *args, jpi_prefixes_group *p,
+                               jpi_walked *walked) {
+    jpi_segments *segments = &walked->segments;
+    const jp_view none = {0};
+    JPI_TRY(keep_init(plan, &p->init, &args->init, 1, &none));
+    JPI_TRY(keep_init(plan, &p->inits, &args->inits, segments->count,
+                      args->segments ? &args->segments->count_device : &none));
+    if (args->reverse)
+        JPI_TRY(jpi_number(plan, &segments->group.segments_reversed, true));
+    walked->ranked = args->reverse || p->inits;
+    if ((segments->inner > 1 || walked->ranked) && jpi_suits_columns(walked)) {
+        jpi_column_launch launch = jpi_plan_columns(plan, walked, JPI_COLUMN_SCAN);
+        return JPI_LAUNCH(plan, column_scan, launch.shape, .prefixes = *p,
+                          .columns = launch.constants, .tiling = launch.tiling);
+    }
+    jpi_walk_launch launch;
+    JPI_TRY(jpi_plan_segment_scans(plan, walked, &launch));
+    return JPI_LAUNCH(plan, segmented_scan, launch.shape, .prefixes = *p,
+                      .segments = segments->group, .window = launch.window, .walk = launch.walk,
+                      .cuts = launch.cuts);
+}
+
 static jp_status scan(jpi_plan *plan, jp_scan_args *args) {
-    JPI_TRY(jpi_check_reserved(args->reserved));
     jpi_walked walked;
     JPI_TRY(jpi_add_walked(plan, &walked, args->n, &args->n_device, args->segments));
     jpi_prefixes_group p = {.n_device = walked.n_device, .exclusive = args->exclusive != 0};
@@ -66,21 +103,19 @@ static jp_status scan(jpi_plan *plan, jp_scan_args *args) {
     JPI_TRY(add_keys(plan, args, walked.n, &keys, &equal));
     JPI_TRY(add_fold(plan, args, &walked, &p));
     JPI_TRY(jpi_check_overlaps(plan));
-    if (!args->segments && !keys)
+    if (!args->segments && !keys && !args->reverse)
         return scan_whole(plan, &p, walked.n);
 
     jpi_walk_over(&walked, p.in, p.Acc, p.Acc->size);
-    jpi_walk_launch launch;
     if (keys) {
-        launch = jpi_plan_run_scans(plan, &walked);
+        jpi_walk_launch launch = jpi_plan_run_scans(plan, &walked);
         return JPI_LAUNCH(plan, scan_by_key, launch.shape, .prefixes = p, .keys = keys,
-                          .equal = equal, .window = launch.window, .bound = walked.n,
-                          .state = launch.walk.state);
+                          .equal = equal, .window = launch.window, .reverse = args->reverse != 0,
+                          .bound = walked.n, .state = launch.walk.state);
     }
-    JPI_TRY(jpi_plan_segment_scans(plan, &walked, &launch));
-    return JPI_LAUNCH(plan, segmented_scan, launch.shape, .prefixes = p,
-                      .segments = walked.segments.group, .window = launch.window,
-                      .walk = launch.walk, .cuts = launch.cuts);
+    if (!args->segments)
+        JPI_TRY(jpi_add_one_segment(plan, walked.n, &walked.segments));
+    return scan_segments(plan, args, &p, &walked);
 }
 
 JPI_PRIMITIVE(scan, scan);

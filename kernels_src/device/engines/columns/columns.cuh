@@ -1,0 +1,330 @@
+// The column engine: reduce, extrema and scan of segments whose items lie `inner` apart.
+//
+// All matrices together are one tall array of rows, in which a fold restarts each `length` rows. A
+// block stages a tile of it, and a thread takes a cell: `height` rows of `cell_width` columns. Each
+// thread folds what follows its cell's last restart. A scan down the tile and a look-back over the
+// tiles above hand those folds on. Then each thread walks its cell once more, with what came before.
+//
+// A height of one more than a multiple of the banks keeps cells of any width free of bank conflicts.
+#pragma once
+
+#include <jitprim/device/engines/columns/look_back.cuh>
+#include <jitprim/device/engines/fold_with.cuh>
+
+namespace jp::detail {
+
+// The rows of a cell that lie in one segment, in the order of the fold.
+struct Piece {
+    int slot, slot_step, rows;
+    int64_t segment; // of the cell's first column
+    int64_t index;   // of the first row in its segment, counted in the order of the fold
+    bool ends;       // it holds the segment's last item
+};
+
+// One fold for each column of a cell. All are present, or none.
+template <class T>
+struct CellFolds {
+    Maybe<T> of[cell_width];
+
+    template <class Op>
+    JP_DEVICE void append(const CellFolds &next, const Op &op) {
+        JP_UNROLL
+        for (int k = 0; k < cell_width; k++)
+            of[k].append(next.of[k], op);
+    }
+
+    JP_DEVICE Pack<T, cell_width> values() const {
+        Pack<T, cell_width> pack;
+        JP_UNROLL
+        for (int k = 0; k < cell_width; k++)
+            pack.set(k, of[k].value);
+        return pack;
+    }
+
+    JP_DEVICE static CellFolds load(const T *from) {
+        Pack<T, cell_width> pack = load_pack<cell_width, true>(from);
+        CellFolds folds;
+        JP_UNROLL
+        for (int k = 0; k < cell_width; k++)
+            folds.of[k] = pack[k];
+        return folds;
+    }
+};
+
+// The initial values of a cell's segments, if the call has any.
+template <class T>
+JP_DEVICE CellFolds<T> initial_values(const auto &args, const Piece &piece) {
+    CellFolds<T> folds;
+    JP_UNROLL
+    for (int k = 0; k < cell_width; k++)
+        folds.of[k] = initial_value<T>(init_of(args, piece.segment + k));
+    return folds;
+}
+
+// A Fold is as in fold.cuh. The positions that it gets are indices in the segment.
+template <class T, class Fold>
+JP_DEVICE auto fold_piece(const ColumnTile<T> &tile, const Piece &piece, const Fold &fold) {
+    typename Fold::template Running<1> running[cell_width] = {};
+    const T *from = tile.items + piece.slot;
+    auto add_row = [&](int row) {
+        Pack<T, cell_width> items = load_pack<cell_width, true>(from);
+        from += piece.slot_step;
+        JP_UNROLL
+        for (int k = 0; k < cell_width; k++)
+            running[k].add(fold, Pack<T, 1>{{items[k]}}, piece.index + row);
+    };
+    add_row(0);
+    JP_UNROLL_BY(cell_width > 2 ? 2 : 4)
+    for (int row = 1; row < piece.rows; row++)
+        add_row(row);
+    CellFolds<typename Fold::Partial> folds;
+    JP_UNROLL
+    for (int k = 0; k < cell_width; k++)
+        folds.of[k] = running[k].result(fold).value;
+    return folds;
+}
+
+// One column of a tile, as steps: its rows in the order of the fold, counted from the tile's first.
+class TileColumn {
+    const TilePlace &place;
+    int column;
+    int64_t valid_rows;
+
+    // The tile's row at a step, and the step of one of its rows.
+    JP_DEVICE int flipped(int step) const { return reverse ? place.rows - 1 - step : step; }
+
+    JP_DEVICE Range steps_of(Range rows) const {
+        int64_t begin = rows.begin - place.first_row, end = rows.end - place.first_row;
+        return reverse ? Range{place.rows - end, place.rows - begin} : Range{begin, end};
+    }
+
+  public:
+    int begin, end; // the steps that have items
+
+    struct Segment {
+        int64_t number;
+        Range steps;
+    };
+
+    JP_DEVICE TileColumn(const TilePlace &place, int column)
+        : place(place), column(column),
+          valid_rows(column < place.columns ? place.rows_of(place.first_column + column) : 0) {
+        Range steps = steps_of({0, valid_rows});
+        begin = int(clamp_count(steps.begin, place.rows));
+        end = int(clamp_count(steps.end, place.rows));
+    }
+
+    JP_DEVICE Segment segment_at(int step) const {
+        const jpi_column_tiling &tiling = place.tiling;
+        int64_t matrix = (place.first_row + flipped(step)) / tiling.by_length;
+        int64_t first = matrix * tiling.length;
+        return {matrix * tiling.inner + place.first_column + column,
+                steps_of({first, lesser(first + tiling.length, valid_rows)})};
+    }
+
+    // What a segment has of the steps from `from` to below `to`.
+    JP_DEVICE Piece piece(const Segment &segment, int from, int to) const {
+        from = int(greater<int64_t>(from, segment.steps.begin));
+        int rows = int(lesser<int64_t>(to, segment.steps.end)) - from, width = place.tiling.width;
+        return {flipped(from) * width + column, reverse ? -width : width, rows, segment.number,
+                from - segment.steps.begin,     segment.steps.end <= to};
+    }
+};
+
+// `EndsOnly`: pieces in which no segment ends are not wanted, as in a reduce.
+template <class T, class Fold, bool EndsOnly>
+class ColumnWalk {
+    using Partial = typename Fold::Partial;
+    using Folds = CellFolds<Partial>;
+
+    const ColumnTile<T> &tile;
+    const jpi_column_tiling &tiling;
+    const Fold &fold;
+    Partial *folds;           // for each group and column, the fold from its last restart
+    Maybe<Partial> *prefixes; // for each team and column; see look_back
+
+    // Kogge-Stone down the groups. `start` is the step at which the fold `mine` restarted.
+    JP_DEVICE void scan_groups(Folds mine, int group, int start) const {
+        Partial *cell = folds + threadIdx.x * cell_width;
+        bool has_items = mine.of[0].present;
+        if (has_items)
+            store_pack<true>(cell, mine.values());
+        __syncthreads();
+        JP_NO_UNROLL
+        for (int distance = 1;
+             distance < tiling.groups && (distance - 1) * tiling.height < tiling.length;
+             distance *= 2) {
+            bool reaches = has_items && (group - distance + 1) * tiling.height > start;
+            if (reaches) {
+                Folds above = Folds::load(cell - distance * tiling.width);
+                JP_UNROLL
+                for (int k = 0; k < cell_width; k++)
+                    mine.of[k].value = fold(above.of[k].value, mine.of[k].value);
+            }
+            __syncthreads();
+            if (reaches)
+                store_pack<true>(cell, mine.values());
+            __syncthreads();
+        }
+    }
+
+    // A team folds the siblings at some levels. The first also publishes, and takes the levels that
+    // it needs for that; being whole warps, it waits for no other team meanwhile.
+    JP_DEVICE Maybe<Partial> look_back_in_team(int team, int teams, int x) const {
+        TileColumn column(tile, x);
+        ColumnLookBack<Partial> look_back(tile, tile.first_column + x);
+        Range first = {0, 0}; // the steps of the segment that comes in from the tile before
+        if (column.begin == 0 && column.end > 0)
+            first = column.segment_at(0).steps;
+        uint32_t reach = uint32_t((tile.rows - 1 - first.begin) / tiling.by_tile_rows);
+        bool passes_through = first.end >= tile.rows;
+        bool is_wanted = !EndsOnly || first.end <= tile.rows;
+
+        Maybe<Partial> own, before;
+        if (team == 0 && column.begin < column.end && column.end == tile.rows)
+            own = folds[(tiling.groups - 1) * tiling.width + x];
+        if (team == 0)
+            look_back.publish(0, own);
+        int closed = look_back.closed_levels(), each = divide_up(tiling.levels, teams);
+        int end = greater(closed, lesser((team + 1) * each, tiling.levels));
+        JP_NO_UNROLL
+        for (int level = team ? greater(closed, team * each) : 0; level < end; level++) {
+            if (is_wanted || level < closed) {
+                Maybe<Partial> siblings = look_back.fold_siblings(level, reach, fold);
+                siblings.append(before, fold);
+                before = siblings;
+            }
+            if (level < closed) {
+                Maybe<Partial> node(before.value, before.present && passes_through);
+                node.append(own, fold);
+                look_back.publish(level + 1, node);
+            }
+        }
+        return before;
+    }
+
+    // Leaves in prefixes[x] the fold of column x in the tiles before, from its last restart.
+    JP_DEVICE void look_back() const {
+        int team_threads = (tiling.width + 31) & -32, teams = jpi_column_teams(&tiling, threads);
+        int team = int(threadIdx.x) / team_threads, x = int(threadIdx.x) % team_threads;
+        if (team < teams && x < tile.columns)
+            prefixes[team * tiling.width + x] = look_back_in_team(team, teams, x);
+        __syncthreads();
+        if (teams == 1)
+            return;
+        if (team == 0 && x < tile.columns) {
+            Maybe<Partial> before;
+            JP_NO_UNROLL
+            for (int k = teams - 1; k >= 0; k--)
+                before.append(prefixes[k * tiling.width + x], fold);
+            prefixes[x] = before;
+        }
+        __syncthreads();
+    }
+
+    // The fold of a segment up to a cell, which starts at step `from`.
+    JP_DEVICE Folds carry(Range segment, int from, int x) const {
+        Folds before;
+        if (segment.begin < 0) {
+            JP_UNROLL
+            for (int k = 0; k < cell_width; k++)
+                before.of[k] = prefixes[x + k].value;
+        }
+        if (segment.begin < from && from > 0)
+            before.append(Folds::load(folds + threadIdx.x * cell_width - tiling.width), fold);
+        return before;
+    }
+
+    template <class Use>
+    JP_DEVICE void walk_whole_segments(const Use &use) const {
+        int rows = tile.rows_here(0), width = tiling.width, height = tiling.height;
+        int64_t first = tile.first_row / tiling.by_length * tiling.inner + tile.first_column;
+        JP_NO_UNROLL
+        for (int cell = int(threadIdx.x);; cell += threads) {
+            int group = int(cell / tiling.by_cells_across), x = cell * cell_width - group * width;
+            if (group * height >= rows)
+                return;
+            int row = group * height + (reverse ? height - 1 : 0);
+            if (x < tile.columns)
+                use(Piece{row * width + x, reverse ? -width : width, height,
+                          first + group * tiling.inner + x, 0, true},
+                    Folds{});
+        }
+    }
+
+    template <class Use>
+    JP_DEVICE void walk_with_carries(const Use &use) const {
+        int group = int(int64_t(threadIdx.x) / tiling.by_cells_across);
+        int x = int(threadIdx.x) * cell_width - group * tiling.width;
+        TileColumn column(tile, x);
+        int from = greater(column.begin, group * tiling.height);
+        int to = lesser(column.end, (group + 1) * tiling.height), start = 0;
+        Folds tail;
+        if (from < to) {
+            TileColumn::Segment last = column.segment_at(to - 1);
+            tail = fold_piece(tile, column.piece(last, from, to), fold);
+            start = int(greater<int64_t>(0, last.steps.begin));
+        }
+        scan_groups(tail, group, start);
+        if (tiling.levels)
+            look_back();
+        JP_NO_UNROLL
+        while (from < to) {
+            TileColumn::Segment segment = column.segment_at(from);
+            Piece piece = column.piece(segment, from, to);
+            if (!EndsOnly || piece.ends)
+                use(piece, carry(segment.steps, from, x));
+            from += piece.rows;
+        }
+    }
+
+  public:
+    JP_DEVICE ColumnWalk(const ColumnTile<T> &tile, const Fold &fold)
+        : tile(tile), tiling(tile.tiling), fold(fold) {
+        auto *shared = reinterpret_cast<unsigned char *>(dynamic_shared());
+        folds = reinterpret_cast<Partial *>(shared + jpi_column_folds_at(&tiling, pack, sizeof(T)));
+        prefixes = reinterpret_cast<Maybe<Partial> *>(
+            shared + jpi_column_prefixes_at(&tiling, pack, sizeof(T), sizeof(Partial)));
+    }
+
+    // All threads call. Each calls use(piece, before) for the pieces of its cells, where `before`
+    // has the folds of their segments up to them, without the initial value.
+    template <class Use>
+    JP_DEVICE void run(const Use &use) const {
+        if constexpr (whole_segments)
+            walk_whole_segments(use);
+        else
+            walk_with_carries(use);
+    }
+};
+
+// The same for a fold of each segment, which use(piece, folds) gets where the segment ends.
+template <class T, class Fold, class Use>
+JP_DEVICE void fold_columns(const ColumnTile<T> &tile, const Fold &fold, const Use &use) {
+    ColumnWalk<T, Fold, true>(tile, fold).run([&](const Piece &piece, auto folds) {
+        folds.append(fold_piece(tile, piece, fold), fold);
+        use(piece, folds);
+    });
+}
+
+// For the preconditions of a kernel that stages T.
+template <class T, class Partial>
+JP_DEVICE void require_columns([[maybe_unused]] const jpi_column_tiling &tiling) {
+    JP_REQUIRE(gridDim.x == tiling.strips * tiling.tiles);
+    JP_REQUIRE(tiling.strips * tiling.width >= tiling.inner && tiling.width % cell_width == 0);
+    JP_REQUIRE(tiling.tiles * tiling.groups * tiling.height * tiling.inner >= tiling.bound);
+    JP_REQUIRE(dynamic_shared_bytes() >= unsigned(jpi_column_folds_at(&tiling, pack, sizeof(T))));
+    if constexpr (whole_segments) {
+        JP_REQUIRE(tiling.height == tiling.length);
+    } else {
+        JP_REQUIRE(tiling.groups * tiling.width <= threads * cell_width);
+        JP_REQUIRE(
+            tiling.tiles == 1 ||
+            (tiling.width <= threads && tiling.tiles >> tiling.levels * JPI_COLUMN_TREE_BITS == 0));
+        JP_REQUIRE(dynamic_shared_bytes() >=
+                   jpi_column_prefixes_at(&tiling, pack, sizeof(T), sizeof(Partial)) +
+                       jpi_column_teams(&tiling, threads) * tiling.width * sizeof(Maybe<Partial>));
+    }
+}
+
+} // namespace jp::detail

@@ -1,0 +1,55 @@
+// jp_scan with segments of one length: those whose items lie `inner` apart, and those that go in
+// reverse or have an initial value each. Without segments, a reverse scan is one such segment.
+#include <jitprim/device/scan/column_scan.h>
+
+#include <jitprim/device/engines/columns/columns.cuh>
+
+namespace jp::detail::scan {
+
+// Scans a piece in place, after `running`, which it brings up to the piece's end.
+JP_DEVICE void scan_piece(const Args &args, Acc *items, const Piece &piece,
+                          CellFolds<Acc> &running) {
+    Acc *at = items + piece.slot;
+    int rows = piece.rows;
+    if (!running.of[0].present) {
+        running = CellFolds<Acc>::load(at);
+        at += piece.slot_step;
+        rows--;
+    }
+    JP_UNROLL_BY(cell_width > 2 ? 2 : 4)
+    for (; rows > 0; rows--, at += piece.slot_step) {
+        Pack<Acc, cell_width> row = load_pack<cell_width, true>(at), earlier = running.values();
+        JP_UNROLL
+        for (int k = 0; k < cell_width; k++)
+            running.of[k].value = args.op(running.of[k].value, row[k]);
+        store_pack<true>(at, exclusive ? earlier : running.values());
+    }
+}
+
+JP_PRECONDITIONS() {
+    require_columns<Acc, Acc>(params.tiling);
+}
+
+JP_KERNEL(column_scan, threads, resident_blocks) {
+    using Fold = FoldWith<Acc, decltype(Args::op)>;
+    ColumnTile<Acc> tile(args, params.tiling);
+    tile.load(args.in);
+    Fold fold = {args.op};
+    ColumnWalk<Acc, Fold, false>(tile, fold).run([&](const Piece &piece, const auto &before) {
+        CellFolds<Acc> running = initial_values<Acc>(args, piece);
+        JP_UNROLL
+        for (int k = 0; exclusive && k < cell_width; k++)
+            running.of[k] = or_identity(running.of[k], args.op);
+        running.append(before, fold);
+        scan_piece(args, tile.items, piece, running);
+        if (piece.ends)
+            args.total.store(piece.segment, running.values());
+    });
+    if constexpr (given<decltype(args.out)>)
+        tile.store(args.out);
+    if constexpr (given<decltype(args.total)>)
+        tile.for_empty_segments(
+            [&](int64_t s) { put_fold(args.total, s, init_of(args, s), Maybe<Acc>(), args.op); });
+}
+
+} // namespace jp::detail::scan
