@@ -20,6 +20,7 @@ test_files = [
   'interface/views.c',
   'primitives/adjacent_difference.c',
   'primitives/by_key.c',
+  'primitives/columns.c',
   'primitives/comm.c',
   'primitives/copy_batched.c',
   'primitives/copy_strided.c',
@@ -62,6 +63,7 @@ support_deps = [jitprim_dep, cmocka, dependency('threads'), cc.find_library('dl'
                 cc.find_library('m')]
 test_cache_flag = '-DTEST_CACHE_DIR="@0@"'.format(meson.current_build_dir() / 'kernel-cache')
 support = static_library('test_support', files(
+  'support/axes.c',
   'support/buffers.c',
   'support/calls.c',
   'support/checks.c',

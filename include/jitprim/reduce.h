@@ -15,8 +15,8 @@ enum { JP_KIND_reduce = 4, JP_KIND_extrema = 5 };
  *     JP_ARGS(reduce, .in = JP_ARRAY(JP_F32, d_x), .out = JP_ARRAY(JP_F64, d_sum), .n = n,
  *             .op = JP_SUM)
  *
- * With `segments`, out[s] is the fold of segment s. Each starts from the same initial value, which
- * `out` must not overlap. segments.h says how the work is shared and when it needs scratch.
+ * With `segments`, out[s] is the fold of segment s. Each starts from `init`, which `out` must not
+ * overlap, or from its own item of `inits`, which may be `out`. segments.h says how the work is shared and when it needs scratch.
  */
 typedef struct jp_reduce_args {
     uint32_t size, kind;
@@ -35,6 +35,7 @@ typedef struct jp_reduce_args {
      * identity, is bad data instead; see jp_wait. */
     uint32_t require_results;
     const jp_comm *comm; /* optional: the input is spread over ranks; see comm.h */
+    jp_view inits; /* optional, with `segments` and in place of `init`: one for each segment */
 } jp_reduce_args;
 
 JP_API jp_status jp_reduce(jp_queue *queue, const jp_reduce_args *args);

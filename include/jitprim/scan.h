@@ -18,10 +18,13 @@ enum { JP_KIND_scan = 6 };
  *     JP_ARGS(scan, .in = JP_ARRAY(JP_I32, d_sizes), .out = JP_ARRAY(JP_I64, d_offsets), .n = n,
  *             .op = JP_SUM, .total = JP_ARRAY(JP_I64, d_offsets + n), .exclusive = 1)
  *
- * The fold can start afresh, from the same initial value, in one of two ways:
+ * With `reverse` it takes the items from the last to the first, so `a` is the fold of the later ones.
+ *
+ * The fold can start afresh, from the initial value, in one of two ways:
  *
  * - With `segments`, at each segment. total[s] is then the fold of segment s, and must not overlap
- *   `init`. segments.h says how the work is shared and when it needs scratch.
+ *   `init`. With `inits` each has its own initial value, and `total` may be `inits`, which carries
+ *   a state from call to call. segments.h says how the work is shared and when it needs scratch.
  * - With `keys`, at each item whose key does not equal the one before. `out` must not overlap the
  *   keys, and there is no `total`: jp_reduce_by_key gives the fold of each run.
  */
@@ -40,8 +43,9 @@ typedef struct jp_scan_args {
     const jp_type *acc; /* optional */
     jp_view total;      /* optional output: the fold of all; it may be where `init` is */
     uint32_t exclusive;
-    uint32_t reserved;
+    uint32_t reverse;
     const jp_comm *comm; /* optional: the input is spread over ranks; see comm.h */
+    jp_view inits; /* optional, with `segments` and in place of `init`: one for each segment */
 } jp_scan_args;
 
 JP_API jp_status jp_scan(jp_queue *queue, const jp_scan_args *args);

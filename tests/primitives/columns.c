@@ -35,7 +35,8 @@ static Case make_case(const Operator *op, Axis axis, unsigned how) {
     void *items = random_operands(op, axis.bound), *inits = random_operands(op, count + 1);
     size_t offset = how & SHIFTED ? type->alignment : 0;
     Case c = {axis, JP_ARRAY(type, to_device_at(type, items, axis.bound, offset)),
-              .scanned = host_copy(type, items, axis.bound), .totals = host_copy(type, inits, count)};
+              .scanned = host_copy(type, items, axis.bound),
+              .totals = host_copy(type, inits, count)};
     jp_view given = JP_ARRAY(type, to_device(type, inits, count + 1));
     *(how & INITS ? &c.inits : &c.init) = how & (INIT | INITS) ? given : (jp_view){0};
     if (!(how & INITS))
@@ -43,7 +44,11 @@ static Case make_case(const Operator *op, Axis axis, unsigned how) {
     void *empty = empty_fold(op);
     for (int64_t s = 0; s < axis.count; s++) {
         memcpy(item_at(type, c.totals, s), empty, type->size);
-        fold_serially(op, &c, items, given.data == c.inits.data ? item_at(type, inits, s) : c.init.kind ? inits : NULL, s, how);
+        fold_serially(op, &c, items,
+                      given.data == c.inits.data ? item_at(type, inits, s)
+                      : c.init.kind              ? inits
+                                                 : NULL,
+                      s, how);
     }
     return c;
 }
@@ -65,9 +70,9 @@ static void check_reduce(const Operator *op, Axis axis, unsigned how) {
     Case c = make_case(op, axis, how);
     int64_t count = axis.segments.count;
     jp_view out = how & INITS ? c.inits : JP_ARRAY(op->type, blank_device(op->type, count));
-    OK(jp_reduce(test_queue(),
-                 JP_ARGS(reduce, .in = c.in, .out = out, .n = axis.bound, .n_device = axis.n_device,
-                         .segments = &axis.segments, .op = op->code, .init = c.init, .inits = c.inits)));
+    OK(jp_reduce(test_queue(), JP_ARGS(reduce, .in = c.in, .out = out, .n = axis.bound,
+                                       .n_device = axis.n_device, .segments = &axis.segments,
+                                       .op = op->code, .init = c.init, .inits = c.inits)));
     EXPECT_VALUES(op->type, out.data, c.totals, count);
 }
 
@@ -95,7 +100,8 @@ TEST(each_column_has_its_own_initial_value_in_either_direction, SANITIZE | SMALL
     FOR_EACH_ROUND (k, 30) {
         check_scan(&op, random_axis(20000), INITS | REVERSE | EXCLUSIVE);
         check_reduce(&op, random_axis(20000), INITS);
-        check_scan(&op, full_axis(random_between(1, 40), random_between(1, 600), 1), INITS | REVERSE | EXCLUSIVE);
+        check_scan(&op, full_axis(random_between(1, 40), random_between(1, 600), 1),
+                   INITS | REVERSE | EXCLUSIVE);
     }
 }
 
@@ -111,7 +117,7 @@ TEST(counts_cut_columns_off, SMALL_TILES) {
 
 TEST(sums_down_columns_with_the_tiles_of_a_gpu, PLAIN) {
     Operator op = built_in_operator("sum", JP_F32);
-    const int64_t shapes[][3] = {{1, 9001, 3}, {2, 700, 132}, {1, 2, 5001}, {900, 3, 4},
+    const int64_t shapes[][3] = {{1, 9001, 3},  {2, 700, 132}, {1, 2, 5001}, {900, 3, 4},
                                  {1, 16, 2000}, {3, 400, 101}, {1, 40, 900}};
     FOR_EACH_ROUND (k, LENGTH(shapes)) {
         check_reduce(&op, full_axis(shapes[k][0], shapes[k][1], shapes[k][2]), 0);
@@ -171,8 +177,10 @@ TEST(prepare_covers_columns_that_are_cut_off, PLAIN) {
     Operator op = built_in_operator("sum", JP_F32);
     Axis axis = full_axis(2, 700, 132);
     jp_view items = JP_ARRAY(JP_F32, NULL);
-    OK(jp_prepare(test_context(), JP_ARGS(reduce, .in = items, .out = items, .n = axis.bound,
-                                          .segments = &axis.segments, .op = op.code), NULL));
+    OK(jp_prepare(test_context(),
+                  JP_ARGS(reduce, .in = items, .out = items, .n = axis.bound,
+                          .segments = &axis.segments, .op = op.code),
+                  NULL));
     uint64_t fetched = kernels_fetched(test_context());
     check_reduce(&op, axis, 0);
     check_reduce(&op, full_axis(1, 700, 132), SHIFTED);
@@ -183,22 +191,28 @@ TEST(prepare_covers_columns_that_are_cut_off, PLAIN) {
 TEST(a_bad_inner_or_inits_is_refused, SANITIZE) {
     jp_view in = JP_ARRAY(JP_I32, zeroed_device(JP_I32, 12));
     jp_view out = JP_ARRAY(JP_I32, blank_device(JP_I32, 12));
-#define REDUCE(...) jp_reduce(q, JP_ARGS(reduce, .in = in, .out = out, .n = 12, .op = JP_SUM, __VA_ARGS__))
-    EXPECT_REFUSED(JP_ERROR_COUNT, REDUCE(.segments = JP_SEGMENTS(.count = 4, .length = 3, .inner = 3)),
+#define REDUCE(...)                                                                                \
+    jp_reduce(q, JP_ARGS(reduce, .in = in, .out = out, .n = 12, .op = JP_SUM, __VA_ARGS__))
+    EXPECT_REFUSED(JP_ERROR_COUNT,
+                   REDUCE(.segments = JP_SEGMENTS(.count = 4, .length = 3, .inner = 3)),
                    "segments.count", "inner");
-    EXPECT_REFUSED(JP_ERROR_COUNT, REDUCE(.segments = JP_SEGMENTS(.count = 4, .length = 3, .inner = -2)),
+    EXPECT_REFUSED(JP_ERROR_COUNT,
+                   REDUCE(.segments = JP_SEGMENTS(.count = 4, .length = 3, .inner = -2)),
                    "segments.inner", "negative");
-    EXPECT_REFUSED(JP_ERROR_INVALID, REDUCE(.segments = JP_SEGMENTS(.count = 4, .offsets = in, .inner = 2)),
+    EXPECT_REFUSED(JP_ERROR_INVALID,
+                   REDUCE(.segments = JP_SEGMENTS(.count = 4, .offsets = in, .inner = 2)),
                    "segments.inner", "offsets");
     EXPECT_REFUSED(JP_ERROR_MISSING, REDUCE(.inits = in), "segments", "inits");
-    EXPECT_REFUSED(JP_ERROR_INVALID,
-                   REDUCE(.segments = JP_SEGMENTS(.count = 4, .length = 3), .init = in, .inits = in),
-                   "init", "inits");
+    EXPECT_REFUSED(
+        JP_ERROR_INVALID,
+        REDUCE(.segments = JP_SEGMENTS(.count = 4, .length = 3), .init = in, .inits = in), "init",
+        "inits");
 }
 
 /* Item i is its column's number plus 1, so sums are plain multiples. */
 TEST(columns_past_32_bits, PAST_32_BITS) {
-    const int64_t shapes[][3] = {{1, (1L << 32) / 3 + 1001, 3}, {3, 23001, 65540}, {1, 2, (1L << 31) + 8}};
+    const int64_t shapes[][3] = {
+        {1, (1L << 32) / 3 + 1001, 3}, {3, 23001, 65540}, {1, 2, (1L << 31) + 8}};
     uint8_t *d_items = huge_device(JP_U8, 4600000000), *d_sums = huge_device(JP_U8, (1L << 31) + 8);
     FOR_EACH_ROUND (k, LENGTH(shapes)) {
         int64_t length = shapes[k][1], inner = shapes[k][2];
@@ -210,9 +224,11 @@ TEST(columns_past_32_bits, PAST_32_BITS) {
                                 .n = axis.bound, .segments = &axis.segments, .op = JP_SUM)));
         expect_on_device(JP_U8, d_sums, axis.count,
                          format_text("uint8_t((i %% %ld + 1) * %ld)", inner, length));
-        OK(jp_scan(q, JP_ARGS(scan, .in = JP_ARRAY(d_items), .out = JP_ARRAY(d_items), .n = axis.bound,
-                              .segments = &axis.segments, .op = JP_SUM, .reverse = 1)));
+        OK(jp_scan(q,
+                   JP_ARGS(scan, .in = JP_ARRAY(d_items), .out = JP_ARRAY(d_items), .n = axis.bound,
+                           .segments = &axis.segments, .op = JP_SUM, .reverse = 1)));
         expect_on_device(JP_U8, d_items, axis.bound,
-                         format_text("uint8_t((i %% %ld + 1) * (%ld - i / %ld %% %ld))", inner, length, inner, length));
+                         format_text("uint8_t((i %% %ld + 1) * (%ld - i / %ld %% %ld))", inner,
+                                     length, inner, length));
     }
 }

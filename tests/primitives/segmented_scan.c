@@ -2,7 +2,16 @@
 #include "support/layouts.h"
 #include "support/test.h"
 
-enum { EXCLUSIVE = 1, INIT = 2, TOTAL = 4, IN_PLACE = 8, ONLY_TOTAL = 16, SHIFTED = 32, REVERSE = 64, INITS = 128 };
+enum {
+    EXCLUSIVE = 1,
+    INIT = 2,
+    TOTAL = 4,
+    IN_PLACE = 8,
+    ONLY_TOTAL = 16,
+    SHIFTED = 32,
+    REVERSE = 64,
+    INITS = 128
+};
 
 typedef struct Case {
     jp_scan_args args;
@@ -34,7 +43,8 @@ static Case make_case(const Operator *op, const Layout *layout, unsigned how) {
 
     size_t offset = how & SHIFTED ? type->alignment * random_between(1, 3) : 0;
     c.args = *JP_ARGS(scan, .in = JP_ARRAY(type, to_device_at(type, items, n, offset)), .n = n,
-                      .segments = &layout->segments, .op = op->code, .exclusive = how & EXCLUSIVE, .reverse = how & REVERSE);
+                      .segments = &layout->segments, .op = op->code, .exclusive = how & EXCLUSIVE,
+                      .reverse = how & REVERSE);
     if (!(how & ONLY_TOTAL))
         c.args.out = how & IN_PLACE ? c.args.in : JP_ARRAY(type, to_device(type, items, n));
     if (how & INIT)
@@ -80,7 +90,8 @@ TEST(segmented_scan_carries_a_state_for_each_segment, SANITIZE | SMALL_TILES) {
     Operator op = struct_operator(JP_TYPE(Affine)), big = struct_operator(JP_TYPE(Bytes384));
     FOR_EACH_ROUND (mix, MIX_COUNT) {
         check(&op, random_layout(BY_OFFSETS, mix, several_tiles(op.type)), INITS);
-        check(&op, random_layout(BY_RANGES, mix, random_size(op.type)), INITS | EXCLUSIVE | REVERSE);
+        check(&op, random_layout(BY_RANGES, mix, random_size(op.type)),
+              INITS | EXCLUSIVE | REVERSE);
     }
     check(&big, random_layout(BY_OFFSETS, SHORT, 300), INITS | EXCLUSIVE);
 }

@@ -93,7 +93,8 @@ static void lay_tiles(jpi_plan *plan, const jpi_walked *walked, int64_t rows,
     tiling->strips = jpi_divide_up(tiling->inner, tiling->width);
     tiling->tiles = jpi_max(1, jpi_divide_up(rows, tile_rows));
     if (!jpi_segments_are_full(&walked->segments, walked->n)) /* blocks also write the empty ones */
-        tiling->tiles = jpi_max(tiling->tiles, walked->segments.count / tiling->strips / EMPTY_SEGMENTS_A_BLOCK);
+        tiling->tiles = jpi_max(tiling->tiles,
+                                walked->segments.count / tiling->strips / EMPTY_SEGMENTS_A_BLOCK);
     if (tiling->tiles > 1 && !launch->constants.whole_segments) {
         tiling->levels = jpi_floor_log2(tiling->tiles) / JPI_COLUMN_TREE_BITS + 1;
         int64_t nodes = jpi_column_nodes(tiling->tiles, tiling->levels);
