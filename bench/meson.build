@@ -1,5 +1,6 @@
 # Each family is cases/NAME.c, our side, and cases/NAME.cu, the peer's, if it has one.
 families = [
+  'axes',
   'block',
   'copy',
   'group',

@@ -76,6 +76,7 @@ sources = files(
   'primitives/engines/fold.c',
   'primitives/engines/merge_tile.c',
   'primitives/engines/records.c',
+  'primitives/engines/transposed.c',
   'primitives/engines/walker.c',
   'primitives/group/by_index.c',
   'primitives/group/group_by.c',

@@ -17,6 +17,10 @@ enum { JP_KIND_search = 15, JP_KIND_find = 16 };
  *
  *     JP_ARGS(search, .keys = JP_ARRAY(JP_F32, d_sorted), .queries = JP_ARRAY(JP_F32, d_x),
  *             .indices = JP_ARRAY(JP_I32, d_places), .n = n, .query_count = m)
+ *
+ * With `segments`, each segment of the keys is sorted on its own. The queries and their indices
+ * then have as many `query_segments`, given by offsets or a length, and each is searched for in the
+ * keys' segment of the same number.
  */
 typedef struct jp_search_args {
     uint32_t size, kind;
@@ -32,7 +36,8 @@ typedef struct jp_search_args {
     uint32_t upper;
     uint32_t queries_sorted; /* non-zero: the queries are in the keys' order, which is faster */
     uint32_t reserved;
-    const jp_key_fields *fields; /* optional; not with `less` */
+    const jp_key_fields *fields;                  /* optional; not with `less` */
+    const jp_segments *segments, *query_segments; /* optional; both or neither */
 } jp_search_args;
 
 JP_API jp_status jp_search(jp_queue *queue, const jp_search_args *args);

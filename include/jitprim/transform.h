@@ -3,7 +3,7 @@
 #define JITPRIM_TRANSFORM_H
 
 #include "queue.h"
-#include "views.h"
+#include "segments.h"
 
 JP_BEGIN_DECLS
 
@@ -50,7 +50,10 @@ JP_API jp_status jp_for_each(jp_queue *queue, const jp_for_each_args *args);
 
 /* out[i] = op(in[i], in[i - 1]), and the first item is copied. With `right` it is
  * op(in[i], in[i + 1]), and the last item is copied. It works in place. The default operator
- * subtracts in the common type of input and output, and exactly for integers that become floats. */
+ * subtracts in the common type of input and output, and exactly for integers that become floats.
+ *
+ * With `segments`, which are given by offsets or a length, that holds within each. In place it then
+ * takes scratch for a copy of the input. */
 typedef struct jp_adjacent_difference_args {
     uint32_t size, kind;
     jp_view in;
@@ -60,6 +63,7 @@ typedef struct jp_adjacent_difference_args {
     const jp_code *op; /* a and b have the input's type, the result the output's; default a - b */
     uint32_t right;
     uint32_t reserved;
+    const jp_segments *segments; /* optional */
 } jp_adjacent_difference_args;
 
 JP_API jp_status jp_adjacent_difference(jp_queue *queue, const jp_adjacent_difference_args *args);

@@ -96,7 +96,10 @@ static Array array_in_view(const char *name, const Type *type, int64_t n, bool i
                      column = JP_COLUMN("item", type->jp, array.device);
     if (kind == SPACED || kind == REVERSED)
         array.view = JP_STRIDED(type->jp, array.device, array.stride);
-    else if (kind != PLAIN_VIEW && is_output)
+    else if (kind == COMPUTED && is_output)
+        array.view = JP_COMPUTED(
+            type->jp, code_of("item = v", &JP_OUT_COLUMN("item", type->jp, array.device), 1));
+    else if (kind == TABLED && is_output)
         array.view = JP_COMPUTED(type->jp, code_of("items[i] = v", &table, 1));
     else if (kind == TABLED)
         array.view = JP_COMPUTED(type->jp, code_of("items[i]", &table, 1));

@@ -78,6 +78,19 @@ void fill_operands(const Fold *fold, const Array *array) {
     }
 }
 
+Array draw_inits(const Fold *fold, const Segments *segments) {
+    if (!segments->given || !fold->init.kind || !choose_one_in("inits", 2))
+        return (Array){0};
+    Array inits = input("inits", fold->out, segments->bound);
+    fill_operands(fold, &inits);
+    return inits;
+}
+
+void take_init(Fold *fold, const Array *inits, int64_t s) {
+    if (inits->type)
+        convert_item(fold->acc, &fold->init_value, inits->type, at(inits, s));
+}
+
 static u128 combine_bits(Operation operation, u128 a, u128 b) {
     switch (operation) {
     case SUM:

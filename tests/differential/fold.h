@@ -2,7 +2,7 @@
 #ifndef DIFFERENTIAL_FOLD_H
 #define DIFFERENTIAL_FOLD_H
 
-#include "data.h"
+#include "segments.h"
 #include "support/operators.h"
 
 #define FOLD_TYPES NUMBER_TYPES " Affine*3 " STRUCT_TYPES
@@ -25,6 +25,12 @@ Fold choose_operator(const Type *type);
 Fold choose_fold(bool is_exclusive);
 
 void fill_operands(const Fold *fold, const Array *array);
+
+/* Where there are segments and an initial value, perhaps one for each in its place. */
+Array draw_inits(const Fold *fold, const Segments *segments);
+
+/* Makes that of segment `s` the fold's initial value, if there are `inits`. */
+void take_init(Fold *fold, const Array *inits, int64_t s);
 
 /* Replaces a with `a op b`. Both have the type `acc`. */
 void apply(const Fold *fold, void *a, const void *b);

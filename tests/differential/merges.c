@@ -2,6 +2,7 @@
 #include "families.h"
 #include "records.h"
 #include "scale.h"
+#include "segments.h"
 
 typedef struct Problem {
     Order order;
@@ -126,13 +127,24 @@ void search_case(void) {
     fill_keys(&order, &keys);
     fill_keys(&order, &queries);
     share_keys(&queries, &keys);
-    sort_keys(&order, &keys, n.live);
+    Segments segments = draw_segments(PERHAPS_SEGMENTED, n, footprint(type_named("i32")));
+    Segments query_segments = draw_segments_like(&segments, query_count);
     bool upper = choose_one_in("upper", 2), are_sorted = choose_one_in("queries_sorted", 2);
-    if (are_sorted)
-        sort_keys(&order, &queries, query_count.live);
+    for (int64_t s = 0; s < segments.live; s++) {
+        Array sorted = items_of(&keys, &segments, s),
+              asking = items_of(&queries, &query_segments, s);
+        sort_keys(&order, &sorted, sorted.n);
+        sort_keys(&order, &asking, are_sorted ? asking.n : 0);
+    }
     RUN(search, .keys = keys.view, .queries = queries.view, .indices = indices.view, .n = n.bound,
         .n_device = n.device, .query_count = asked, .query_count_device = query_count.device,
         .less = order.less, .descending = order.descending, .upper = upper,
-        .queries_sorted = are_sorted, .fields = order.fields);
-    put_bounds(&order, &keys, n.live, &queries, query_count.live, upper, &indices);
+        .queries_sorted = are_sorted, .fields = order.fields, .segments = segments.given,
+        .query_segments = query_segments.given);
+    for (int64_t s = 0; s < segments.live; s++) {
+        Array sorted = items_of(&keys, &segments, s),
+              asking = items_of(&queries, &query_segments, s);
+        Array found = items_of(&indices, &query_segments, s);
+        put_bounds(&order, &sorted, sorted.n, &asking, asking.n, upper, &found);
+    }
 }

@@ -17,6 +17,7 @@ static const char *const pinned[] = {
     "primitive=segmented_sort order=natural tuning=small key=f32 segments=offsets",
     "primitive=segmented_sort order=natural tuning=rare key=u16 segments=length",
     "primitive=segmented_sort order=hash tuning=small segments=ranges",
+    "primitive=segmented_sort order=natural tuning=small key=u32 segments=axis",
 
     /* A tree whose loads are wider than the fan that k asks for. */
     "primitive=top_k order=natural tuning=wide key=i8 k=many",
@@ -29,8 +30,10 @@ static const char *const pinned[] = {
 
     "primitive=merge order=natural tuning=small key=u32",
     "primitive=merge order=hash tuning=wide",
-    "primitive=search tuning=small key=f32 order=natural queries_sorted=no",
-    "primitive=search tuning=small key=u64 order=less queries_sorted=yes",
+    "primitive=search tuning=small key=f32 order=natural queries_sorted=no segments=none",
+    "primitive=search tuning=small key=u64 order=less queries_sorted=yes segments=none",
+    "primitive=search tuning=small key=f32 segments=axis",
+    "primitive=search tuning=small key=u32 segments=offsets",
 
     "primitive=select tuning=wide test=flags flag=bool",
     "primitive=reduce tuning=wide type=u8 op=dihedral",
@@ -40,6 +43,8 @@ static const char *const pinned[] = {
     "primitive=segmented_reduce tuning=wide type=Affine segments=offsets",
     "primitive=segmented_scan tuning=small type=u32 op=dihedral segments=ranges",
     "primitive=segmented_scan tuning=wide type=f32 segments=offsets",
+    "primitive=segmented_scan tuning=small type=u16 op=dihedral segments=axis",
+    "primitive=adjacent_difference type=u32 segments=axis",
 
     "primitive=histogram tuning=rare type=i32 bins=many mixed_views=yes out.view=reversed",
     "primitive=histogram tuning=rare type=u16 channels=1 bins=few",

@@ -8,18 +8,20 @@
 static void check_reduce(const char *forms) {
     Fold fold = choose_fold(false);
     Count n = count_up_to("n_device", draw_size("n", footprint(fold.in)));
-    Segments segments = draw_segments(forms, n, footprint(fold.out));
-    Array in = input("in", fold.in, n.bound), out = output("out", fold.out, segments.bound);
+    Segments segments = draw_segments(forms, n, 2 * footprint(fold.out));
+    Array in = input("in", fold.in, n.bound), inits = draw_inits(&fold, &segments);
+    Array out =
+        inits.type ? output_over("out", fold.out, &inits) : output("out", fold.out, segments.bound);
     fill_operands(&fold, &in);
     RUN(reduce, .in = in.view, .out = out.view, .n = n.bound, .n_device = n.device,
-        .segments = segments.given, .op = fold.op, .init = fold.init,
-        .portable = choose_one_in("portable", 5));
+        .segments = segments.given, .op = fold.op, .init = inits.type ? (jp_view){0} : fold.init,
+        .inits = inits.view, .portable = choose_one_in("portable", 5));
     for (int64_t s = 0; s < segments.live; s++) {
-        Span span = segments.spans[s];
+        take_init(&fold, &inits, s);
         Partial partial;
         restart(&fold, &partial);
-        for (int64_t i = span.begin; i < span.begin + span.length; i++)
-            fold_in(&fold, &partial, in.type, at(&in, i));
+        for (int64_t t = 0; t < segments.spans[s].length; t++)
+            fold_in(&fold, &partial, in.type, at(&in, position_in(&segments, s, t)));
         put_partial(&fold, &partial, &out, s);
     }
     compare_by_value(&out);
@@ -38,11 +40,11 @@ typedef struct Extreme {
     Array values, indices;
 } Extreme;
 
-static int64_t find_extreme(const Extreme *wanted, const Order *order, const Array *in, Span span) {
+static int64_t find_extreme(const Extreme *wanted, const Order *order, const Array *in) {
     int64_t best = -1;
     u128 best_rank = 0;
-    for (int64_t i = 0; i < span.length; i++) {
-        const void *item = at(in, span.begin + i);
+    for (int64_t i = 0; i < in->n; i++) {
+        const void *item = at(in, i);
         u128 rank = rank_of_key(order, item);
         rank = is_nan(in->type, item) ? ~(u128)0 : wanted->is_max ? rank : ~rank;
         if (best < 0 || rank > best_rank || (rank == best_rank && wanted->last_wins)) {
@@ -57,10 +59,11 @@ static void put_extremes(const Extreme *wanted, const Order *order, const Array 
                          const Segments *segments) {
     Fold fold = fold_of(wanted->is_max ? MAX : MIN, in->type);
     for (int64_t s = 0; s < segments->live; s++) {
-        int64_t best = find_extreme(wanted, order, in, segments->spans[s]);
+        Array items = items_of(in, segments, s);
+        int64_t best = find_extreme(wanted, order, &items);
         put_number(&wanted->indices, s, best);
         if (best >= 0)
-            put_item(&wanted->values, s, in, segments->spans[s].begin + best);
+            put_item(&wanted->values, s, &items, best);
         else if (!order->less)
             put_partial(&fold, &(Partial){0}, &wanted->values, s);
     }
@@ -107,10 +110,11 @@ static void add_term(const Product *p, Partial *sum, const Array *factors, int64
     fold_in(&p->add, sum, p->add.acc, &term.value);
 }
 
-static void put_row(const Product *p, Span row, const Array *out, int64_t r) {
+static void put_row(const Product *p, const Segments *rows, const Array *out, int64_t r) {
     Partial sum, result;
     sum.has_value = result.has_value = false;
-    for (int64_t i = row.begin; i < row.begin + row.length; i++) {
+    for (int64_t t = 0; t < rows->spans[r].length; t++) {
+        int64_t i = position_in(rows, r, t);
         int64_t column = (int64_t)load_integer(p->indices.type, at(&p->indices, i));
         add_term(p, &sum, &p->values, i, p->x.type, at(&p->x, column));
     }
@@ -154,6 +158,6 @@ void spmv_case(void) {
         .out = out.view, .alpha = p.alpha.view, .beta = p.beta.view, .y = p.y.view, .op = p.add.op,
         .multiply = p.multiply.op);
     for (int64_t r = 0; r < rows.live; r++)
-        put_row(&p, rows.spans[r], &out, r);
+        put_row(&p, &rows, &out, r);
     compare_by_value(&out);
 }

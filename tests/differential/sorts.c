@@ -23,24 +23,36 @@ static Problem draw_problem(bool has_room_for_all) {
     return p;
 }
 
-/* Writes the first k of each segment: with `k` of -1 all of them, where the segment lies. */
+/* Where the first k of segment `s` go: with `k` of -1 all of them, where the segment lies. */
+static Targets targets_of(const Targets *all, const Segments *segments, int64_t s, int64_t k) {
+    if (k < 0)
+        return (Targets){items_of(&all->keys, segments, s), items_of(&all->values, segments, s),
+                         items_of(&all->indices, segments, s)};
+    return (Targets){picks_of(&all->keys, segments, s, k), picks_of(&all->values, segments, s, k),
+                     picks_of(&all->indices, segments, s, k)};
+}
+
+static Sources sources_of(const Problem *p, const Segments *segments, int64_t s) {
+    return (Sources){{items_of(&p->from.keys[0], segments, s)},
+                     {items_of(&p->from.values[0], segments, s)}};
+}
+
 static void put_sorted(Problem *p, const Segments *segments, int64_t k, bool unordered,
-                       const Targets *to) {
+                       const Targets *all) {
     bool is_free = p->order.is_inconsistent || unordered;
-    Targets got = is_free ? fetch_targets(to) : (Targets){0};
+    Targets all_got = is_free ? fetch_targets(all) : (Targets){0};
     uint32_t *positions = temporary(p->n.live, sizeof *positions);
     for (int64_t s = 0; s < segments->live; s++) {
-        Span span = segments->spans[s];
-        int64_t slot = k < 0 ? span.begin : s * k;
-        int64_t count = k < 0 ? span.length : lesser(k, span.length);
-        p->from.origin = span.begin;
-        sort_positions(&p->order, &p->from.keys[0], span.begin, span.length, positions);
+        Sources from = sources_of(p, segments, s);
+        Targets to = targets_of(all, segments, s, k), got = targets_of(&all_got, segments, s, k);
+        int64_t length = segments->spans[s].length, count = k < 0 ? length : lesser(k, length);
+        sort_positions(&p->order, &from.keys[0], 0, length, positions);
         if (is_free)
-            match_records(&got, slot, count, &p->from, positions,
-                          p->order.is_inconsistent ? span.length : count);
-        put_records(to, slot, &p->from, positions, count);
+            match_records(&got, 0, count, &from, positions,
+                          p->order.is_inconsistent ? length : count);
+        put_records(&to, 0, &from, positions, count);
         for (; count < k; count++)
-            put_number(&to->indices, slot + count, -1);
+            put_number(&to.indices, count, -1);
     }
 }
 
@@ -99,5 +111,5 @@ void top_k_case(void) {
 }
 
 void segmented_top_k_case(void) {
-    check_top_k(SEGMENTED);
+    check_top_k("none*0 offsets*2 ranges length*2");
 }

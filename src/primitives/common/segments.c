@@ -75,3 +75,13 @@ jp_status jpi_add_one_segment(jpi_plan *plan, int64_t n, jpi_segments *segments)
     JPI_TRY(jpi_number(plan, &segments->group.segments_count, 1));
     return jpi_number(plan, &segments->group.segments_length, n);
 }
+
+jp_status jpi_map_segments(const char *name, const jpi_segments *segments, int64_t n,
+                           jpi_segment_map *map) {
+    if (segments->form == JPI_RANGES)
+        return jpi_fail(JP_ERROR_INVALID,
+                        "%s must be given by offsets or length here, not by begins and ends", name);
+    int64_t span = jpi_max(1, jpi_longest_segment(segments, n)) * segments->inner;
+    *map = (jpi_segment_map){span, jpi_divisor_of(span), jpi_divisor_of(segments->inner)};
+    return JP_OK;
+}

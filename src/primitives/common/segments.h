@@ -4,6 +4,7 @@
 
 #include "runtime/primitive.h"
 
+#include <jitprim/device/common/segment_map.h>
 #include <jitprim/device/common/segments.h>
 #include <jitprim/segments.h>
 
@@ -27,6 +28,11 @@ jp_status jpi_add_segments_with_inner(jpi_plan *plan, const jp_segments *given, 
 
 /* Adds a single segment of all `n` items. */
 jp_status jpi_add_one_segment(jpi_plan *plan, int64_t n, jpi_segments *segments);
+
+/* For kernels that find the segment of a position, which begins and ends do not allow. `name` is
+ * that of the segments' field. */
+jp_status jpi_map_segments(const char *name, const jpi_segments *segments, int64_t n,
+                           jpi_segment_map *map);
 
 /* Whether all segments have the same length, and all of their items are below `n`. */
 static inline bool jpi_segments_are_full(const jpi_segments *segments, int64_t n) {

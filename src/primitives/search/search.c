@@ -1,8 +1,11 @@
 #include "primitives/common/order.h"
+#include "primitives/common/segments.h"
 
+#include <inttypes.h>
 #include <jitprim/device/search/search.h>
 #include <jitprim/device/search/search_sample.h>
 #include <jitprim/device/search/search_sorted.h>
+#include <jitprim/device/search/segmented_search.h>
 #include <jitprim/search.h>
 
 enum {
@@ -74,30 +77,70 @@ static jp_status search_sorted(jpi_plan *plan, jpi_search_kernel *k, const searc
                       .capacity = (uint32_t)capacity);
 }
 
+static jp_status search_segments(jpi_plan *plan, const jp_search_args *args,
+                                 const jpi_queries_group *q) {
+    if (!args->segments || !args->query_segments)
+        return jpi_fail(JP_ERROR_MISSING, "%s is missing; segments and query_segments go together",
+                        args->segments ? "query_segments" : "segments");
+    if (args->segments->count != args->query_segments->count)
+        return jpi_fail(JP_ERROR_COUNT,
+                        "segments.count is %" PRId64 ", but query_segments.count is %" PRId64,
+                        args->segments->count, args->query_segments->count);
+    jpi_segments keys, queries;
+    JPI_TRY(jpi_add_segments_with_inner(plan, args->segments, args->n, &keys));
+    jp_status status =
+        jpi_add_segments_with_inner(plan, args->query_segments, args->query_count, &queries);
+    if (status)
+        return jpi_fail(status, "query_%s", jp_last_error());
+    JPI_TRY(jpi_check_overlaps(plan));
+
+    jpi_segmented_search_kernel k = {*q,
+                                     keys.group,
+                                     .query_segments_count = queries.group.segments_count,
+                                     .query_length = queries.group.segments_length,
+                                     .query_segments_count_device =
+                                         queries.group.segments_count_device,
+                                     .query_offsets = queries.group.segments_offsets,
+                                     .query_inner = queries.group.segments_inner,
+                                     .key_bound = args->n,
+                                     .query_bound = args->query_count};
+    JPI_TRY(jpi_map_segments("query_segments", &queries, args->query_count, &k.map));
+    k.queries.Index = args->n > INT64_C(1) << 31 ? JP_U64 : JP_U32;
+    jpi_shape shape = {jpi_divide_up(args->query_count, FEW_THREADS), FEW_THREADS,
+                       .any_alignment = true};
+    return JPI_LAUNCH_WITH(plan, segmented_search, shape, &k);
+}
+
 static jp_status add_operands(jpi_plan *plan, jp_search_args *args, jpi_queries_group *q) {
     JPI_TRY(jpi_item_count(plan, &q->n_device, &args->n, &args->n_device));
     JPI_TRY(jpi_count(plan, "query_count", &args->query_count));
     JPI_TRY(jpi_input(plan, &q->query_count_device, "query_count_device", &args->query_count_device,
                       1, JPI_OPTIONAL | JPI_INDEX));
-    JPI_TRY(jpi_input(plan, &q->keys, "keys", &args->keys, args->n, 0));
-    JPI_TRY(jpi_input(plan, &q->queries, "queries", &args->queries, args->query_count, JPI_WIDE));
+    unsigned read = args->segments ? JPI_SEGMENTED : 0;
+    int64_t length = args->segments ? args->segments->length : 0;
+    JPI_TRY(jpi_input(plan, &q->keys, "keys", &args->keys, args->n, read));
+    JPI_TRY(jpi_input(plan, &q->queries, "queries", &args->queries, args->query_count,
+                      read | JPI_WIDE));
     if (!jpi_same_type(args->keys.type, args->queries.type))
         return jpi_fail(JP_ERROR_TYPE, "queries has type %s, but keys has type %s",
                         args->queries.type->name, args->keys.type->name);
     if (!args->indices.kind)
         return jpi_fail(JP_ERROR_MISSING, "indices is missing");
     JPI_TRY(jpi_index_output(plan, &q->indices, "indices", &args->indices, args->query_count,
-                             args->n, JPI_WIDE));
+                             length > 0 ? jpi_min(length, args->n) : args->n, JPI_WIDE));
     jpi_order order = {args->keys.type, args->less, args->fields, .descending = args->descending};
     JPI_TRY(jpi_add_order(plan, &order));
     q->order = order.group;
-    return jpi_check_overlaps(plan);
+    return JP_OK;
 }
 
 static jp_status search(jpi_plan *plan, jp_search_args *args) {
     jpi_search_kernel k = {.queries.upper = args->upper != 0, .items = 1};
     JPI_TRY(jpi_check_reserved(args->reserved));
     JPI_TRY(add_operands(plan, args, &k.queries));
+    if (args->segments || args->query_segments)
+        return search_segments(plan, args, &k.queries);
+    JPI_TRY(jpi_check_overlaps(plan));
     k.key_bound = args->n;
     k.query_bound = args->query_count;
 

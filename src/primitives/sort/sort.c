@@ -1,5 +1,7 @@
 #include "primitives/sort/sort.h"
 
+#include "primitives/engines/transposed.h"
+
 static jp_status add_views(jpi_plan *plan, const jp_sort_args *args, jpi_sorted_group *v) {
     unsigned moved = JPI_WIDE | JPI_IN_PLACE, read = moved | (args->segments ? JPI_SEGMENTED : 0);
     unsigned paired = args->values.kind || args->values_out.kind ? 0 : JPI_OPTIONAL;
@@ -30,9 +32,12 @@ static jp_status sort(jpi_plan *plan, jp_sort_args *args) {
     JPI_TRY(jpi_add_order(plan, &sorting.order));
     jpi_segments segments;
     if (args->segments)
-        JPI_TRY(jpi_add_segments(plan, args->segments, args->n, &segments));
+        JPI_TRY(jpi_add_segments_with_inner(plan, args->segments, args->n, &segments));
     JPI_TRY(jpi_check_overlaps(plan));
 
+    if (args->segments && segments.inner > 1)
+        return jpi_nest_transposed(plan, JPI_SORTING_ARGS(args), &sorting.views, &segments,
+                                   JPI_WHOLE_SEGMENTS);
     if (args->segments)
         return jpi_segmented_sort(plan, &sorting, &segments, NULL);
     if (args->n == 0)
