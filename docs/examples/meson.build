@@ -8,3 +8,5 @@ if mpi.found()
   mpi_sort = executable('mpi_sort', 'mpi_sort.c', dependencies: [jitprim_dep, mpi])
 endif
 word_frequencies = executable('word_frequencies', 'word_frequencies.c', dependencies: jitprim_dep)
+discounted_returns = executable('discounted_returns', 'discounted_returns.c',
+                                dependencies: [jitprim_dep, cc.find_library('m')])

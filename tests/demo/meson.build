@@ -7,3 +7,5 @@ test('word_frequencies', python, args: [files('test_word_frequencies.py'), '-v']
      depends: word_frequencies, suite: 'demo', timeout: 600,
      env: {'WORD_FREQUENCIES': word_frequencies.full_path(),
            'JITPRIM_CACHE_DIR': meson.current_build_dir() / 'kernel-cache'})
+test('discounted_returns', discounted_returns, suite: 'demo',
+     env: {'JITPRIM_CACHE_DIR': meson.current_build_dir() / 'kernel-cache'}, timeout: 600)

@@ -67,6 +67,13 @@ TEST(segmented_folds_and_scans_spill_nothing, NO_QUEUE) {
     expect_no_spills(JP_ARGS(scan, .in = x, .out = x, .n = N, .op = JP_SUM, .segments = SEGMENTS));
 }
 
+TEST(folds_and_scans_down_columns_spill_nothing, NO_QUEUE) {
+    jp_view x = ANY_NUMBERS;
+    const jp_segments *columns = JP_SEGMENTS(.count = 1024, .length = N / 1024, .inner = 1024);
+    expect_no_spills(JP_ARGS(reduce, .in = x, .out = x, .n = N, .op = JP_SUM, .segments = columns));
+    expect_no_spills(JP_ARGS(scan, .in = x, .out = x, .n = N, .op = JP_SUM, .segments = columns));
+}
+
 TEST(compactions_spill_nothing, NO_QUEUE) {
     jp_view x = ANY_NUMBERS, values = ANY_NUMBERS;
     expect_no_spills(
