@@ -68,10 +68,10 @@ static void compute(jp_queue *queue, const Rollout *d_rollout, Results *d_result
     const jp_code *ends = JP_CODE("Map{0, value}", JP_COLUMN("value", &d_rollout->estimates[0]));
     const jp_code *returns = JP_CODE("G = v.shift", JP_OUT_COLUMN("G", &d_results->returns[0][0]));
     const jp_code *compose = JP_CODE("Map{a.scale * b.scale, a.shift * b.scale + b.shift}");
-    check(jp_scan(queue, JP_ARGS(scan, .in = JP_COMPUTED(JP_TYPE(Map), steps),
-                                 .out = JP_COMPUTED(JP_TYPE(Map), returns), .n = N,
-                                 .segments = columns, .op = compose,
-                                 .inits = JP_COMPUTED(JP_TYPE(Map), ends), .reverse = 1)));
+    check(jp_scan(queue,
+                  JP_ARGS(scan, .in = JP_COMPUTED(JP_TYPE(Map), steps),
+                          .out = JP_COMPUTED(JP_TYPE(Map), returns), .n = N, .segments = columns,
+                          .op = compose, .inits = JP_COMPUTED(JP_TYPE(Map), ends), .reverse = 1)));
 
     const jp_code *means = JP_CODE("mean = v / steps", JP_SCALAR("steps", &(float){STEPS}),
                                    JP_OUT_COLUMN("mean", &d_results->means[0]));
@@ -115,7 +115,8 @@ int main(void) {
     jp_context_destroy(context);
 
     int wrong = count_wrong(&rollout, &results);
-    printf("environment 0: first return %.3f, mean %.3f\n", results.returns[0][0], results.means[0]);
+    printf("environment 0: first return %.3f, mean %.3f\n", results.returns[0][0],
+           results.means[0]);
     printf("%d of %d results differ from the serial loop\n", wrong, N + ENVIRONMENTS);
     return wrong ? EXIT_FAILURE : EXIT_SUCCESS;
 }

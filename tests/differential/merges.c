@@ -100,13 +100,12 @@ void set_operation_case(void) {
 }
 
 /* Answers the queries in their sorted order, in one walk along the keys. */
-static void put_bounds(const Order *order, const Array *keys, int64_t n, const Array *queries,
-                       int64_t query_count, bool upper, const Array *indices) {
-    uint32_t *positions = temporary(query_count, sizeof *positions);
-    sort_positions(order, queries, 0, query_count, positions);
-    for (int64_t k = 0, before = 0; k < query_count; k++) {
+static void put_bounds(const Order *order, const Array *keys, const Array *queries, bool upper,
+                       const Array *indices, uint32_t *positions) {
+    sort_positions(order, queries, 0, queries->n, positions);
+    for (int64_t k = 0, before = 0; k < queries->n; k++) {
         u128 query = rank_of_key(order, at(queries, positions[k]));
-        for (; before < n; before++) {
+        for (; before < keys->n; before++) {
             u128 key = rank_of_key(order, at(keys, before));
             if (upper ? key > query : key >= query)
                 break;
@@ -141,10 +140,11 @@ void search_case(void) {
         .less = order.less, .descending = order.descending, .upper = upper,
         .queries_sorted = are_sorted, .fields = order.fields, .segments = segments.given,
         .query_segments = query_segments.given);
+    uint32_t *positions = temporary(asked, sizeof *positions);
     for (int64_t s = 0; s < segments.live; s++) {
         Array sorted = items_of(&keys, &segments, s),
               asking = items_of(&queries, &query_segments, s);
         Array found = items_of(&indices, &query_segments, s);
-        put_bounds(&order, &sorted, sorted.n, &asking, asking.n, upper, &found);
+        put_bounds(&order, &sorted, &asking, upper, &found, positions);
     }
 }

@@ -4,6 +4,7 @@ enum { SCHEDULE_COUNT = 3 };
 
 /* Each family of primitives with tuning knobs lists here the values that make its tiles small. */
 const char small_tiles[] =
+    "columns.threads=64,columns.bytes=16,"
     "compact.threads=64,compact.bytes=1,compact.fewest_rounds=8,"
     "copy.threads=64,copy.blocks=1,copy.weigh_threads=32,copy.longest=4096,copy.piece=1024,"
     "decode.threads=64,decode.blocks=1,"
