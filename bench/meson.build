@@ -6,6 +6,7 @@ families = [
   'group',
   'histogram',
   'merge',
+  'nth',
   'radix_sort',
   'reduce',
   'runs',

@@ -35,6 +35,7 @@ test_files = [
   'primitives/launch.c',
   'primitives/merge.c',
   'primitives/merge_sort.c',
+  'primitives/nth.c',
   'primitives/partition.c',
   'primitives/radix_sort.c',
   'primitives/reduce.c',

@@ -60,6 +60,11 @@ SWEEPS = (
         {"-4": ("segmented_sort_len1to64", "segmented_sort_len256", "segmented_sort_len4096")},
     ),
     Sweep(
+        "top_k",
+        ("filter_threads=256/512 filter_blocks=2/4/8 ahead=1/2/3",),
+        {"-8": ("median_f32", "top_k_u32_1024"), "9-16": ("median_f64",)},
+    ),
+    Sweep(
         "histogram/one",
         ("threads=512/1024 small_threads=256/512 bytes=32/64",),
         {"1": ("histogram_u8_256",), "3-4": ("histogram_f32_256", "histogram_f32_2048")},

@@ -53,6 +53,30 @@ static jp_status experts(bench_target *target, const bench_data *d) {
     return rows(target, d, d->n / EXPERTS, EXPERTS, EXPERTS_K);
 }
 
+/* Rows of a fixed length. The parameter is their length, above k. */
+static int64_t row_length(const bench_data *d) {
+    return d->parameter >> 16 < d->n ? d->parameter >> 16 : d->n;
+}
+
+/* The greatest power of two that fits. */
+static int64_t row_count(const bench_data *d) {
+    return INT64_C(1) << (63 - __builtin_clzll((uint64_t)(d->n / row_length(d))));
+}
+
+static void set_up_batch(bench_data *d) {
+    set_up_rows(d, row_count(d) * (d->parameter & 0xFFFF));
+}
+
+static jp_status batch(bench_target *target, const bench_data *d) {
+    return rows(target, d, row_count(d), row_length(d), d->parameter & 0xFFFF);
+}
+
+#define BATCH(k, length, rows, log2_n, us)                                                         \
+    {                                                                                              \
+        "top_k_f32_" #k "_of_" #length "_x" #rows, "f32", set_up_batch, batch, log2_n,             \
+            .parameter = (int64_t)(length) << 16 | (k), .target_us = (us)                          \
+    }
+
 #define WHOLE(suffix, distribution, log2_k, target)                                                \
     {                                                                                              \
         "top_k_u32_" suffix, "u32", set_up_whole, whole, 28, target,                               \
@@ -73,5 +97,10 @@ static const bench_case cases[] = {
     WHOLE("4m", RANDOM, 22, 0),
     {"top_k_bf16_50_of_128000", "bf16", set_up_logits, logits, 23, 1.00, .first_call_seconds = 0.3},
     {"top_k_f32_8_of_256", "f32", set_up_experts, experts, 24, 1.00},
+    BATCH(2048, 128256, 1, 17, 30),
+    BATCH(2048, 128256, 32, 22, 40),
+    BATCH(2048, 128256, 256, 25, 110),
+    BATCH(50, 128256, 256, 25, 65),
+    BATCH(16, 8192, 8192, 26, 200),
 };
 BENCH_REGISTER(cases)

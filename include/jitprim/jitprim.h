@@ -53,6 +53,7 @@
 #include "histogram.h"
 #include "launch.h"
 #include "merge.h"
+#include "nth.h"
 #include "reduce.h"
 #include "runs.h"
 #include "scan.h"

@@ -16,9 +16,9 @@ enum { JP_KIND_top_k = 22 };
  * Where there are fewer than k, the other indices are -1, which in an unsigned type is its greatest
  * value, and the other keys and values are left as they were. It does not work in place.
  *
- * For k up to about 2000 the keys are read once, whatever they are. A larger k costs a few more
- * passes. One above about 8000 takes the time and scratch of a sort if there is `less`, if keys
- * compare by more than 64 bits, or if segments are not given by a length.
+ * The keys are read about once, whatever they are and for any k, and only the first k are sorted.
+ * With `less`, or keys that compare by more than 128 bits, it is a merge sort that stops at k, and
+ * takes the scratch of a sort.
  *
  *     JP_ARGS(top_k, .keys = JP_ARRAY(JP_BF16, d_logits), .indices = JP_ARRAY(JP_I32, d_tokens),
  *             .n = rows * columns, .k = 50,

@@ -24,13 +24,12 @@ static const char as_long[] =
     "reduce.as_for=28,reduce.single_block=1,scan.as_for=28,search.as_for=28,search.few=1,"
     "search.sample_bytes=4096,segmented_sort.as_for=28,segmented_sort.radix_from=1,"
     "segmented_sort.merge_passes=1,segmented_sort.few=8,strided.as_for=28,top_k.as_for=28,"
-    "top_k_tree.as_for=28,top_k_tree.direct=256,transform.as_for=28,"
+    "top_k.reach=1,top_k.deviations=1,transform.as_for=28,"
     "walk.as_for=28,walk.small=1,";
 
 /* After small_tiles: small blocks with wide loads. */
 static const char wide_packs[] =
     "compact.bytes=48,compact.fewest_rounds=1,find.bytes=64,scan.vectors=5,walk.vectors=5,"
-    "top_k.most=2048,top_k_tree.pack=8,top_k_tree.keys=16,top_k_tree.reads=1024,"
     "radix.items=9,merge.items=9,merge_sort.items=9,merge_sort.ways=4,";
 
 /* After small_tiles: 64-bit counts and positions, and the paths that hardly any data would take. */

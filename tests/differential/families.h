@@ -7,6 +7,7 @@
     X(sort)                                                                                        \
     X(segmented_sort)                                                                              \
     X(top_k)                                                                                       \
+    X(nth)                                                                                         \
     X(merge)                                                                                       \
     X(set_operation)                                                                               \
     X(search)                                                                                      \

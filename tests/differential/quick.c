@@ -19,12 +19,11 @@ static const char *const pinned[] = {
     "primitive=segmented_sort order=hash tuning=small segments=ranges",
     "primitive=segmented_sort order=natural tuning=small key=u32 segments=axis",
 
-    /* A tree whose loads are wider than the fan that k asks for. */
     "primitive=top_k order=natural tuning=wide key=i8 k=many",
     "primitive=segmented_top_k order=natural tuning=wide key=bf16 k=some segments=length",
     "primitive=top_k order=natural tuning=small key=f32 k=most unordered=no",
     "primitive=top_k order=nan_less tuning=small key=f64 k=some",
-    "primitive=top_k order=hash tuning=wide key=u32 k=some",
+    "primitive=nth order=natural tuning=small key=f32 segments=offsets many_ranks=no",
     "primitive=segmented_top_k order=natural tuning=small key=f16 k=few segments=length",
     "primitive=segmented_top_k order=minus tuning=small k=few segments=offsets",
 

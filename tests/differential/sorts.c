@@ -1,4 +1,4 @@
-/* jp_sort and jp_top_k, whole and by segment. */
+/* jp_sort, jp_top_k and jp_nth, whole and by segment. */
 #include "families.h"
 #include "records.h"
 #include "scale.h"
@@ -11,9 +11,9 @@ typedef struct Problem {
     Sources from;
 } Problem;
 
-static Problem draw_problem(bool has_room_for_all) {
+static Problem draw_problem(bool has_room_for_all, unsigned more_orders) {
     Problem p = {choose_record_types()};
-    p.order = choose_order(p.types.key, WITH_FIELDS | WITH_BITS | WITH_INCONSISTENT);
+    p.order = choose_order(p.types.key, WITH_FIELDS | WITH_BITS | more_orders);
     size_t bytes = input_footprint(&p.types) + has_room_for_all * output_footprint(&p.types);
     p.n = count_up_to("n_device", draw_size("n", bytes));
     p.from.keys[0] = input("keys", p.types.key, p.n.bound);
@@ -57,7 +57,7 @@ static void put_sorted(Problem *p, const Segments *segments, int64_t k, bool uno
 }
 
 static void check_sort(const char *forms) {
-    Problem p = draw_problem(true);
+    Problem p = draw_problem(true, WITH_INCONSISTENT);
     Segments segments = draw_segments(forms, p.n, 0);
     Targets to = {.keys = output_over("keys_out", p.types.key_out, &p.from.keys[0])};
     to.values = output_over("values_out", p.types.value, &p.from.values[0]);
@@ -88,7 +88,7 @@ static int64_t draw_k(int64_t n, int64_t most) {
 }
 
 static void check_top_k(const char *forms) {
-    Problem p = draw_problem(false);
+    Problem p = draw_problem(false, WITH_INCONSISTENT);
     const Type *count_type = maybe_index("count", 3);
     size_t record_bytes = output_footprint(&p.types);
     Segments segments = draw_segments(forms, p.n, 4 * record_bytes + 2 * footprint(count_type));
@@ -112,4 +112,75 @@ void top_k_case(void) {
 
 void segmented_top_k_case(void) {
     check_top_k("none*0 offsets*2 ranges length*2");
+}
+
+/* Each segment has its own, and now and then one that is out of range. */
+static jp_view draw_ranks(const Segments *segments, int64_t count, int64_t width, Array *ranks) {
+    *ranks = plain_array("ranks", type_named("i64"), segments->bound * count);
+    bool may_stray = draw_one_in(8);
+    for (int64_t j = 0; j < ranks->n; j++) {
+        int64_t length = segments->spans[j / count].length;
+        int64_t rank = draw_awkward(0, greater(length - width, 0) + may_stray);
+        put_number(ranks, j, draw_one_in(2) ? rank : -width - rank);
+    }
+    if (!segments->given)
+        return ranks->view;
+    int64_t *each = temporary(1, sizeof *each);
+    *each = count;
+    const jp_binding bindings[] = {JP_TABLE("all", JP_I64, ranks->device),
+                                   JP_SCALAR("each", JP_I64, each)};
+    return JP_COMPUTED(JP_I64, code_of("all[segment * each + i]", bindings, 2));
+}
+
+/* Writes a segment's windows, and says whether it has them all. */
+static bool put_windows(Problem *p, Span span, const int64_t *ranks, int64_t count, int64_t width,
+                        const Targets *to, int64_t slot, uint32_t *positions) {
+    bool has_all = true;
+    p->from.origin = span.begin;
+    sort_positions(&p->order, &p->from.keys[0], span.begin, span.length, positions);
+    for (int64_t j = 0; j < count; j++, slot += width) {
+        int64_t first = ranks[j] + (ranks[j] < 0 ? span.length : 0);
+        bool exists = first >= 0 && first + width <= span.length;
+        if (exists)
+            put_records(to, slot, &p->from, positions + first, width);
+        for (int64_t t = 0; t < width && !exists; t++)
+            put_number(&to->indices, slot + t, -1);
+        has_all &= exists;
+    }
+    return has_all;
+}
+
+void nth_case(void) {
+    Problem p = draw_problem(false, 0);
+    if (p.n.bound == 0) { /* which is refused */
+        upload_arena();
+        return;
+    }
+    bool sorts = choose_one_in("many_ranks", 6);
+    int64_t count = sorts ? draw_between(13, 16) : draw_magnitude(1, 12);
+    size_t rank_bytes = output_footprint(&p.types) + sizeof(int64_t);
+    Segments segments = draw_segments(PERHAPS_SEGMENTED, p.n, 32 * rank_bytes);
+    int64_t most = most_extras(rank_bytes) / greater(segments.bound * count, 1);
+    if (segments.given && segments.given->length)
+        most = lesser(most, segments.given->length);
+    int64_t width = draw_magnitude(1, greater(1, lesser(lesser(most, p.n.bound), 16)));
+    note("rank_count=%" PRId64 " width=%" PRId64, count, width);
+    Array ranks;
+    jp_view given = draw_ranks(&segments, count, width, &ranks);
+    Targets to = make_targets(&p.types, segments.bound * count * width);
+    jp_queue *queue = upload_arena();
+    must(jp_nth(queue,
+                JP_ARGS(nth, .keys = p.from.keys[0].view, .keys_out = to.keys.view,
+                        .values = p.from.values[0].view, .values_out = to.values.view,
+                        .indices = to.indices.view, .n = p.n.bound, .n_device = p.n.device,
+                        .ranks = given, .rank_count = count, .width = width,
+                        .segments = segments.given, .less = p.order.less, .fields = p.order.fields,
+                        .bits = p.order.bits, .descending = p.order.descending)));
+    uint32_t *positions = temporary(p.n.live, sizeof *positions);
+    bool has_all = true;
+    for (int64_t s = 0; s < segments.live; s++)
+        has_all &= put_windows(&p, segments.spans[s], at(&ranks, s * count), count, width, &to,
+                               s * count * width, positions);
+    if (jp_wait(queue) != (has_all ? JP_OK : JP_ERROR_DATA))
+        fail_case("jp_wait: %s", has_all ? jp_last_error() : "no rank was out of range");
 }

@@ -187,7 +187,7 @@ TEST(top_k_gives_k_different_items, SANITIZE | SMALL_TILES) {
             expect_subset(&items, to_host(JP_U32, d_keys, 2 * k), to_host(JP_I32, d_from, 2 * k),
                           s * k, k < length ? k : length - 7 * s, s * length, length - 7 * s);
     }
-    EXPECT_FALLBACK("top_k_filled_up", "segment_round_repaired");
+    EXPECT_FALLBACK("segment_round_repaired");
 }
 
 /* Unsorted input can go unnoticed, but never at the cost of an item. */

@@ -100,8 +100,10 @@ TEST(segmented_sorts_spill_nothing, NO_QUEUE) {
     expect_no_spills(JP_ARGS(sort, .keys = keys, .keys_out = keys, .n = N, .segments = SEGMENTS));
 }
 
-TEST(top_k_spills_nothing, NO_QUEUE) {
+TEST(top_k_and_nth_spill_nothing, NO_QUEUE) {
     jp_view keys = ANY_NUMBERS;
     expect_no_spills(
         JP_ARGS(top_k, .keys = keys, .keys_out = keys, .indices = POSITIONS, .n = N, .k = 100));
+    expect_no_spills(
+        JP_ARGS(nth, .keys = keys, .keys_out = keys, .n = N, .ranks = POSITIONS, .rank_count = 2));
 }

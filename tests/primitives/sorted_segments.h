@@ -1,4 +1,4 @@
-/* What the tests of the segmented sort and of top-k share: keys, orders, segments, and the stable
+/* What the tests of the segmented sort, top-k and jp_nth share: keys, orders, segments, and the stable
  * order of a segment found serially. */
 #ifndef TEST_SORTED_SEGMENTS_H
 #define TEST_SORTED_SEGMENTS_H
@@ -144,6 +144,10 @@ static inline Layout by_length(int64_t count, int64_t length, int64_t n) {
         layout.ends[s] = (s + 1) * length < n ? (s + 1) * length : n;
     }
     return layout;
+}
+
+static inline Layout whole(int64_t n) {
+    return by_length(1, n, n);
 }
 
 static inline int64_t length_of(const Layout *layout, int64_t s) {

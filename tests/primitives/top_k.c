@@ -2,10 +2,6 @@
 
 enum { WHOLE = 1, UNORDERED = 2, COUNTS_ON_DEVICE = 4, MISALIGNED = 8 };
 
-static Layout whole(int64_t n) {
-    return by_length(1, n, n);
-}
-
 static int compare_integers(const void *a, const void *b) {
     int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
     return (x > y) - (x < y);
@@ -48,7 +44,8 @@ static void expect_gathered(const jp_view *out, const void *items, const int64_t
     EXPECT_ITEMS(out->type, out->data, expected, layout->given.count * k);
 }
 
-static void check(Order order, const void *keys, Layout layout, int64_t k, unsigned how) {
+static void check_on(jp_queue *q, Order order, const void *keys, Layout layout, int64_t k,
+                     unsigned how) {
     const jp_type *type = order.type, *value_type = JP_TYPE(Bytes3);
     int64_t n = layout.n, segments = layout.count, room = segments * k;
     jp_view n_device = how & COUNTS_ON_DEVICE ? cut_on_device(&layout) : (jp_view){0};
@@ -66,7 +63,7 @@ static void check(Order order, const void *keys, Layout layout, int64_t k, unsig
         .n_device = n_device, .k = k, .segments = how & WHOLE ? NULL : &layout.given,
         .less = order.less, .fields = order.fields, .bits = order.bits,
         .descending = order.descending, .unordered = how & UNORDERED);
-    OK(jp_top_k(test_queue(), args));
+    OK(jp_top_k(q, args));
 
     int64_t *places = first_places(&order, keys, &layout, k);
     if (how & UNORDERED)
@@ -79,12 +76,16 @@ static void check(Order order, const void *keys, Layout layout, int64_t k, unsig
     EXPECT_ITEMS(JP_I32, d_counts, counts, segments);
 }
 
+static void check(Order order, const void *keys, Layout layout, int64_t k, unsigned how) {
+    check_on(test_queue(), order, keys, layout, k, how);
+}
+
 static void check_random(Order order, Layout layout, int64_t k, unsigned how) {
     check(order, keys_with_ties(order.type, layout.n), layout, k, how);
 }
 
 TEST(top_k_at_every_size, SMALL_TILES) {
-    static const int64_t ks[] = {0, 1, 7, 32, 33, 128, 129};
+    static const int64_t ks[] = {0, 1, 7, 33, 128, 129, 256, 257};
     FOR_EACH_SIZE (n, JP_U32) {
         int64_t k = ks[random_between(0, LENGTH(ks) - 1)];
         describe_case("k = %ld", k);
@@ -93,20 +94,39 @@ TEST(top_k_at_every_size, SMALL_TILES) {
 }
 
 TEST(top_k_at_each_k_where_the_way_changes, PLAIN) {
-    static const int64_t ks[] = {1, 44, 97, 1024, 1025, 2048, 2049, 4353, 20000, 70000};
+    static const int64_t ks[] = {1, 44, 97, 1024, 2048, 2049, 4096, 4097, 20000, 70000};
     FOR_EACH_ROUND (j, LENGTH(ks)) {
         describe_case("k = %ld", ks[j]);
         int64_t n = j < 2 || on_gpu() ? 300007 : 40009;
         check_random((Order){JP_F32, .descending = true}, whole(n), ks[j], WHOLE);
+        EXPECT_NO_FALLBACK("rank_round_missed", "rank_sample_missed", "rank_radix_select");
     }
 }
 
-/* Past 2^21 narrow keys a load has eight, and a large k asks for a narrower fan than that. */
-TEST(top_k_of_many_narrow_keys_with_a_large_k, PLAIN) {
-    check_random((Order){JP_BF16, .descending = true}, by_length(17, 128256, 17 * 128256L), 1024,
-                 0);
+TEST(top_k_of_logits_is_one_kernel_for_any_batch, PLAIN) {
+    static const int64_t shapes[][2] = {{1, 2048}, {3, 50}, {2, 1000}, {600, 2048}};
+    FOR_EACH_ROUND (j, on_gpu() ? LENGTH(shapes) : 3) {
+        int64_t rows = shapes[j][0], length = rows < 600 ? 128256 : 20001;
+        check_random((Order){JP_BF16, .descending = true}, by_length(rows, length, rows * length),
+                     shapes[j][1], 0);
+        EXPECT_NO_FALLBACK("rank_sample_missed", "rank_radix_select");
+        assert_int_equal(kernels_fetched(test_context()), 1);
+    }
+}
+
+TEST(top_k_of_many_narrow_keys, NEEDS_GPU) {
     check_random((Order){JP_F16}, whole(3000000), 2000, WHOLE);
     check_random((Order){JP_I8}, whole(3000000), 2000, WHOLE);
+}
+
+TEST(top_k_is_exact_where_samples_miss, SMALL_TILES) {
+    Session session = OPEN_SESSION(.tune = format_text("%s,top_k.deviations=1", small_tiles));
+    FOR_EACH_ROUND (j, 2L * DISTRIBUTIONS) {
+        describe_case("distribution %ld", j / 2);
+        check_on(session.queue, (Order){JP_U32}, distributed_keys(j / 2, 20011),
+                 by_length(2, 16001, 20011), j % 2 ? 3000 : 128, 0);
+    }
+    EXPECT_FALLBACK("rank_round_missed", "rank_sample_missed", "rank_radix_select");
 }
 
 TEST(top_k_of_each_distribution, SMALL_TILES) {
@@ -115,6 +135,7 @@ TEST(top_k_of_each_distribution, SMALL_TILES) {
         int64_t n = j % 3 ? 30011 : 100003, k = ks[j % 3];
         describe_case("distribution %ld, k = %ld", j / 3, k);
         check((Order){JP_U32}, distributed_keys(j / 3, n), whole(n), k, WHOLE | j % 2 * UNORDERED);
+        EXPECT_NO_FALLBACK("rank_round_missed", "rank_sample_missed", "rank_radix_select");
     }
 }
 
@@ -128,7 +149,7 @@ TEST(top_k_of_each_distribution_in_full_tiles, NEEDS_GPU) {
 }
 
 TEST(top_k_by_segments_in_any_schedule, SANITIZE | SMALL_TILES | SCHEDULES) {
-    static const int64_t ks[] = {2, 60, 200};
+    static const int64_t ks[] = {2, 100, 300};
     FOR_EACH_ROUND (j, LENGTH(ks))
         check_random((Order){JP_U32}, by_ranges(random_lengths(12, 13), 12), ks[j], 0);
 }
@@ -171,8 +192,7 @@ TEST(top_k_of_each_kind_of_number, SMALL_TILES) {
     FOR_EACH_ROUND (j, on_gpu() ? LENGTH(types) : 2) {
         describe_case("%s", types[j]->name);
         check_random((Order){types[j], .descending = j % 2}, whole(20011), 40, WHOLE);
-        if (j == 0 || j == 3)
-            check_random((Order){types[j], .descending = j % 2}, whole(5003), 400, WHOLE);
+        check_random((Order){types[j], .descending = j % 2}, whole(5003), 400, WHOLE);
     }
 }
 
@@ -217,8 +237,8 @@ TEST(top_k_shows_inputs_their_segment, SMALL_TILES) {
 TEST(top_k_stays_in_bounds_on_bad_data, SANITIZE | SMALL_TILES) {
     enum { N = 20000, COUNT = 6 };
     const jp_code *chaos = JP_CODE(chaotic_less);
-    FOR_EACH_ROUND (j, 6) {
-        int64_t k = j < 2 ? 10 : j < 4 ? 100 : 300;
+    FOR_EACH_ROUND (j, 12) {
+        int64_t k = j % 6 < 2 ? 10 : j % 6 < 4 ? 100 : 300;
         Layout layout =
             j % 2 ? by_ranges((int64_t[COUNT]){9000, 50, 900}, COUNT) : broken_ranges(COUNT, N);
         int32_t *d_indices = zeroed_device(JP_I32, COUNT * k);
@@ -226,7 +246,7 @@ TEST(top_k_stays_in_bounds_on_bad_data, SANITIZE | SMALL_TILES) {
                     JP_ARGS(top_k,
                             .keys = JP_ARRAY(JP_U32, to_device(JP_U32, random_items(JP_U32, N), N)),
                             .indices = JP_ARRAY(JP_I32, d_indices), .n = N, .k = k,
-                            .segments = &layout.given, .less = chaos)));
+                            .segments = &layout.given, .less = j < 6 ? chaos : NULL)));
         assert_int_equal(jp_wait(q), j % 2 ? JP_OK : JP_ERROR_DATA);
         const int32_t *indices = to_host(JP_I32, d_indices, COUNT * k);
         for (int64_t i = 0; i < COUNT * k; i++)
@@ -305,10 +325,10 @@ TEST(top_k_replays_on_other_keys_and_counts, NEEDS_GPU) {
 TEST(top_k_compiles_for_every_gpu, NO_QUEUE) {
     jp_view keys = JP_COMPUTED(JP_BF16, JP_CODE("i")), numbers = JP_ARRAY(JP_I32, NULL);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(top_k, .keys = keys, .indices = numbers, .count = numbers,
-                                     .n = 1 << 20, .k = 50,
+                                     .n = 1 << 20, .k = 5,
                                      .segments = JP_SEGMENTS(.count = 8, .offsets = numbers)));
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(top_k, .keys = keys, .indices = numbers, .n = 1 << 16,
-                                     .k = 2049, .unordered = 1,
+                                     .k = 4097, .unordered = 1,
                                      .segments = JP_SEGMENTS(.count = 1, .length = 1 << 16)));
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(top_k, .keys = keys, .indices = numbers, .n = 256, .k = 8,
                                      .segments = JP_SEGMENTS(.count = 1, .length = 256)));

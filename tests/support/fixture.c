@@ -24,8 +24,8 @@ const char small_tiles[] =
     "segmented_sort.short_threads=64,segmented_sort.radix_from=1,segmented_sort.merge_passes=2,"
     "segmented_sort.radix_threads=256,segmented_sort.radix_items=3,segmented_sort.few=3,"
     "segmented_sort.few_threads=64,segmented_sort.few_items=3,"
-    "top_k.most=128,radix_select.threads=64,"
-    "top_k_tree.threads=32,top_k_tree.pack=1,top_k_tree.keys=1,top_k_tree.direct=64,"
+    "top_k.threads=64,top_k.capacity=512,top_k.most_capacity=1024,top_k.reach=12,"
+    "top_k.sample=1024,top_k.sample_threads=64,top_k.filter_threads=64,top_k.buffer_bytes=4096,"
     "walk.threads=64,walk.vectors=1,walk.small=11,";
 
 /* Likewise the values that give a short input the tiles of a long one. */

@@ -1,8 +1,8 @@
 /* Which kernels and fallbacks a test's calls ran, so that a test of a path fails if it is missed.
  *
  *     OK(jp_top_k(q, ...));
- *     EXPECT_RAN("top_k_minima", "top_k");
- *     EXPECT_NOT_RAN("radix_select");
+ *     EXPECT_RAN("rank_filter", "rank_select");
+ *     EXPECT_NOT_RAN("top_k_finish");
  *
  * A check sees what ran since the test began, since forget_trace, or since the check before. Checks
  * with no launch between them see the same. Contexts from OPEN_SESSION count too. */

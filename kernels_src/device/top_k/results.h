@@ -1,4 +1,4 @@
-// What the kernels of jp_top_k share. Their records have a position as the payload.
+// What the kernels of jp_top_k and jp_nth share. Their records carry nothing but a key's bits.
 #pragma once
 
 #include <jitprim/device/common/segments.h>
@@ -10,5 +10,7 @@ JPI_DECLARE_GROUP(top_k,
     (USES, records)
     (USES, segments)
     (OPERANDS, View, count)
-    (OPERANDS, Number, first_k)
+    (OPERANDS, View, ranks)         // of jp_nth
+    (OPERANDS, Number, rank_count)  // 1 in a top-k
+    (OPERANDS, Number, first_k)     // the items of a window: k, or the width of jp_nth
 )

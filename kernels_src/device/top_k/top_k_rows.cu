@@ -55,17 +55,19 @@ JP_KERNEL(top_k_rows, threads) {
     int64_t row = int64_t(blockIdx.x) * (threads / 32) + warp_index();
     if (row >= segments.count)
         return;
-    Range keys = segments[row];
-    int found = int(lesser(keys.length(), args.first_k.at(0)));
+    Query query = query_at(segments, row);
+    int found = int(query.window().count);
     uint32_t index = 0;
     if (found > 0) {
-        LaneKeys mine(args, row, keys);
+        LaneKeys mine(args, row, query.keys);
         JP_NO_UNROLL
         for (int j = 0; j < found; j++)
             if (uint32_t taken = mine.take_least(); j == lane_index())
                 index = taken;
     }
-    write_result(args, {row, keys.begin, index}, lane_index(), found);
+    if (lane_index() < found)
+        query.write(lane_index(), index);
+    query.finish(lane_index(), found);
 }
 
 } // namespace jp::detail::top_k

@@ -1,0 +1,12 @@
+// The last step of a selection, and for most segments the only one.
+#pragma once
+
+#include <jitprim/device/top_k/floyd_rivest.h>
+
+// clang-format off
+JPI_DECLARE_KERNEL(top_k, rank_select,
+    (USES, selection)
+    (PARAMETER, jpi_selection, work)
+    (PARAMETER, int, capacity) // of a block's list
+    (PARAMETER, int, deviations, ordered)
+)
