@@ -61,7 +61,7 @@ SWEEPS = (
     ),
     Sweep(
         "top_k",
-        ("filter_threads=256/512 filter_blocks=2/4/8 ahead=1/2/3",),
+        ("filter_threads=256/384/512 filter_blocks=2 ahead=1/2/3",),
         {"-8": ("median_f32", "top_k_u32_1024"), "9-16": ("median_f64",)},
     ),
     Sweep(

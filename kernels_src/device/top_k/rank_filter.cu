@@ -3,6 +3,7 @@
 // the searches that still need them.
 #include <jitprim/device/top_k/rank_filter.h>
 
+#include <jitprim/device/top_k/batches.cuh>
 #include <jitprim/device/top_k/floyd_rivest.cuh>
 
 namespace jp::detail::top_k {
@@ -16,23 +17,48 @@ JP_DEVICE int list_count(const Args &args) {
     return has_ranks ? int(args.rank_count.at(0)) : 1 + lists_first;
 }
 
-// A warp's way to a segment's lists. Atomics at one address take turns, so it gathers candidates in
-// a buffer for each list, and reserves slots for many at once. All lanes call each function.
+// What a block holds for each list.
+struct Sieve {
+    Bracket bracket;
+    Outlet outlet;
+    const Candidate *source; // or null for the keys
+    Position source_count;
+    Counter before, *total_before;
+};
+
+JP_DEVICE Sieve &sieve(int list) {
+    __shared__ Sieve sieves[JPI_MAX_SEARCHED_RANKS];
+    return sieves[list];
+}
+
+JP_DEVICE void set_sieves(const Selection &selection, const Query &query, Search &search) {
+    Source source = selection.source_of(query, search);
+    Tally &tally = search.tally;
+    sieve(int(query.number)) = {search.bracket,
+                                selection.list_after(query, search.depth, &tally.inside),
+                                source.list,
+                                source.count,
+                                0,
+                                &tally.before};
+    if (lists_first)
+        sieve(row_list).outlet = selection.row_after(query, source.before, &tally.before);
+}
+
+// A warp's way to the lists. Atomics at one address take turns, so it gathers candidates in a buffer
+// for each list, and reserves slots for many at once. All lanes call each function.
 struct Buffers {
-    const Selection &selection;
-    const Query &owner;
-    Search *searches;
     int capacity;
     int sizes = 0; // lane l has that of buffer l
 
+    template <class Batch>
     JP_DEVICE void add(int list, const Batch &batch, unsigned chosen) {
         if (!__any_sync(all_lanes, chosen))
             return;
         Share share(chosen);
         if (share.total > capacity / 2)
-            return outlet(list).add_coalesced(batch, chosen);
+            return add_coalesced(batch, chosen, sieve(list).outlet);
         int size = shuffle(sizes, list);
-        batch.store(chosen, items(list) + size + share.before);
+        store_chosen(batch, chosen, items(list) + size + share.before);
         sizes += lane_index() == list ? share.total : 0;
         if (size + share.total > capacity / 2)
             flush(list);
@@ -40,12 +66,14 @@ struct Buffers {
 
     JP_DEVICE void flush(int list) {
         int size = shuffle(sizes, list);
+        if (size == 0)
+            return;
         __syncwarp();
-        Outlet to = outlet(list);
-        if (Maybe<Counter> slot = size ? to.reserve(size) : Maybe<Counter>{}; slot.present) {
+        if (Maybe<Counter> slot = sieve(list).outlet.reserve(size); slot.present) {
+            Candidate *to = in_global(sieve(list).outlet.items) + slot.value;
             JP_NO_UNROLL
             for (int j = lane_index(); j < size; j += 32)
-                to.items[slot.value + j] = items(list)[j];
+                to[j] = items(list)[j];
         }
         __syncwarp();
         sizes = lane_index() == list ? 0 : sizes;
@@ -56,33 +84,21 @@ struct Buffers {
         return reinterpret_cast<Candidate *>(dynamic_shared()) +
                (list * warps + warp_index()) * capacity;
     }
-
-    JP_DEVICE Outlet outlet(int list) const {
-        if (lists_first && list == row_list)
-            return selection.row_after(owner, searches->before, &searches->tally.before);
-        return selection.list_after({owner.args, owner.segment, owner.keys, list},
-                                    searches[list].depth, &searches[list].tally.inside);
-    }
-};
-
-// What a block holds for each rank of its segment.
-struct Sieve {
-    Bracket bracket;
-    Counter before;
 };
 
 // Sifts a batch for the searches that have a bit in `ranks`.
-JP_DEVICE void sift(const Batch &batch, unsigned ranks, Sieve *sieves, Buffers &buffers) {
+template <class Batch>
+JP_DEVICE void sift(const Batch &batch, unsigned ranks, Buffers &buffers) {
     do {
         int rank = has_ranks ? __ffs(int(ranks)) - 1 : 0;
-        Sifted sifted = batch.sift(sieves[rank].bracket);
+        Sifted sifted(batch, sieve(rank).bracket);
         buffers.add(rank, batch, sifted.inside);
         if constexpr (lists_first) {
             buffers.add(row_list, batch, sifted.before);
         } else if constexpr (has_ranks) {
             int before = warp_all_reduce(__popc(sifted.before), Sum{});
             if (lane_index() == 0)
-                atomicAdd(&sieves[rank].before, Counter(before));
+                atomicAdd(&sieve(rank).before, Counter(before));
         }
     } while (has_ranks && (ranks &= ranks - 1));
 }
@@ -93,41 +109,38 @@ JP_PRECONDITIONS() {
                size_t(params.buffer_items) * warps * list_count(args) * sizeof(Candidate));
 }
 
-JP_KERNEL(rank_filter, threads, 1024 / threads) {
-    __shared__ Sieve sieves[JPI_MAX_SEARCHED_RANKS];
+JP_KERNEL(rank_filter, threads, resident_blocks) {
     let_next_grid_start();
     wait_for_previous_grid();
     const Selection selection = {args, params.work};
     Query query = selection.owner_of(blockIdx.x / params.cell_blocks);
     if (!query.keys.length())
         return;
-    Search *searches = selection.searches_of(query.segment, query.keys);
-    int lane = lane_index();
-    bool is_in_round = lane < args.rank_count.at(0) && searches[lane].is_in_round;
-    unsigned left = __ballot_sync(all_lanes, is_in_round);
-    unsigned on_keys = __ballot_sync(all_lanes, is_in_round && searches[lane].depth == 0);
+    Search *mine = selection.searches_of(query.segment, query.keys) + lane_index();
+    bool is_in_round = lane_index() < args.rank_count.at(0) && mine->is_in_round;
+    const unsigned in_round = __ballot_sync(all_lanes, is_in_round);
+    const unsigned on_keys = __ballot_sync(all_lanes, is_in_round && mine->depth == 0);
     if (is_in_round && warp_index() == 0)
-        sieves[lane] = {searches[lane].bracket, 0};
+        set_sieves(selection, {args, query.segment, query.keys, lane_index()}, *mine);
     __syncthreads();
 
     Range cells = selection.cells_of(query.segment, query.keys);
     Position warp =
         Position(blockIdx.x - cells.begin * params.cell_blocks) * warps + uniform(warp_index());
     Position all_warps = Position(cells.length() * params.cell_blocks) * warps;
-    Buffers buffers = {selection, query, searches, params.buffer_items};
-    while (left) {
-        query.number = has_ranks ? __ffs(int(left)) - 1 : 0;
-        unsigned ranks = on_keys >> query.number & 1 ? on_keys : 1u << query.number;
-        for_batches(selection.source_of(query, searches[query.number]), warp, all_warps,
-                    params.work.ahead,
-                    [&](const Batch &batch) { sift(batch, ranks, sieves, buffers); });
-        left &= has_ranks ? ~ranks : 0;
+    Buffers buffers = {params.buffer_items};
+    for (unsigned left = in_round, ranks; left; left &= has_ranks ? ~ranks : 0) {
+        int rank = has_ranks ? __ffs(int(left)) - 1 : 0;
+        ranks = on_keys >> rank & 1 ? on_keys : 1u << rank;
+        Source source = {query, uniform(sieve(rank).source), uniform(sieve(rank).source_count)};
+        for_batches(source, warp, all_warps, params.work.ahead,
+                    [&](const auto &batch) { sift(batch, ranks, buffers); });
     }
     for (int list = 0; list < list_count(args); list++)
         buffers.flush(list);
     __syncthreads();
-    if (has_ranks && is_in_round && warp_index() == 0 && sieves[lane].before)
-        atomicAdd(&searches[lane].tally.before, sieves[lane].before);
+    if (has_ranks && threadIdx.x < 32 && in_round >> threadIdx.x & 1)
+        atomicAdd(sieve(int(threadIdx.x)).total_before, sieve(int(threadIdx.x)).before);
 }
 
 } // namespace jp::detail::top_k

@@ -6,6 +6,7 @@
 // clang-format off
 JPI_DECLARE_KERNEL(top_k, rank_filter,
     (USES, selection)
+    (CONSTANT, resident_blocks, 2)
     (PARAMETER, jpi_selection, work)
     (PARAMETER, int, cell_blocks)
     (PARAMETER, int, buffer_items) // in shared memory, for each warp and list

@@ -2,6 +2,7 @@
 // memory with few others, and sorts out the window there.
 #include <jitprim/device/top_k/rank_select.h>
 
+#include <jitprim/device/top_k/batches.cuh>
 #include <jitprim/device/top_k/brackets.cuh>
 #include <jitprim/device/top_k/floyd_rivest.cuh>
 
@@ -18,20 +19,20 @@ JP_DEVICE Tally collect(const Selection &selection, const SampleSort &sort, cons
     __syncthreads();
     const Outlet list = {sort.items(), Position(sort.capacity), &tally.inside};
     Counter before = 0;
-    for_batches(source, uniform(warp_index()), threads / 32, selection.work.ahead,
-                [&](const Batch &batch) {
-                    Sifted sifted = batch.sift(bracket);
-                    if (__any_sync(all_lanes, sifted.inside)) {
-                        Share share(sifted.inside);
-                        if (Maybe<Counter> slot = list.reserve(share.total); slot.present)
-                            batch.store(sifted.inside, list.items + slot.value + share.before);
-                    }
-                    if constexpr (lists_first)
-                        selection.row_after(source.query, source.before, &tally.before)
-                            .add_coalesced(batch, sifted.before);
-                    else
-                        before += __popc(sifted.before);
-                });
+    for_batches(
+        source, uniform(warp_index()), threads / 32, selection.work.ahead, [&](const auto &batch) {
+            Sifted sifted(batch, bracket);
+            if (__any_sync(all_lanes, sifted.inside)) {
+                Share share(sifted.inside);
+                if (Maybe<Counter> slot = list.reserve(share.total); slot.present)
+                    store_chosen(batch, sifted.inside, list.items + slot.value + share.before);
+            }
+            if constexpr (lists_first)
+                add_coalesced(batch, sifted.before,
+                              selection.row_after(source.query, source.before, &tally.before));
+            else
+                before += __popc(sifted.before);
+        });
     if constexpr (has_ranks)
         if (before = warp_reduce(before, Sum{}); lane_index() == 0)
             atomicAdd(&tally.before, before);
@@ -47,8 +48,9 @@ JP_DEVICE Tally narrow(const Selection &selection, const SampleSort &sort, const
         sort.load(source, int(source.count), [](int j) { return Position(j); });
         return {0, source.count};
     }
-    if (lane_index() < selection.work.ahead)
-        prefetch_batch(source, (lane_index() * (threads / 32) + warp_index()) * batch_items);
+    if (!source.list && lane_index() < selection.work.ahead)
+        prefetch_batch(source.query,
+                       (lane_index() * (threads / 32) + warp_index()) * KeyBatch::warp_size);
     SamplePlan plan(sort, source.count, window, room, deviations);
     JP_NO_UNROLL
     for (int samples_left = plan.fits ? most_samples : 0;; samples_left--) {

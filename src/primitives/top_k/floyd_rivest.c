@@ -161,7 +161,7 @@ static jp_status add_rounds(jpi_plan *plan, const job *select) {
                            .deviations =
                                tuned->deviations + (select->depth < 3) * tuned->deviations / 4));
         JPI_TRY(JPI_LAUNCH(plan, rank_filter, filter, .selection = group, .work = select->work,
-                           .cell_blocks = (int)cell_blocks,
+                           .resident_blocks = tuned->filter_blocks, .cell_blocks = (int)cell_blocks,
                            .buffer_items = (int)(tuned->buffer_bytes /
                                                  (warps * lists * select->candidate_bytes))));
     }
