@@ -61,6 +61,7 @@ sources = files(
   'primitives/comm/collectives.c',
   'primitives/comm/folds.c',
   'primitives/comm/group_by.c',
+  'primitives/comm/histogram.c',
   'primitives/comm/picks.c',
   'primitives/comm/sort.c',
   'primitives/comm/splitters.c',

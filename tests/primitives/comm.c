@@ -56,6 +56,22 @@ TEST(a_scan_in_place_carries_on_from_the_ranks_before, SANITIZE) {
     }
 }
 
+TEST(a_reverse_scan_carries_on_from_the_ranks_after, PLAIN) {
+    Operator op = struct_operator(AFFINE);
+    FOR_EACH_ROUND (round, ROUNDS) {
+        Ranks *ranks = ranks_for_round(round);
+        Affine *items = random_operands(&op, ranks->total);
+        jp_view *parts = split_items(ranks, AFFINE, items);
+        for (int64_t i = ranks->total - 2; i >= 0; i--) {
+            Affine later = items[i + 1];
+            op.apply(&op, &later, &items[i]);
+            items[i] = later;
+        }
+        ON_EACH_RANK(ranks, scan, .in = parts[r], .out = parts[r], .op = op.code, .reverse = 1);
+        EXPECT_PARTS(ranks, parts, items);
+    }
+}
+
 TEST(extrema_give_the_first_least_and_the_last_greatest_of_the_whole, SANITIZE) {
     FOR_EACH_ROUND (round, ROUNDS) {
         Ranks *ranks = ranks_for_round(round);
@@ -95,6 +111,23 @@ TEST(a_histogram_counts_all_parts_in_each_channel, SANITIZE) {
     ON_EACH_RANK(ranks, histogram, .in = in[r], .channels = channels[r], .channel_count = 3);
     EXPECT_ON_EACH(ranks, red, expected[0], BINS - 1);
     EXPECT_ON_EACH(ranks, blue, expected[2], BINS);
+}
+
+TEST(a_histogram_sums_the_weights_of_all_parts, PLAIN) {
+    enum { MOST_BINS = 11 };
+    FOR_EACH_ROUND (round, 4) {
+        Ranks *ranks = RANKS_OF(301, 0, 77, 5, 90);
+        int64_t bins = MOST_BINS - 3 * round;
+        uint8_t *items = random_whole(JP_U8, ranks->total, 0, MOST_BINS - 1);
+        float *weights = random_whole(JP_F32, ranks->total, -9, 9), expected[MOST_BINS] = {0};
+        for (int64_t i = 0; i < ranks->total; i++)
+            expected[items[i]] += weights[i];
+        jp_view *in = split_items(ranks, JP_U8, items), *out = blank_on_each(ranks, JP_F32, bins);
+        jp_view *weight_parts = split_items(ranks, JP_F32, weights);
+        ON_EACH_RANK(ranks, histogram, .in = in[r], .weights = weight_parts[r], .out = out[r],
+                     .bins = bins);
+        EXPECT_ON_EACH(ranks, out, expected, bins);
+    }
 }
 
 /* Keys of which a comparator sees a part, each with a value, and their stable order. */
