@@ -3,7 +3,7 @@
 //
 // Each block has a fixed share of the items. For each window there, every warp folds a stretch of
 // them into bins of its own, 32 at a time: lanes that meet in a bin fold in a fixed tree, and the
-// first adds the result. The block then folds its warps' bins into partials for merge_bins.cu.
+// last adds the result. The block then folds its warps' bins into partials for merge_bins.cu.
 //
 // So a fold's bits depend on where its items stand, but not on which bin of the window it has.
 #include <jitprim/device/group/by_index/fold_bins.h>
@@ -30,26 +30,34 @@ JP_DEVICE void add(const Folds &bins, uint32_t slot, const Acc &value, const Op 
     bins.set(slot, fold);
 }
 
-// The lanes that have an item in this lane's slot.
+// The lanes that have an item in this lane's slot. Lane k works out which lanes have k as each five
+// bits of theirs, which takes one instruction a bit, and is then asked. Shuffles wrap around at 32.
 JP_DEVICE uint32_t match_slots(uint32_t slot, bool has_item) {
-    uint32_t peers = __ballot_sync(all_lanes, has_item);
+    uint32_t with_items = __ballot_sync(all_lanes, has_item), peers = has_item ? all_lanes : 0;
     JP_UNROLL
-    for (int bit = 0; bit < window_bits; bit++) {
-        bool is_set = slot >> bit & 1;
-        peers &= __ballot_sync(all_lanes, is_set) ^ (is_set ? 0 : all_lanes);
+    for (int low = 0; low < window_bits; low += 5) {
+        uint32_t like_lane = with_items;
+        JP_UNROLL
+        for (int bit = low; bit < lesser(low + 5, window_bits); bit++) {
+            // Unless these are opaque, NVRTC makes five instructions of each bit.
+            uint32_t set = __ballot_sync(all_lanes, opaque_value(slot & 1u << bit));
+            uint32_t flip = (uint32_t(lane_index()) >> (bit - low) & 1) - 1;
+            like_lane = opaque_value(like_lane & (set ^ flip));
+        }
+        peers &= shuffle(like_lane, int(slot >> low));
     }
-    return has_item ? peers : 0;
+    return peers;
 }
 
-// The first of the peers gets the fold of all their values, by pointer jumping.
+// The last of the peers gets the fold of all their values, by pointer jumping.
 JP_DEVICE Acc fold_peers(Acc value, uint32_t peers, const Op &op) {
-    int next = __ffs(int(peers & ~1u << lane_index())) - 1;
-    while (__any_sync(all_lanes, next >= 0)) {
-        Acc later = shuffle(value, next & 31);
-        int after = shuffle(next, next & 31);
-        if (next >= 0) {
-            value = op(value, later);
-            next = after;
+    int previous = 31 - __clz(int(peers & ((1u << lane_index()) - 1)));
+    while (__any_sync(all_lanes, previous >= 0)) {
+        Acc earlier = shuffle(value, previous);
+        int before = shuffle(previous, previous);
+        if (previous >= 0) {
+            value = op(earlier, value);
+            previous = before;
         }
     }
     return value;
@@ -64,37 +72,40 @@ JP_DEVICE void add_row(const Folds &bins, uint32_t slot, Acc value, bool has_ite
     } else {
         uint32_t peers = match_slots(slot, has_item);
         value = fold_peers(value, peers, op);
-        if ((peers & -peers) == 1u << lane_index())
+        if (peers >> lane_index() == 1)
             add(bins, slot, value, op);
         __syncwarp();
     }
+}
+
+// A lane's items at i, i + 32, ...
+template <bool ByLane, int Rows>
+JP_DEVICE void fold_rows(const Args &args, int64_t i, bool has_items, IndexCheck<Index> &check) {
+    Index indices[Rows];
+    Acc values[Rows];
+    JP_UNROLL
+    for (int k = 0; k < Rows; k++) {
+        indices[k] = args.indices.at(i + 32 * k);
+        values[k] = convert<Acc>(args.values.at(i + 32 * k));
+    }
+    check.note<Rows>(indices);
+    JP_UNROLL
+    for (int k = 0; k < Rows; k++)
+        add_row<ByLane>(bins_of_warp(warp_index()), uint32_t(indices[k]) % slots, values[k],
+                        has_items && check.passes(indices[k]), args.op);
 }
 
 // A warp folds the items [begin, end).
 template <bool ByLane>
 JP_DEVICE void fold_stretch(const Args &args, int64_t begin, int64_t end,
                             IndexCheck<Index> &check) {
-    Folds bins = bins_of_warp(warp_index());
-    auto fold_rows = [&]<int Rows>(int64_t i, bool has_items) {
-        Index indices[Rows];
-        Acc values[Rows];
-        JP_UNROLL
-        for (int k = 0; k < Rows; k++) {
-            indices[k] = args.indices.at(i + 32 * k);
-            values[k] = convert<Acc>(args.values.at(i + 32 * k));
-        }
-        JP_UNROLL
-        for (int k = 0; k < Rows; k++)
-            add_row<ByLane>(bins, uint32_t(indices[k]) % slots, values[k],
-                            has_items && check.passes(indices[k]), args.op);
-    };
     JP_NO_UNROLL
     for (; begin + 32 * rows <= end; begin += 32 * rows)
-        fold_rows.template operator()<rows>(begin + lane_index(), true);
+        fold_rows<ByLane, rows>(args, begin + lane_index(), true, check);
     JP_NO_UNROLL
     for (; begin < end; begin += 32)
-        fold_rows.template operator()<1>(lesser(begin + lane_index(), end - 1),
-                                         begin + lane_index() < end);
+        fold_rows<ByLane, 1>(args, lesser(begin + lane_index(), end - 1),
+                             begin + lane_index() < end, check);
 }
 
 // The fold of one slot of all warps, which it leaves empty.
@@ -136,7 +147,7 @@ JP_KERNEL(fold_bins, threads, resident_blocks) {
     int64_t bins = item_count(args.bins_device, params.bins);
     int64_t begin = blockIdx.x * share, last = lesser(begin + share, n);
     bool by_lane = Op::commutative && bins <= slots / 32;
-    IndexCheck<Index> check(bins);
+    IndexCheck<Index> check(bins, params.drop_outside);
     if (begin >= last)
         return;
     for (int slot = lane_index(); slot < slots; slot += 32)
@@ -160,7 +171,7 @@ JP_KERNEL(fold_bins, threads, resident_blocks) {
         write_partials(folds_in(windows.partials), first_partial(blockIdx.x, window, window_bits),
                        int(clamp_count(bins - window * slots, slots)), by_lane, args.op);
     }
-    check.report(args, params.drop_outside);
+    check.report(args);
 }
 
 } // namespace jp::detail::group

@@ -12,16 +12,18 @@ JP_PRECONDITIONS() {
 }
 
 JP_KERNEL(narrow_indices, threads) {
-    IndexCheck<decltype(Args::indices)::Item> check(item_count(args.bins_device, params.bins));
+    IndexCheck<decltype(Args::indices)::Item> check(item_count(args.bins_device, params.bins),
+                                                    params.drop_outside);
     auto narrow = [&]<class Indices>(const Indices &indices, int64_t i) {
         Pack<Word, Indices::size> keys;
         JP_UNROLL
         for (int k = 0; k < Indices::size; k++)
             keys.set(k, check.passes(indices[k]) ? Word(indices[k]) : Word(-1));
+        check.note<Indices::size>(indices);
         store_pack<true>(params.keys + i, keys);
     };
     for_tile<pack, loads, threads>(args.indices, item_count(args.n_device, params.bound), narrow);
-    check.report(args, params.drop_outside);
+    check.report(args);
 }
 
 } // namespace jp::detail::group

@@ -88,8 +88,26 @@ JP_DEVICE bool is_kept(const Keep &keep, const Key &key, int64_t i) {
         return true;
 }
 
-// A warp takes `rows` rows from `first` on. It gives false if the attempt has failed.
-JP_DEVICE bool hash_rows(const Args &args, const Attempt &attempt, int64_t first, int64_t n) {
+using Keys = Pack<Key, rows, false>;
+
+// A lane's keys of the `rows` rows from `first` on. The last key stands in for any past it.
+JP_DEVICE Keys load_rows(const Args &args, int64_t first, int64_t n) {
+    Keys keys;
+    if (first + 32 * rows <= n) {
+        JP_UNROLL
+        for (int k = 0; k < rows; k++)
+            keys.set(k, args.keys.at(first + lane_index() + 32 * k));
+    } else if (first < n) {
+        JP_UNROLL
+        for (int k = 0; k < rows; k++)
+            keys.set(k, args.keys.at(lesser(first + lane_index() + 32 * k, n - 1)));
+    }
+    return keys;
+}
+
+// All lanes call, with those keys. It gives false if the attempt has failed.
+JP_DEVICE bool hash_rows(const Args &args, const Attempt &attempt, const Keys &keys, int64_t first,
+                         int64_t n) {
     GroupTable table = attempt.table();
     int left = int(lesser<int64_t>(n - first, 32 * rows));
     Bits bits[rows];
@@ -97,10 +115,8 @@ JP_DEVICE bool hash_rows(const Args &args, const Attempt &attempt, int64_t first
     JP_UNROLL
     for (int k = 0; k < rows; k++) {
         int at = 32 * k + lane_index();
-        int64_t i = first + lesser(at, left - 1);
-        Key key = args.keys.at(i);
-        bits[k] = KeyOrder{args}.bits(key);
-        kept[k] = (at < left) & is_kept(args.keep, key, i);
+        bits[k] = KeyOrder{args}.bits(keys[k]);
+        kept[k] = (at < left) & is_kept(args.keep, keys[k], first + lesser(at, left - 1));
     }
     uint32_t homes[rows], ids[rows];
     GroupEntry entries[rows];
@@ -122,8 +138,8 @@ JP_DEVICE bool hash_rows(const Args &args, const Attempt &attempt, int64_t first
     }
     JP_UNROLL
     for (int k = 0; k < rows; k++)
-        if (int at = 32 * k + lane_index(); at < left)
-            attempt.put(first + at, ids[k]);
+        if (32 * k + lane_index() < left)
+            attempt.put(first + lane_index() + 32 * k, ids[k]);
     return true;
 }
 
@@ -142,8 +158,13 @@ JP_KERNEL(hash_keys, threads, resident_blocks) {
     if (blockIdx.x == 0 && threadIdx.x == 0)
         attempt.count_items();
     int64_t first = uniform((int64_t(blockIdx.x) * (threads / 32) + warp_index()) * 32 * rows);
-    while (first < n && hash_rows(args, attempt, first, n))
-        first += int64_t(gridDim.x) * threads * rows;
+    int64_t step = int64_t(gridDim.x) * threads * rows;
+    for (Keys keys = load_rows(args, first, n); first < n; first += step) {
+        Keys next = load_rows(args, first + step, n);
+        if (!hash_rows(args, attempt, keys, first, n))
+            return;
+        keys = next;
+    }
 }
 
 } // namespace jp::detail::group
