@@ -10,3 +10,4 @@ endif
 word_frequencies = executable('word_frequencies', 'word_frequencies.c', dependencies: jitprim_dep)
 discounted_returns = executable('discounted_returns', 'discounted_returns.c',
                                 dependencies: [jitprim_dep, cc.find_library('m')])
+top_cities = executable('top_cities', 'top_cities.c', dependencies: jitprim_dep)

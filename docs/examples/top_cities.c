@@ -256,14 +256,26 @@ static void read_customers(const char *name, Tables *t) {
     t->city_letters = to_device(letters);
 }
 
+/* The library never falls back to the cpu back end unasked. */
+static jp_context *create_context(void) {
+    jp_context *context;
+    jp_status status = jp_context_create(NULL, &context);
+    if ((status == JP_ERROR_NO_DRIVER || status == JP_ERROR_NO_DEVICE) &&
+        !getenv("JITPRIM_BACKEND")) {
+        warnx("no usable GPU, so using the slow cpu back end (%s)", jp_last_error());
+        status = jp_context_create(JP_OPTIONS(.backend = JP_BACKEND_CPU), &context);
+    }
+    check(status);
+    return context;
+}
+
 int main(int argc, char **argv) {
     if (argc != 5)
         errx(2, "give ORDERS.csv (customer,day,cents), CUSTOMERS.csv (id,city), FIRST_DAY and K");
     const int64_t first_day = parse_number("FIRST_DAY", argv[3]), k = parse_number("K", argv[4]);
     if (k < 1)
         errx(2, "K must be positive");
-    jp_context *context;
-    check(jp_context_create(NULL, &context));
+    jp_context *context = create_context();
     check(jp_queue_create(context, NULL, &queue));
     Tables tables = {0};
     read_orders(argv[1], &tables);

@@ -9,3 +9,7 @@ test('word_frequencies', python, args: [files('test_word_frequencies.py'), '-v']
            'JITPRIM_CACHE_DIR': meson.current_build_dir() / 'kernel-cache'})
 test('discounted_returns', discounted_returns, suite: 'demo',
      env: {'JITPRIM_CACHE_DIR': meson.current_build_dir() / 'kernel-cache'}, timeout: 600)
+test('top_cities', python, args: [files('test_top_cities.py'), '-v'], depends: top_cities,
+     suite: 'demo', timeout: 600,
+     env: {'TOP_CITIES': top_cities.full_path(),
+           'JITPRIM_CACHE_DIR': meson.current_build_dir() / 'kernel-cache'})

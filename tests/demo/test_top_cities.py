@@ -15,7 +15,6 @@ QUERY = """
     WHERE day >= ? GROUP BY city ORDER BY spent DESC, city LIMIT ?
 """
 CITIES = ["Oslo", "Osl", "São Paulo", "Ulaanbaatar-East", "Ulaanbaatar-Easy", "東京", ""]
-HAS_GPU = Path("/dev/nvidiactl").exists()
 
 
 def lines_of(rows):
@@ -31,7 +30,6 @@ def run_example(orders, customers, *numbers):
             [os.environ["TOP_CITIES"], *files, *map(str, numbers)],
             capture_output=True,
             encoding="utf-8",
-            env={"JITPRIM_BACKEND": "cuda" if HAS_GPU else "cpu", **os.environ},
         )
 
 
@@ -60,7 +58,7 @@ def random_tables(order_count):
 
 class TopCities(unittest.TestCase):
     def test_the_answer_is_that_of_sqlite(self):
-        tables = random_tables(300_000 if HAS_GPU else 1000)
+        tables = random_tables(1000)
         for first_day, k in ((0, 60), (30, 40), (97, 60), (100, 60)):
             done = run_example(*tables, first_day, k)
             self.assertEqual(done.returncode, 0, done.stderr)
