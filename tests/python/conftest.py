@@ -1,5 +1,6 @@
 """Most tests take `kind`, and so run with NumPy arrays and with each library that is there."""
 
+import gc
 import importlib
 import os
 import warnings
@@ -10,6 +11,7 @@ import jitprim
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from jitprim import _core, _runtime
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 settings.register_profile(
@@ -82,6 +84,42 @@ def jax():
     return framework("jax")
 
 
+class Driver:
+    def __init__(self):
+        self.waits, self.homes, self.managed = [], {}, set()
+
+    def wait_for(self, device, stream=None):
+        self.waits.append((device, stream))
+
+    def locate(self, address):
+        return self.homes[address], address in self.managed
+
+
+@pytest.fixture
+def driver(monkeypatch):
+    """Two made-up GPUs: the cpu back end, with a mock driver."""
+    driver, context = Driver(), _runtime.context(_runtime.HOST)
+    monkeypatch.setattr(_core, "wait_for", driver.wait_for)
+    monkeypatch.setattr(_core, "locate", driver.locate)
+    monkeypatch.setattr(_runtime, "_contexts", {**_runtime._contexts, 0: context, 1: context})
+    yield driver
+    gc.collect()
+    jitprim.free_scratch()
+
+
+class Capsules:
+    """A NumPy array that claims to be on GPU 0."""
+
+    def __init__(self, items):
+        self.items = items
+
+    def __dlpack_device__(self):
+        return 2, 0
+
+    def __dlpack__(self, *, stream, max_version=None):
+        return self.items.__dlpack__(max_version=max_version)
+
+
 @pytest.fixture
 def resident(torch):
     """A device whose tensors are used where they are, as on a GPU.
@@ -97,8 +135,8 @@ def resident(torch):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(library, "device", lambda tensor: 0)
         patch.setattr(library, "raw_stream", lambda device: 0)
-        patch.setattr(jitprim._core, "wait_for", lambda device: None)
-        patch.setitem(jitprim._runtime._contexts, 0, jitprim._runtime.context(-1))
+        patch.setattr(_core, "wait_for", lambda device: None)
+        patch.setitem(_runtime._contexts, 0, _runtime.context(_runtime.HOST))
         yield "cpu"
     jitprim.free_scratch()
 

@@ -1,38 +1,15 @@
 """Arrays of unknown libraries, on two made-up GPUs: the cpu back end, with a mock driver."""
 
-import gc
 import sys
 import threading
 
 import jitprim
 import numpy as np
 import pytest
-from conftest import ON_GPU
+from conftest import ON_GPU, Capsules
 from jitprim import _core, _runtime
 
 pytestmark = pytest.mark.skipif(ON_GPU, reason="needs the cpu back end")
-
-
-class Driver:
-    def __init__(self):
-        self.waits, self.homes, self.managed = [], {}, set()
-
-    def wait_for(self, device, stream=None):
-        self.waits.append((device, stream))
-
-    def locate(self, address):
-        return self.homes[address], address in self.managed
-
-
-@pytest.fixture
-def driver(monkeypatch):
-    driver, context = Driver(), _runtime.context(_runtime.HOST)
-    monkeypatch.setattr(_core, "wait_for", driver.wait_for)
-    monkeypatch.setattr(_core, "locate", driver.locate)
-    monkeypatch.setattr(_runtime, "_contexts", {**_runtime._contexts, 0: context, 1: context})
-    yield driver
-    gc.collect()
-    jitprim.free_scratch()
 
 
 @pytest.fixture
@@ -50,17 +27,6 @@ def on(driver):
             }
 
     return Interface
-
-
-class Capsules:
-    def __init__(self, items):
-        self.items = items
-
-    def __dlpack_device__(self):
-        return 2, 0
-
-    def __dlpack__(self, *, stream, max_version=None):
-        return self.items.__dlpack__(max_version=max_version)
 
 
 class OldCapsules(Capsules):

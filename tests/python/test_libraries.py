@@ -70,7 +70,7 @@ def test_refusals(torch):
     with pytest.raises(ValueError, match=r"flags is on the host, but .* GPU 0"):
         jitprim.select(x, flags=np.ones(4))
     with pytest.raises(ValueError, match="t is not contiguous"):
-        jitprim.transform(x, "t[0]", t=x[::2])
+        jitprim.for_each(1, "t[0] = 1", t=x[::2])
     with pytest.raises(TypeError, match="float8_e5m2"):
         jitprim.reduce(x.to(torch.float8_e5m2))
 

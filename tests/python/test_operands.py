@@ -138,7 +138,6 @@ REFUSALS = [
     (TypeError, "limit must be a number", lambda: jitprim.select(X, "x > limit", limit="3")),
     (TypeError, "predicate", lambda: jitprim.select(X)),
     (TypeError, "needs `n`", lambda: jitprim.reduce(jitprim.computed("i", np.int64))),
-    (ValueError, r"shape \(2, 2\)", lambda: jitprim.scan(np.eye(2))),
     (ValueError, r"out has shape \(4,\)", lambda: jitprim.scan(X, out=X[:4].copy())),
     (ValueError, "flags has length 2", lambda: jitprim.select(X, flags=[1, 0])),
     (ValueError, "column y", lambda: jitprim.transform(X, "y", y=jitprim.column(X[:2]))),

@@ -51,6 +51,7 @@ from ._primitives.ordering import (
     top_k,
     top_k_by_key,
 )
+from ._primitives.recurrence import recurrence
 from ._runtime import Info, configure, free_scratch, info, synchronize
 from ._types import struct_dtype
 
@@ -89,6 +90,7 @@ __all__ = [
     "merge",
     "merge_by_key",
     "partition",
+    "recurrence",
     "reduce",
     "reduce_by_key",
     "run_length_decode",

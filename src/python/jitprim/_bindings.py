@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _core, _types
 from ._errors import checked_text
-from ._memory import Memory
+from ._memory import Memory, column_binding
 from ._operands import words_of
 from ._recording import Packer, Recording
 from ._syntax import Syntax, Token
@@ -43,13 +43,20 @@ class Bindings:
         self._edits: dict[Token, str] = {}
         self.listed: list[Any] = []  # the jp_bindings
 
-    def add_array(self, name: str, memory: Memory, kind: int) -> None:
+    def _add_array(self, binding: Any, item: ItemType) -> None:
+        self.listed.append(binding)
+        self._named[binding[0]] = item
+        self._items += (item,)
+
+    def add_column(self, name: str, memory: Memory) -> None:
+        self._add_array(column_binding(name, memory, name), memory.item)
+
+    def add_table(self, name: str, memory: Memory) -> None:
         """An array of no dimensions stands for its item, unless the code uses it as a pointer."""
-        self.listed.append((name, memory.item.c_type, memory.pointer, kind))
-        self._named[name] = memory.item
-        self._items += (memory.item,)
+        binding = name, memory.item.c_type, memory.pointer, _core.BINDING_TABLE
+        self._add_array(binding, memory.item)
         syntax = self._text.syntax
-        if kind == _core.BINDING_TABLE and not memory.shape and not syntax.is_pointer(name):
+        if not memory.shape and not syntax.is_pointer(name):
             self._edits.update(dict.fromkeys(syntax.uses(name), f"{name}[0]"))
 
     def add_scalar(self, name: str, value: Any, recording: Recording | None) -> None:
@@ -60,6 +67,8 @@ class Bindings:
 
     def _typed(self, name: str, value: Any) -> tuple[ItemType, bytes, Packer | None]:
         """A number's type and bytes, and a packer if all that it can pack get that type too."""
+        if isinstance(value, _types.TIMES):
+            return *_types.as_type(value, self._time_type(name, value), name), None
         if isinstance(value, float) and not isinstance(value, np.generic):
             wanted = _types.float_beside(self._items)
             item, data = _types.of_float(value, wanted)
@@ -75,6 +84,16 @@ class Bindings:
         if isinstance(value, np.generic):
             return item, data, type(value).tobytes
         return item, data, PACKERS[int, I64] if item is I64 else None
+
+    def _time_type(self, name: str, value: Any) -> ItemType:
+        """Code sees counts of units, so a time takes the unit of those beside it."""
+        scalars = (scalar for item in self._items for _, scalar, _ in _types.scalars_of(item))
+        units = {_types.unit_of(scalar) for scalar in scalars if _types.is_time(scalar)}
+        if len(units) > 1:
+            raise TypeError(
+                f"{name} is beside times of several units; use a function, not a string"
+            )
+        return _types.of_dtype(type(value)("NaT", *units).dtype if units else value.dtype, name)
 
     def _compared_with(self, name: str) -> list[tuple[Token, ItemType]]:
         """Each use of the name that is directly compared with an item, and that item's type."""

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
-from . import _core
+from . import _core, _fieldwise
 from ._arrays import library_of
 from ._bindings import SCALARS, Bindings, Text, text_of
 from ._errors import check_names
 from ._functions import EQUAL, LESS, OPERATOR, Bound, Role, arrays_of, bind
-from ._memory import Memory, Pointer
+from ._memory import Memory, Pointer, Shape, broadcasts_to, column_binding
 from ._operands import (
     Code,
     Column,
@@ -30,7 +30,7 @@ CCode: TypeAlias = Any
 
 def contiguous(memory: Memory, name: str) -> Memory:
     if memory.strides is not None:
-        raise ValueError(f"{name} is not contiguous, as an array that code uses must be")
+        raise ValueError(f"{name} is not contiguous, as an array that code may write must be")
     return memory
 
 
@@ -65,8 +65,8 @@ class Coder:
         for out in self._outputs:
             if isinstance(out, Computed):
                 written += _tables_of(out)
-            elif is_table and library_of(out):
-                written.append(out)
+            elif is_table:
+                written += arrays_in((out,))
         if written:
             read = place.span(array, name)
             for span in (place.span(each, "out") for each in written):
@@ -79,10 +79,12 @@ class Coder:
         source: Source | None,
         role: Role,
         seen: tuple[ItemType, ...],
-        n: int = 0,
+        shape: Shape | None = None,
         gives: ItemType | None = None,
     ) -> CCode:
-        """The code is given items like `seen`, and its columns have `n`."""
+        """The code is given items like `seen`, and its columns broadcast to `shape`."""
+        if source is None and role is EQUAL and seen[0].kind == "V":
+            source = _fieldwise.equality(seen[0])
         if source is None:
             return None
         if isinstance(source, str):
@@ -93,7 +95,7 @@ class Coder:
         else:
             seen *= 2 if role in (LESS, EQUAL) else 1
             translated = self.translated(source, role, seen, gives)
-            return self.function(translated, n, writes=role.is_statement)
+            return self.function(translated, shape, writes=role.is_statement)
         taken = [name for name in self.bindings if name in text.names and name not in bound]
         bound |= {name: self.bindings[name] for name in taken}
         self.unused.difference_update(taken)
@@ -108,7 +110,7 @@ class Coder:
         named = {name: seen[0] for name in "abxv" if name not in bound} if is_named else {}
         widest = (F64,) if gives is F64 or gives is C128 else ()
         bindings = Bindings(text, seen + widest, named)
-        self._bind_arrays(bindings, text, bound, n, role.is_statement)
+        self._bind_arrays(bindings, text, bound, shape, role.is_statement)
         for name, value in bound.items():
             if isinstance(value, SCALARS):
                 bindings.add_scalar(name, value, self.place.recording if name in taken else None)
@@ -151,7 +153,9 @@ class Coder:
         )
         return recording.function(source, source.text if is_held else source, reader, values)
 
-    def function(self, bound: Bound, n: int = 0, flags: int = 0, writes: bool = False) -> CCode:
+    def function(
+        self, bound: Bound, shape: Shape | None = None, flags: int = 0, writes: bool = False
+    ) -> CCode:
         """The code of a translated function."""
         translation, values, _ = bound
         first, listed = self._first_slot(bound), []
@@ -159,11 +163,12 @@ class Coder:
             if kind == _core.BINDING_SCALAR:
                 data = Pointer(pack(values[k]), None if first is None else first + k)
             elif kind == _core.BINDING_COLUMN:
-                data = self._column(values[k], label, n).pointer
-            elif writes:
-                data = contiguous(self.place.memory(values[k], label, is_written), label).pointer
+                listed.append(column_binding(name, self._column(values[k], label, shape), label))
+                continue
+            elif is_written:
+                data = contiguous(self.place.memory(values[k], label, write=True), label).pointer
             else:
-                data = contiguous(self._unwritten(values[k], label, True), label).pointer
+                data = self._read_table(values[k], label, among_writes=writes).pointer
             listed.append((name, item.c_type, data, kind))
         return translation.text, translation.preamble or None, listed, len(listed), flags
 
@@ -186,24 +191,46 @@ class Coder:
         return OPERATORS.get(bound[0].built_in) or self.function(bound, flags=flags)
 
     def _bind_arrays(
-        self, bindings: Bindings, text: Text, bound: dict[str, Any], n: int, write: bool
+        self,
+        bindings: Bindings,
+        text: Text,
+        bound: dict[str, Any],
+        shape: Shape | None,
+        write: bool,
     ) -> None:
         check_names(len(bound), "names to bind")
         for name, value in bound.items():
             if isinstance(value, Column):
-                bindings.add_array(name, self._column(value.array, name, n), _core.BINDING_COLUMN)
+                bindings.add_column(name, self._column(value.array, name, shape))
             elif not isinstance(value, SCALARS):
-                bindings.add_array(name, self._table(value, name, text, write), _core.BINDING_TABLE)
+                bindings.add_table(name, self._table(value, name, text, write))
 
-    def _column(self, array: Any, name: str, n: int) -> Memory:
-        memory = contiguous(self._unwritten(array, name), name)
-        if n and math.prod(memory.shape) != n:
-            raise ValueError(f"column {name} has shape {tuple(memory.shape)}, but needs length {n}")
+    def _column(self, array: Any, name: str, shape: Shape | None) -> Memory:
+        """If it or the shape has one dimension, the same number of items will do too."""
+        memory = self._unwritten(array, name)
+        if shape is None or not all(shape):
+            return memory
+        if broadcasts_to(memory.shape, shape):
+            return memory.broadcast(shape)
+        if 1 not in (len(shape), len(memory.shape)) or math.prod(memory.shape) != math.prod(shape):
+            needs = f"length {shape[0]}" if len(shape) == 1 else f"to broadcast to {shape}"
+            raise ValueError(f"column {name} has shape {memory.shape}, but needs {needs}")
         return memory
+
+    def _read_table(self, array: Any, name: str, among_writes: bool) -> Memory:
+        """Code indexes a table as if it had no gaps, so one that has them is copied."""
+        memory = (
+            self.place.memory(array, name) if among_writes else self._unwritten(array, name, True)
+        )
+        return memory if memory.strides is None else self.place.snapshot(array, name)
 
     def _table(self, array: Any, name: str, text: Text, write: bool) -> Memory:
         if not library_of(array):
             raise TypeError(f"{name} must be a number or an array, not {type(array).__name__}")
-        if write:
-            return contiguous(self.place.open_table(array, name, text.syntax.may_write(name)), name)
-        return contiguous(self._unwritten(array, name, is_table=True), name)
+        if not write:
+            return self._read_table(array, name, among_writes=False)
+        may_write = text.syntax.may_write(name)
+        memory = self.place.open_table(array, name, may_write)
+        if memory.strides is None or may_write:
+            return contiguous(memory, name)
+        return self.place.snapshot(array, name)

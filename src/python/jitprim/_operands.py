@@ -8,12 +8,13 @@ from typing import Any, TypeAlias
 
 from . import _functions, _types
 from ._arrays import library_of
+from ._columns import columns_of, is_columns
 from ._errors import check_names, checked_text
 from ._functions import INPUT, OUTPUT, Bound, Function
 
 # An array of NumPy, PyTorch, CuPy or JAX, or any with DLPack or __cuda_array_interface__.
 Array: TypeAlias = Any
-# An array of one dimension, a computed(), or a head() of either.
+# An array, a tuple or dict of them, a computed(), or a head() of any of those.
 Input: TypeAlias = Any
 # A length that all segments have, an array of offsets, or a pair of arrays (begins, ends).
 Segments: TypeAlias = Any
@@ -96,7 +97,7 @@ class Column:
 class Computed:
     code: Code
     dtype: DType
-    n: int | None
+    n: int | tuple[int, ...] | None
 
     def bound(self, is_output: bool) -> Bound | None:
         """Its function's translation; None if it has a text."""
@@ -123,12 +124,12 @@ def column(array: Array) -> Column:
 
 
 def computed(
-    text: Source, /, dtype: DType = None, n: int | None = None, **bindings: Any
+    text: Source, /, dtype: DType = None, n: int | tuple[int, ...] | None = None, **bindings: Any
 ) -> Computed:
     """Items that are never stored: a function of `i`, or as `out` one that takes `v` and `i`.
 
-    `dtype` is by default what an input's function gives, and `n` the length of its columns.
-    Keywords bind scalars, tables and columns.
+    `dtype` is by default what an input's function gives, and `n`, a length or a shape, that to
+    which its columns broadcast. Keywords bind scalars, tables and columns.
     """
     code = text if isinstance(text, Code) else Code(text)
     if isinstance(code.text, str):
@@ -164,5 +165,7 @@ def arrays_in(operands: Iterable[Any], are_outputs: bool = False) -> Iterator[Ar
             yield from arrays_in((operand.items, operand.count))
         elif isinstance(operand, Column):
             yield from arrays_in((operand.array,))
+        elif is_columns(operand):
+            yield from arrays_in(array for array, _ in columns_of(operand, ""))
         elif operand is not None and library_of(operand):
             yield operand

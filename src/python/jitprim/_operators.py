@@ -12,8 +12,8 @@ OPERATORS: dict[str, object] = {
     for name in ("sum", "product", "min", "max", "and", "or", "xor")
 }
 _SPELLINGS = {"sum": r"a\s*\+\s*b", "product": r"a\s*\*\s*b"}
+_NAMES = {operator: name for name, operator in OPERATORS.items()}
 BUILT_IN = tuple(OPERATORS.values())
-WIDENING = (OPERATORS["sum"], OPERATORS["product"])
 
 
 @functools.lru_cache(maxsize=1024)
@@ -33,3 +33,9 @@ def plain_text(source: Source | None) -> str | None:
     if isinstance(source, Code) and not (source.preamble or source.bindings):
         source = source.text
     return source if isinstance(source, str) else None
+
+
+def built_in_name(source: Source | None) -> str:
+    """Of the built-in operator that a text names or spells; else empty."""
+    text = plain_text(source)
+    return "" if text is None else _NAMES.get(built_in(text), "")

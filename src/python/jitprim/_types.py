@@ -1,9 +1,10 @@
 """Item types: dtypes as the C library knows them."""
 
+import dataclasses
 import functools
 import hashlib
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,6 +13,13 @@ import numpy as np
 from . import _core
 from ._errors import checked_text
 from ._syntax import member_name
+
+
+class Form(NamedTuple):
+    """How a struct is held as columns: in a tuple, a named tuple or a dict."""
+
+    holder: type
+    members: tuple["Form | None", ...]  # None for a field that is one array
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +31,7 @@ class ItemType:
     alignment: int
     dtype: np.dtype[Any] | None  # NumPy has no bfloat16 of its own
     kind: str  # as dtype.kind
+    form: Form | None = None
 
 
 def _builtin(name: str, short: str, spelling: str) -> ItemType:
@@ -55,6 +64,8 @@ WIDEST = {  # no array has these, but an accumulator may
     for name, spelling, short in (("int128", "jp_i128", "i128"), ("uint128", "jp_u128", "u128"))
 }
 
+TIMES = (np.datetime64, np.timedelta64)
+_BFLOAT16_FIELD = np.dtype("u2", metadata={"stands_for": "bfloat16"})
 _BY_DTYPE = {each.dtype: each for each in BUILTINS.values() if each.dtype is not None}
 PACKERS = {  # the usual scalars, packed in a fraction of NumPy's time
     (kind, item): struct.Struct(dtype.char if dtype.kind != "f" else "=" + dtype.char).pack
@@ -70,7 +81,13 @@ def struct_dtype(name: str, /, **fields: Any) -> np.dtype[Any]:
 
 
 def of_dtype(dtype: Any, name: str) -> ItemType:
-    """The type of a dtype of NumPy or PyTorch, or of anything that NumPy takes for one."""
+    """The type of a dtype of NumPy or PyTorch, or of anything that NumPy takes for one.
+
+    A tuple or a dict of them is a struct that is held as columns.
+    """
+    if isinstance(dtype, tuple) or (isinstance(dtype, dict) and "formats" not in dtype):
+        members = members_of(dtype, name)
+        return struct_of(dtype, {label: of_dtype(members[label], name) for label in members})
     if not isinstance(dtype, np.dtype):
         if known := BUILTINS.get(str(dtype).removeprefix("torch.")):
             return known
@@ -78,14 +95,81 @@ def of_dtype(dtype: Any, name: str) -> ItemType:
             dtype = np.dtype(dtype)
         except TypeError:
             raise TypeError(f"{name}: dtype {dtype!r} is not supported") from None
+    if dtype.metadata == _BFLOAT16_FIELD.metadata:
+        return BF16
     if known := _BY_DTYPE.get(dtype):
         return known
+    if dtype.kind in "mM" and dtype.isnative:
+        return _of_time(dtype)
     if dtype.names:
         return _of_structured(dtype, name)
     if dtype.name == "bfloat16":
         return BUILTINS["bfloat16"]
     order = "" if dtype.isnative else ", since its byte order is not the machine's"
     raise TypeError(f"{name}: dtype {dtype} is not supported{order}")
+
+
+@functools.cache
+def _of_time(dtype: np.dtype[Any]) -> ItemType:
+    """Code sees a count of its units."""
+    return dataclasses.replace(I64, name=str(dtype), dtype=dtype, kind=dtype.kind)
+
+
+def is_time(item: ItemType) -> bool:
+    return item.kind in "mM"
+
+
+def unit_of(item: ItemType) -> Any:
+    """As NumPy takes it, such as ("ms", 1)."""
+    return np.datetime_data(field_dtype(item))
+
+
+def check_units(source: ItemType, target: ItemType, name: str) -> None:
+    """C would copy the count of one unit as that of another."""
+    if is_time(source) and is_time(target) and unit_of(source) != unit_of(target):
+        raise TypeError(f"{name}: {source.name} and {target.name} differ in unit; use astype()")
+
+
+def field_dtype(item: ItemType) -> np.dtype[Any]:
+    """What stands for the type in a structured dtype."""
+    return _BFLOAT16_FIELD if item.dtype is None else item.dtype
+
+
+def members_of(holder: Any, name: str) -> dict[str, Any]:
+    """What a tuple or a dict holds, by the label of its field."""
+    if not holder:
+        raise ValueError(f"{name} is an empty {type(holder).__name__}")
+    if isinstance(holder, tuple):
+        labels = getattr(holder, "_fields", None) or (f"f{k}" for k in range(len(holder)))
+        return dict(zip(labels, holder, strict=True))
+    for label in holder:
+        if not (label and isinstance(label, str)):
+            raise TypeError(f"{name} has the key {label!r}; a field's name must be a string")
+    return dict(holder)
+
+
+def struct_of(holder: Any, members: dict[str, ItemType]) -> ItemType:
+    """The struct with those fields, held as columns in the like of `holder`."""
+    is_named = hasattr(holder, "_make")
+    kind: Any = dict if isinstance(holder, dict) else type(holder) if is_named else tuple
+    return _struct_of(kind, tuple(members.items()))
+
+
+@functools.cache
+def _struct_of(holder: type, members: tuple[tuple[str, ItemType], ...]) -> ItemType:
+    dtype = np.dtype([(label, field_dtype(item)) for label, item in members], align=True)
+    form = Form(holder, tuple(item.form for _, item in members))
+    return with_form(_of_structured(dtype, "a struct"), form)
+
+
+@functools.cache
+def with_form(item: ItemType, form: Form | None) -> ItemType:
+    return dataclasses.replace(item, form=form) if form else item
+
+
+def is_same(a: ItemType, b: ItemType) -> bool:
+    """A struct is the same type however it is held."""
+    return a is b or (a.kind == "V" and a.c_type is b.c_type)
 
 
 def _of_structured(dtype: np.dtype[Any], name: str) -> ItemType:
@@ -165,6 +249,19 @@ def fields_of(item: ItemType) -> list[Field]:
     ]
 
 
+def scalars_of(item: ItemType) -> Iterator[tuple[str, ItemType, int]]:
+    """Each number in an item: its way from the item in code, such as .f0, its type and offset."""
+    if item.kind != "V":
+        yield "", item, 0
+        return
+    for label, member, part, shape in fields_of(item):
+        for k, at in enumerate(np.ndindex(shape)):
+            way = f".{member}" + "".join(f"[{index}]" for index in at)
+            start = field_dtype(item).fields[label][1] + k * part.size  # type: ignore[index]
+            for path, scalar, offset in scalars_of(part):
+                yield way + path, scalar, start + offset
+
+
 def of_acc(acc: Any) -> ItemType | None:
     if acc is None:
         return None
@@ -208,6 +305,13 @@ def of_scalar(value: Any, name: str) -> tuple[ItemType, bytes]:
     return as_type(value, C128, name)
 
 
+def _in_field_order(values: dict[str, Any], item: ItemType) -> tuple[Any, ...]:
+    labels = [field.label for field in fields_of(item)]
+    if values.keys() != set(labels):
+        raise ValueError(f"its fields are {', '.join(labels)}")
+    return tuple(values[label] for label in labels)
+
+
 def as_type(value: Any, wanted: ItemType, name: str) -> tuple[ItemType, bytes]:
     """A host value as `wanted`, or as float32 in place of a 16-bit float. It must fit."""
     if wanted.kind == "f" and wanted.size == 2:
@@ -220,9 +324,12 @@ def as_type(value: Any, wanted: ItemType, name: str) -> tuple[ItemType, bytes]:
     try:
         if isinstance(value, str | bytes):
             raise TypeError("it is text")
+        if isinstance(value, dict) and wanted.kind == "V":
+            value = _in_field_order(value, wanted)
         with np.errstate(over="raise"):
             item = np.array(value, wanted.dtype)
-        if item.ndim or (wanted.kind in "biu" and item.item() != value):
+        is_rounded = isinstance(value, TIMES) and item != value and not np.isnat(value)
+        if item.ndim or is_rounded or (wanted.kind in "biu" and item.item() != value):
             raise ValueError("it would change")
     except (TypeError, ValueError, ArithmeticError) as error:
         raise ValueError(f"{name}: {value!r} is not a value of {wanted.name}: {error}") from None

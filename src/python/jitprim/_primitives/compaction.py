@@ -1,17 +1,20 @@
 """Primitives whose results have a length that the data decide.
 
-Each waits for that length and gives results cut to it. Given `count`, an array of one integer, it
+They take the items of any shape in row-major order, and their results have one dimension. Each
+waits for that length and gives results cut to it. Given `count`, an array of one integer, it
 writes the length there, does not wait, and gives whole arrays: pass head(result, count) on.
 """
 
+import math
 from typing import Any
 
 from .._accumulate import acc_or_binding, fold
 from .._arrays import library_of
-from .._call import Call, Items
+from .._call import Call, shape_of
 from .._checks import check_lengths
 from .._dispatch import primitive
 from .._functions import EQUAL, PREDICATE
+from .._items import Items
 from .._operands import Array, DType, Head, Input, Pair, Source, outputs
 
 
@@ -46,7 +49,7 @@ def select(
             n=items.n,
             n_device=items.n_device,
             flags=flags is not None and tested.view,
-            keep=call.code(keep, PREDICATE, (tested.item,), items.n),
+            keep=call.code(keep, PREDICATE, (tested.item,), items.shape),
             count=counter.view,
         )
         return call.trimmed(count, counter, result)[0]
@@ -71,7 +74,7 @@ def argselect(
             indices=result.view,
             n=items.n,
             n_device=items.n_device,
-            keep=call.code(keep, PREDICATE, (items.item,), items.n),
+            keep=call.code(keep, PREDICATE, (items.item,), items.shape),
             count=counter.view,
         )
         return call.trimmed(count, counter, result)[0]
@@ -110,8 +113,8 @@ def partition(
             n=items.n,
             n_device=items.n_device,
             flags=flags is not None and tested.view,
-            first=call.code(first, PREDICATE, (tested.item,), items.n),
-            second=call.code(second, PREDICATE, (tested.item,), items.n),
+            first=call.code(first, PREDICATE, (tested.item,), items.shape),
+            second=call.code(second, PREDICATE, (tested.item,), items.shape),
             count=sizes[0].view,
             second_count=second is not None and sizes[1].view,
         )
@@ -142,13 +145,13 @@ def split(
             in_=items.view,
             n=items.n,
             flags=flags is not None and tested.view,
-            first=call.code(first, PREDICATE, (tested.item,), items.n),
-            second=call.code(second, PREDICATE, (tested.item,), items.n),
+            first=call.code(first, PREDICATE, (tested.item,), items.shape),
+            second=call.code(second, PREDICATE, (tested.item,), items.shape),
             **{name: each.view for name, each in (parts | counters).items()},
         )
         sizes = [call.read(counter, "use partition") for counter in counters.values()]
         sized = zip(parts.values(), (*sizes, items.n - sum(sizes)), strict=True)
-        return tuple(call.place.result(part.array, size) for part, size in sized)
+        return tuple(call.result(part, size) for part, size in sized)
 
 
 def _on_runs(
@@ -232,7 +235,7 @@ def reduce_by_key(
     with Call(bindings, (keys, values), (*out, count)) as call:
         runs = call.input(keys, "keys")
         items = call.beside(runs, values, "values")
-        folds, how = fold(call, items.item, op, init, dtype, acc, (out[1], "out[1]", (runs.n,)))
+        folds, how = fold(call, items, op, init, dtype, acc, (out[1], "out[1]", (runs.n,)))
         results = {"keys_out": call.output_like(out[0], "out[0]", runs), "values_out": folds}
         return tuple(
             _on_runs(call, "reduce_by_key", runs, equal, count, results, values=items.view, **how)
@@ -302,7 +305,7 @@ def run_length_decode(x: Input, lengths: Input, *, count: Array = None, out: Arr
                 raise ValueError(f"the lengths add up to more than an {counter.item.name} holds")
         elif out is None:
             raise TypeError("with `count` there is no wait for the length, so `out` is needed")
-        capacity = total if out is None else len(out)
+        capacity = total if out is None else math.prod(shape_of(out))
         if capacity < total:
             raise ValueError(f"out has length {capacity}, but the lengths add up to {total}")
         result = call.output_like(out, "out", items, (capacity,))

@@ -1,21 +1,29 @@
 """Primitives that treat each position on its own, copies, and your own kernels."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from .. import _types
-from .._call import Call, whole_number
+from .. import _columns, _fieldwise, _types
+from .._axes import Axis, along
+from .._call import Call, shape_of, whole_number
 from .._checks import check_ranges
 from .._code import contiguous
 from .._dispatch import primitive
 from .._errors import check_names, checked_text
 from .._functions import BODIES, MAP, OPERATOR, PREDICATE, arrays_of, bind
+from .._items import Items
 from .._memory import View, array_view, value_view
 from .._operands import Array, Code, DType, Input, Source, check_used, is_function
 from .._syntax import const_parameters
+from .._types import ItemType
+
+
+def _convert(items: Items, result: Items) -> None:
+    _types.check_units(items.item, result.item, "out")
+    if items.item.form:
+        items.see_as(result.item)
 
 
 @primitive
@@ -30,20 +38,23 @@ def transform(
 ) -> Array:
     """A function of x and i for each item; with none, the items themselves, as `dtype`.
 
+    The result has the shape of x, to which columns broadcast, and i counts in row-major order.
     Where the predicate `where` of the same x and i is false, `out` is left as it was.
     """
     if where is not None and out is None:
         raise TypeError("`where` leaves some items as they were, so `out` is needed")
     with Call(bindings, (x,), (out,)) as call:
         items = call.input(x, "x")
-        result, code = call.mapped(expression, MAP, items, out, dtype)
+        result, code = call.mapped(expression, MAP, items, items.shape, out, dtype)
+        if expression is None:
+            _convert(items, result)
         call.run(
             "transform",
             in_=items.view,
             out=result.view,
             n=items.n,
             n_device=items.n_device,
-            where=call.code(where, PREDICATE, (items.item,), items.n),
+            where=call.code(where, PREDICATE, (items.item,), items.shape),
             op=code,
         )
         return call.result(result)
@@ -65,18 +76,21 @@ def for_each(shape: int | Sequence[int], body: Source, /, **bindings: Any) -> No
     A function takes `i`, or else all the coordinates.
     """
     extent, rank = _extent(shape, "shape", 4, 0), int(np.size(shape))
-    own, role, n = (
-        body.bindings if isinstance(body, Code) else {},
-        BODIES[rank],
-        math.prod(extent[:rank]),
-    )
+    own, role = body.bindings if isinstance(body, Code) else {}, BODIES[rank]
     arrays = list(own.values())
     if is_function(body):
         function: Any = body.text if isinstance(body, Code) else body
         arrays = arrays_of(bind(function, bindings | own, role, ()), lambda _: True)
     with Call(bindings, arrays) as call:
-        code = call.code(body, role, (), n)
+        code = call.code(body, role, (), extent[:rank])
         call.run("for_each", body=code, rank=rank, extent=extent)
+
+
+def _span(item: ItemType) -> ItemType:
+    """The type of a difference."""
+    if item.kind != "M":
+        return item
+    return _types.of_dtype(np.timedelta64(0, _types.unit_of(item)).dtype, "x")
 
 
 @primitive
@@ -85,14 +99,21 @@ def adjacent_difference(
     op: Source | None = None,
     dtype: DType = None,
     *,
+    axis: Axis = -1,
     right: bool = False,
     out: Array = None,
     **bindings: Any,
 ) -> Array:
-    """op(x[i], x[i - 1]), or with `right` op(x[i], x[i + 1]). The end item is copied."""
+    """op(x[i], x[i - 1]), or with `right` op(x[i], x[i + 1]). The axis's end is copied."""
     with Call(bindings, (x,), (out,)) as call:
         items = call.input(x, "x")
-        result, code = call.mapped(op, OPERATOR, items, out, dtype)
+        lanes = along(call, items, axis)
+        if op is None and (items.item.form or _types.is_time(items.item)):
+            result = call.output(out, "out", lanes.shape, _columns.mapped(items.item, _span), dtype)
+            _convert(items, result)
+            code = call.code(_fieldwise.operator("difference", items.seen), OPERATOR, ())
+        else:
+            result, code = call.mapped(op, OPERATOR, items, lanes.shape, out, dtype)
         call.run(
             "adjacent_difference",
             in_=items.view,
@@ -101,6 +122,7 @@ def adjacent_difference(
             n_device=items.n_device,
             op=code,
             right=right,
+            segments=lanes.segments,
         )
         return call.result(result)
 
@@ -111,7 +133,7 @@ def copy_batched(x: Input, starts: Input, lengths: Input, targets: Input, out: A
     with Call({}, (x,), (out,)) as call:
         items, ranges = call.whole(x, "x"), call.input(starts, "starts")
         to, sizes = call.beside(ranges, targets, "targets"), call.beside(ranges, lengths, "lengths")
-        result = call.output_like(out, "out", items, (len(out),))
+        result = call.output_like(out, "out", items, shape_of(out))
         if not ranges.n_device:
             check_ranges(call.on_host(starts), call.on_host(lengths), "x", items.n)
             check_ranges(call.on_host(targets), call.on_host(lengths), "out", result.n)
@@ -132,21 +154,23 @@ def copy_batched(x: Input, starts: Input, lengths: Input, targets: Input, out: A
 
 @primitive
 def copy_strided(x: Array, dtype: DType = None, *, out: Array = None) -> Array:
-    """A contiguous copy of an array of up to 4 dimensions and any strides, such as a transpose."""
+    """A contiguous copy of an array of any strides, such as a transpose."""
     with Call({}, (x,)) as call:
-        pointer, item, shape, strides = call.place.memory(x, "x")
-        if any(stride % item.size for stride in strides or ()):
-            raise ValueError(f"x has strides {strides}, which are not whole items")
-        steps = [stride // item.size for stride in strides or ()]
-        result = call.output(out, "out", shape, item, dtype)
-        call.run(
-            "copy_strided",
-            in_=array_view(item, pointer),
-            out=result.view,
-            extent=_extent(shape, "x", 4, 0),
-            rank=len(shape),
-            in_strides=steps,
-        )
+        items = call.whole(x, "x")
+        result = call.output(out, "out", items.shape, items.item, dtype)
+        _convert(items, result)
+        found = items.parts[0].dimensions() if items.parts and not items.item.form else []
+        if 1 <= len(found) <= 4 and not any(step % items.item.size for _, step in found):
+            call.run(
+                "copy_strided",
+                in_=array_view(items.item, items.parts[0].pointer),
+                out=result.view,
+                extent=[size for size, _ in found],
+                rank=len(found),
+                in_strides=[step // items.item.size for _, step in found],
+            )
+        else:
+            call.run("transform", in_=items.view, out=result.view, n=items.n)
         return call.result(result)
 
 

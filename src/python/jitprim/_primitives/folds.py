@@ -1,15 +1,16 @@
 """Reductions, scans, histograms and the sparse product."""
 
 import functools
-import math
 from typing import Any, NamedTuple
 
-from .. import _types
-from .._accumulate import acc_or_binding, fold
-from .._call import Call, Items, is_ragged
+from .. import _fieldwise, _types
+from .._accumulate import acc_or_binding, commutes, fold, lacks_start
+from .._axes import Axes, Axis, across, along
+from .._call import Call, is_ragged
 from .._code import CCode
 from .._dispatch import primitive
 from .._functions import EQUAL, LESS, OPERATOR
+from .._items import Items
 from .._memory import array_view, value_view
 from .._operands import Array, DType, Input, Segments, Source, is_function, outputs
 from .._operators import BUILT_IN
@@ -23,34 +24,37 @@ def reduce(
     init: Any = None,
     dtype: DType = None,
     *,
+    axis: Axes = None,
+    keepdims: bool = False,
     acc: DType = None,
     segments: Segments = None,
     portable: bool = False,
     out: Array = None,
     **bindings: Any,
 ) -> Array:
-    """init op x[0] op x[1] op ..., or that for each segment.
+    """init op x[0] op x[1] op ..., over the axes in row-major order, or for each segment.
 
-    `dtype` is by default what a function gives, or else that of x; but sums and products widen
-    integers as x's library does. `acc` is the type in which the fold is computed.
+    `init` is one item, or an array that broadcasts to the result. `dtype` is by default what a
+    function gives, or else that of x; but sums and products widen integers as x's library does.
+    `acc` is the type in which the fold is computed.
     """
     acc = acc if acc is None else acc_or_binding(acc, bindings)
     with Call(bindings, (x,), (out,)) as call:
         items = call.input(x, "x")
-        listed, shape = call.segments(segments, items.n)
-        result, how = fold(call, items.item, op, init, dtype, acc, (out, "out", shape))
-        lacks_start = init is None and how["op"] not in BUILT_IN
-        if lacks_start and not (items.n or shape):
+        lanes = across(call, items, axis, segments, commutes=commutes(op), keeps_layout=portable)
+        output = out, "out", lanes.reduced(keepdims)
+        result, how = fold(call, items, op, init, dtype, acc, output, lanes)
+        if lacks_start(how) and lanes.length == 0 and result.n:
             raise ValueError("x is empty and your operator has no identity, so give `init`")
         call.run(
             "reduce",
             in_=items.view,
-            out=result.view,
+            out=lanes.arrange(result).view,
             n=items.n,
             n_device=items.n_device,
-            segments=listed,
+            segments=lanes.segments,
             portable=portable,
-            require_results=lacks_start and out is None,
+            require_results=lacks_start(how) and out is None,
             **how,
         )
         return call.result(result)
@@ -63,8 +67,10 @@ def scan(
     init: Any = None,
     dtype: DType = None,
     *,
+    axis: Axis = None,
     acc: DType = None,
     exclusive: bool = False,
+    reverse: bool = False,
     segments: Segments = None,
     keys: Input = None,
     equal: Source | None = None,
@@ -72,16 +78,24 @@ def scan(
     out: Array = None,
     **bindings: Any,
 ) -> Array:
-    """The running fold, which restarts at each segment or at each run of equal `keys`.
+    """The running fold along an axis, or of the flattened items. With `reverse` it runs backwards.
 
-    `total` gets the fold of all, or of each segment. `dtype` and `acc` are as in reduce.
+    It restarts at each segment, or at each run of equal `keys`. `total` gets what reduce would
+    give, and `init`, `dtype` and `acc` are as there.
     """
     acc = acc if acc is None else acc_or_binding(acc, bindings)
     with Call(bindings, (x,), (out, total)) as call:
         items = call.input(x, "x")
-        listed, shape = call.segments(segments, items.n)
-        result, how = fold(call, items.item, op, init, dtype, acc, (out, "out", (items.n,)))
         runs = None if keys is None else call.beside(items, keys, "keys")
+        lanes = along(call, items, axis, segments)
+        if runs and lanes.segments and segments is None:
+            raise ValueError(
+                f"`keys` runs through all of shape {items.shape}, so it needs axis=None"
+            )
+        result, how = fold(call, items, op, init, dtype, acc, (out, "out", lanes.shape), lanes)
+        totals = None if total is None else call.output(total, "total", lanes.kept, result.item)
+        if totals and result.item.form:
+            totals.see_as(result.seen)
         if out is None and is_ragged(segments):
             call.blank(result)
         call.run(
@@ -90,11 +104,12 @@ def scan(
             out=result.view,
             n=items.n,
             n_device=items.n_device,
-            segments=listed,
+            segments=lanes.segments,
             keys=runs and runs.view,
-            equal=equal is not None and call.code(equal, EQUAL, ((runs or items).item,)),
-            total=total is not None and call.output(total, "total", shape, result.item).view,
+            equal=(runs or equal is not None) and call.code(equal, EQUAL, ((runs or items).item,)),
+            total=totals and totals.view,
             exclusive=exclusive,
+            reverse=reverse,
             **how,
         )
         return call.result(result)
@@ -107,12 +122,31 @@ class Extrema(NamedTuple):
     max_index: Array
 
 
+def _orders(item: ItemType, less: Source | None, fields: list[str]) -> list[tuple[Any, list[str]]]:
+    """Each pass's comparator and outputs. NaT is both the least time and the greatest."""
+    if less is not None or not (item.form or _types.is_time(item)):
+        return [(less, fields)]
+    own = _fieldwise.comparator(_fieldwise.Key(*each) for each in _types.scalars_of(item))
+    if item.form:
+        return [(own, fields)]
+    ends = {"min": "a < b", "max": own}
+    passes = [(ends[end], [field for field in fields if field.startswith(end)]) for end in ends]
+    return [each for each in passes if each[1]]
+
+
 def _extrema(
-    wanted: dict[str, Array], x: Input, less: Any, segments: Any, last: bool, bindings: Any
+    wanted: dict[str, Array],
+    x: Input,
+    less: Source | None,
+    where: tuple[Axes, bool, Segments],
+    last_max: bool,
+    bindings: dict[str, Any],
 ) -> list[Array]:
+    axis, keepdims, segments = where
     with Call(bindings, (x,), tuple(wanted.values())) as call:
         items = call.input(x, "x")
-        listed, shape = call.segments(segments, items.n)
+        lanes = across(call, items, axis, segments)
+        shape = lanes.reduced(keepdims)
         results = {
             field: call.positions(out, "out", shape)
             if "index" in field
@@ -120,17 +154,18 @@ def _extrema(
             for field, out in wanted.items()
         }
         makes_items = any(field in wanted and wanted[field] is None for field in ("min", "max"))
-        call.run(
-            "extrema",
-            in_=items.view,
-            n=items.n,
-            n_device=items.n_device,
-            segments=listed,
-            less=call.code(less, LESS, (items.item,)),
-            last_max=last,
-            require_results=less is not None and makes_items,
-            **{field: result.view for field, result in results.items()},
-        )
+        for order, fields in _orders(items.item, less, list(wanted)):
+            call.run(
+                "extrema",
+                in_=items.view,
+                n=items.n,
+                n_device=items.n_device,
+                segments=lanes.segments,
+                less=call.code(order, LESS, (items.item,)),
+                last_max=last_max,
+                require_results=order is not None and makes_items,
+                **{field: lanes.arrange(results[field]).view for field in fields},
+            )
         return [call.result(result) for result in results.values()]
 
 
@@ -139,6 +174,8 @@ def extrema(
     x: Input,
     less: Source | None = None,
     *,
+    axis: Axes = None,
+    keepdims: bool = False,
     segments: Segments = None,
     last_max: bool = False,
     out: Extrema | None = None,
@@ -146,10 +183,11 @@ def extrema(
 ) -> Extrema:
     """The least and the greatest item and their positions, in one pass.
 
+    Positions count through the axes in row-major order, or from the start of the segment.
     With no items the positions are -1, and with `less` that is a DataError unless `out` is given.
     """
     wanted = dict(zip(Extrema._fields, outputs(out, 4), strict=True))
-    return Extrema(*_extrema(wanted, x, less, segments, last_max, bindings))
+    return Extrema(*_extrema(wanted, x, less, (axis, keepdims, segments), last_max, bindings))
 
 
 @primitive
@@ -157,12 +195,14 @@ def argmin(
     x: Input,
     less: Source | None = None,
     *,
+    axis: Axes = None,
+    keepdims: bool = False,
     segments: Segments = None,
     out: Array = None,
     **bindings: Any,
 ) -> Array:
     """The position of the first least item, or -1."""
-    return _extrema({"min_index": out}, x, less, segments, False, bindings)[0]
+    return _extrema({"min_index": out}, x, less, (axis, keepdims, segments), False, bindings)[0]
 
 
 @primitive
@@ -170,12 +210,14 @@ def argmax(
     x: Input,
     less: Source | None = None,
     *,
+    axis: Axes = None,
+    keepdims: bool = False,
     segments: Segments = None,
     out: Array = None,
     **bindings: Any,
 ) -> Array:
     """The position of the first greatest item, or -1."""
-    return _extrema({"max_index": out}, x, less, segments, False, bindings)[0]
+    return _extrema({"max_index": out}, x, less, (axis, keepdims, segments), False, bindings)[0]
 
 
 def _require_entries(call: Call, entries: Items, listed: Any, rows: int) -> None:
@@ -231,7 +273,7 @@ def spmv(
     """alpha A x + beta y over any semiring, for A in CSR form: data, indices and indptr."""
     acc = acc if acc is None else acc_or_binding(acc, bindings)
     with Call(bindings, (values, indices, x), (out,)) as call:
-        entries, vector = call.input(values, "values"), call.whole(x, "x")
+        entries, vector = call.input(values, "values"), call.vector(x, "x")
         columns = call.beside(entries, indices, "indices")
         listed, shape = call.segments(segments, entries.n)
         factors = (entries.item, vector.item)
@@ -255,7 +297,7 @@ def spmv(
             out=result.view,
             alpha=call.value(alpha, "alpha", result.item),
             beta=call.value(beta, "beta", result.item),
-            y=y is not None and call.whole(y, "y", math.prod(shape)).view,
+            y=y is not None and call.whole(y, "y", shape or (1,)).view,
             **how,
         )
         return call.result(result)

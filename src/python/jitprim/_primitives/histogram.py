@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from .. import _types
-from .._call import Call, Items, whole_number
+from .._call import Call, whole_number
 from .._dispatch import primitive
+from .._items import Items
 from .._memory import array_view
 from .._operands import Array, Computed, DType, Input, computed
 from .._types import F64, I64
@@ -93,7 +94,9 @@ def histogram(
         raise TypeError("range has no meaning when bins holds edges")
     with Call({}, (x,), (out,)) as call:
         items = call.input(x, "x")
-        edges = None if is_even else call.whole(bins, "bins")
+        if _types.is_time(items.item):
+            raise TypeError(f"x has dtype {items.item.name}; count its units, x.astype(np.int64)")
+        edges = None if is_even else call.vector(bins, "bins")
         count = max(0, edges.n - 1) if edges else whole_number(bins, "bins")
         if not 0 < count <= 2**28:
             raise ValueError(f"bins gives {count} bins; there must be from 1 to 2^28")

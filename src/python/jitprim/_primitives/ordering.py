@@ -1,43 +1,52 @@
-"""Sorting, and what works on sorted items. All of it is stable; NaNs are the greatest.
+"""Sorting, and what works on sorted items. All of it is stable; NaN and NaT are the greatest.
 
 The order is the built-in one, or `less`, which says whether a goes strictly before b, or
-gives one item's key. Structured items are ordered by their fields, or by those that `order` names;
-a name that starts with - descends.
+gives one item's key. Structs, and so tuples and dicts of arrays, are ordered by their fields, or by
+those that `order` names; a name that starts with - descends.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
-from .. import _types
-from .._call import Call, Items, is_ragged, whole_number
+from .. import _fieldwise, _types
+from .._axes import Axis, Lanes, along
+from .._call import Call, is_ragged, whole_number
 from .._dispatch import primitive
+from .._fieldwise import Key
 from .._functions import LESS, PREDICATE
+from .._items import Items
 from .._operands import Array, Input, Pair, Segments, Source, outputs
 from .._types import ItemType
 
 Fields = str | Sequence[str] | None
 
 
-def _fields(item: ItemType, order: Fields) -> dict[str, Any] | None:
-    known: Any = {} if item.dtype is None else item.dtype.fields or {}
-    names = [order] if isinstance(order, str) else list(order or known)
-    fields = []
-    for name in names:
-        label = name if name in known else name.removeprefix("-")
-        if label not in known:
+def _keys(item: ItemType, order: Fields) -> list[Key]:
+    """The numbers by which such items are ordered."""
+    keys = [Key(*each) for each in _types.scalars_of(item)]
+    if not order:
+        return keys
+    fields = _types.fields_of(item) if item.kind == "V" else []
+    members, chosen = {field.label: field.member for field in fields}, []
+    for name in [order] if isinstance(order, str) else order:
+        label = name if name in members else name.removeprefix("-")
+        if label not in members:
             raise ValueError(f"order: dtype {item.name} has no field {label!r}")
-        dtype, offset = known[label][:2]
-        field = _types.of_dtype(dtype, f"order: field {name}")
-        fields.append((field.c_type, offset, label != name))
-    return {"fields": fields, "count": len(fields)} if fields else None
+        within = (key for key in keys if re.match(rf"\.{members[label]}\b", key.path))
+        chosen += [key._replace(descends=label != name) for key in within]
+    return chosen
 
 
-def _order(call: Call, keys: Items, descending: bool, less: Any, order: Fields) -> dict[str, Any]:
-    by_fields = order is not None or (less is None and keys.item.kind == "V")
+def _order(call: Call, items: Items, descending: bool, less: Any, order: Fields) -> dict[str, Any]:
+    keys = _keys(items.item, order) if order or less is None else []
+    if less is None and any(_types.is_time(key.item) for key in keys):
+        less, keys = _fieldwise.comparator(keys), []
+    fields = [(key.item.c_type, key.offset, key.descends) for key in keys if key.path]
     return {
         "descending": descending,
-        "less": call.code(less, LESS, (keys.item,)),
-        "fields": by_fields and _fields(keys.item, order),
+        "less": call.code(less, LESS, (items.item,)),
+        "fields": {"fields": fields, "count": len(fields)} if fields else None,
     }
 
 
@@ -49,13 +58,13 @@ def _bits(bits: tuple[int, int] | None) -> tuple[int, ...] | None:
     return tuple(min(whole_number(bit, "bits"), 2**31 - 1) for bit in bits)
 
 
-def _sort(call: Call, keys: Items, segments: Segments, bits: Any, **fields: Any) -> None:
+def _sort(call: Call, keys: Items, lanes: Lanes, bits: Any, **fields: Any) -> None:
     call.run(
         "sort",
         keys=keys.view,
         n=keys.n,
         n_device=keys.n_device,
-        segments=call.segments(segments, keys.n)[0],
+        segments=lanes.segments,
         bits=_bits(bits),
         **fields,
     )
@@ -66,6 +75,7 @@ def sort(
     x: Input,
     less: Source | None = None,
     *,
+    axis: Axis = -1,
     descending: bool = False,
     order: Fields = None,
     bits: tuple[int, int] | None = None,
@@ -73,14 +83,18 @@ def sort(
     out: Array = None,
     **bindings: Any,
 ) -> Array:
-    """The items in order, or each segment's. `out` may be x. Items in no segment stay put."""
+    """The items in order along an axis, or in each segment. `out` may be x.
+
+    Items in no segment stay put.
+    """
     with Call(bindings, (x,), (out,)) as call:
         keys = call.input(x, "x")
-        result = call.output_like(out, "out", keys)
+        lanes = along(call, keys, axis, segments)
+        result = call.output_like(out, "out", keys, lanes.shape)
         how = _order(call, keys, descending, less, order)
         if out is None and is_ragged(segments):
             call.copy(keys, result)
-        _sort(call, keys, segments, bits, keys_out=result.view, **how)
+        _sort(call, keys, lanes, bits, keys_out=result.view, **how)
         return call.result(result)
 
 
@@ -89,6 +103,7 @@ def argsort(
     x: Input,
     less: Source | None = None,
     *,
+    axis: Axis = -1,
     descending: bool = False,
     order: Fields = None,
     bits: tuple[int, int] | None = None,
@@ -96,14 +111,15 @@ def argsort(
     out: Array = None,
     **bindings: Any,
 ) -> Array:
-    """Where each item of the sorted array comes from, counted from the start of its segment."""
+    """Where each item of the sorted array comes from, counted along the axis or its segment."""
     with Call(bindings, (x,), (out,)) as call:
         keys = call.input(x, "x")
-        result = call.positions(out, "out", (keys.n,))
+        lanes = along(call, keys, axis, segments)
+        result = call.positions(out, "out", lanes.shape)
         how = _order(call, keys, descending, less, order)
         if out is None and is_ragged(segments):
             call.blank(result, 255)
-        _sort(call, keys, segments, bits, indices=result.view, **how)
+        _sort(call, keys, lanes, bits, indices=result.view, **how)
         return call.result(result)
 
 
@@ -113,6 +129,7 @@ def sort_by_key(
     values: Input,
     less: Source | None = None,
     *,
+    axis: Axis = -1,
     descending: bool = False,
     order: Fields = None,
     bits: tuple[int, int] | None = None,
@@ -125,16 +142,15 @@ def sort_by_key(
     with Call(bindings, (keys, values), out) as call:
         by = call.input(keys, "keys")
         items = call.beside(by, values, "values")
-        first, second = (
-            call.output_like(out[0], "out[0]", by),
-            call.output_like(out[1], "out[1]", items),
-        )
+        lanes = along(call, by, axis, segments)
+        first = call.output_like(out[0], "out[0]", by, lanes.shape)
+        second = call.output_like(out[1], "out[1]", items, lanes.shape)
         how = _order(call, by, descending, less, order)
         for given, source, result in zip(out, (by, items), (first, second), strict=True):
             if given is None and is_ragged(segments):
                 call.copy(source, result)
         views = {"keys_out": first.view, "values": items.view, "values_out": second.view}
-        _sort(call, by, segments, bits, **views, **how)
+        _sort(call, by, lanes, bits, **views, **how)
         return call.result(first), call.result(second)
 
 
@@ -155,6 +171,7 @@ def _top_k(
     descending: bool | None,
     unordered: bool,
     order: Fields,
+    axis: Axis,
     segments: Segments,
     out: tuple[Array, ...],
 ) -> tuple[Array, Array]:
@@ -162,13 +179,13 @@ def _top_k(
     if descending is None:
         descending = less is None and order is None
     k = whole_number(k, "k")
-    listed, rows = call.segments(segments, keys.n)
-    k = k if listed else min(k, keys.n)
-    first = call.output_like(out[0], "out[0]", keys, (*rows, k))
+    lanes = along(call, keys, axis, segments)
+    k = k if lanes.length is None else min(k, lanes.length)
+    first = call.output_like(out[0], "out[0]", keys, lanes.resized(k))
     if values:
-        second = call.output_like(out[1], "out[1]", values, (*rows, k))
+        second = call.output_like(out[1], "out[1]", values, lanes.resized(k))
     else:
-        second = call.positions(out[1], "out[1]", (*rows, k))
+        second = call.positions(out[1], "out[1]", lanes.resized(k))
     if _may_be_short(call, keys, segments, k):
         if out[0] is None:
             call.blank(first)
@@ -184,7 +201,7 @@ def _top_k(
         n=keys.n,
         n_device=keys.n_device,
         k=k,
-        segments=listed,
+        segments=lanes.segments,
         unordered=unordered,
         **_order(call, keys, descending, less, order),
     )
@@ -197,6 +214,7 @@ def top_k(
     k: int,
     less: Source | None = None,
     *,
+    axis: Axis = -1,
     descending: bool | None = None,
     unordered: bool = False,
     order: Fields = None,
@@ -207,13 +225,13 @@ def top_k(
     """The first k items that sort would give, and their positions; with `unordered`, in any order.
 
     With neither `less` nor `order`, `descending` is by default true, so they are the greatest.
-    There are fewer if x is shorter. With segments both have a row for each, and the positions that
-    a short segment cannot fill are -1.
+    There are fewer if the axis is shorter. With segments both have a row for each, and the
+    positions that a short segment cannot fill are -1.
     """
     out = outputs(out)
     with Call(bindings, (x,), out) as call:
         keys = call.input(x, "x")
-        return _top_k(call, keys, None, k, less, descending, unordered, order, segments, out)
+        return _top_k(call, keys, None, k, less, descending, unordered, order, axis, segments, out)
 
 
 @primitive
@@ -223,6 +241,7 @@ def top_k_by_key(
     k: int,
     less: Source | None = None,
     *,
+    axis: Axis = -1,
     descending: bool | None = None,
     unordered: bool = False,
     order: Fields = None,
@@ -235,11 +254,11 @@ def top_k_by_key(
     with Call(bindings, (keys, values), out) as call:
         by = call.input(keys, "keys")
         items = call.beside(by, values, "values")
-        return _top_k(call, by, items, k, less, descending, unordered, order, segments, out)
+        return _top_k(call, by, items, k, less, descending, unordered, order, axis, segments, out)
 
 
 def _two_inputs(left: Items, right: Items) -> dict[str, Any]:
-    if left.item is not right.item:
+    if not _types.is_same(left.item, right.item):
         raise TypeError(f"a has dtype {left.item.name}, but b has dtype {right.item.name}")
     fields = {"keys_a": left.view, "n_a": left.n, "n_a_device": left.n_device}
     return fields | {"keys_b": right.view, "n_b": right.n, "n_b_device": right.n_device}
@@ -404,12 +423,29 @@ def set_operation_by_key(
         return tuple(call.trimmed(count, counter, keys, values))
 
 
+def _search_segments(call: Call, keys: Items, queries: Items, axis: Axis) -> dict[str, Any]:
+    lanes = along(call, keys, axis)
+    if len(lanes.shape) == 1:
+        return {}
+    rank, number = len(keys.shape), lanes.axes[0]
+    if len(queries.shape) != rank or lanes.resized(queries.shape[number]) != queries.shape:
+        raise ValueError(
+            f"keys has shape {keys.shape} and queries has shape {queries.shape}; they may differ "
+            f"only in axis {number}"
+        )
+    if queries.n_device:
+        raise ValueError(f"queries cannot be a head(), as keys has shape {keys.shape}")
+    beside = lanes.segments and lanes.segments | {"length": queries.shape[number]}
+    return {"segments": lanes.segments, "query_segments": beside}
+
+
 @primitive
 def search(
     keys: Input,
     queries: Input,
     less: Source | None = None,
     *,
+    axis: Axis = -1,
     upper: bool = False,
     descending: bool = False,
     order: Fields = None,
@@ -417,10 +453,16 @@ def search(
     out: Array = None,
     **bindings: Any,
 ) -> Array:
-    """How many of the sorted keys go before each query; with `upper`, those that tie count too."""
+    """How many of the sorted keys go before each query; with `upper`, those that tie count too.
+
+    Keys of one dimension take queries of any shape. Others are sorted along `axis`, and the queries
+    have the same shape but for that axis.
+    """
     with Call(bindings, (keys, queries), (out,)) as call:
         items, wanted = call.input(keys, "keys"), call.input(queries, "queries")
-        result = call.positions(out, "out", (wanted.n,))
+        if _types.is_time(items.item) and items.item is not wanted.item:
+            raise TypeError(f"keys has dtype {items.item.name}, but queries has {wanted.item.name}")
+        result = call.positions(out, "out", wanted.shape)
         call.run(
             "search",
             keys=items.view,
@@ -432,6 +474,7 @@ def search(
             query_count_device=wanted.n_device,
             upper=upper,
             queries_sorted=queries_sorted,
+            **_search_segments(call, items, wanted, axis),
             **_order(call, items, descending, less, order),
         )
         return call.result(result)
@@ -448,6 +491,6 @@ def find(x: Input, where: Source | None = None, *, out: Array = None, **bindings
             index=result.view,
             n=items.n,
             n_device=items.n_device,
-            where=call.code(where, PREDICATE, (items.item,), items.n),
+            where=call.code(where, PREDICATE, (items.item,), items.shape),
         )
         return call.result(result)

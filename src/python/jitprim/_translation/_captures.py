@@ -139,6 +139,8 @@ class Captures:
             return proxy(
                 item, self.bind(variable, label, _core.BINDING_SCALAR, item, np.void.tobytes)
             )
+        if isinstance(value, _types.TIMES):
+            self.pin(f"{variable}.dtype")
         if isinstance(value, int | float | complex | np.generic):
             return Captured(self, variable, value, label)
         if isinstance(value, Column):

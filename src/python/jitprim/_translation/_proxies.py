@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _types
 from .._types import BOOL, ItemType
-from . import _arithmetic, _paths, _terms
+from . import _arithmetic, _paths, _terms, _times
 from ._paths import Refusal
 from ._terms import Term, cast
 
@@ -25,7 +25,7 @@ def describe(value: Any) -> str:
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, Number | int | float | complex | np.number | np.bool_)
+    return isinstance(value, Number | int | float | complex | np.number | np.bool_ | np.datetime64)
 
 
 def term_of(value: Any) -> Term:
@@ -79,7 +79,10 @@ def call_ufunc(ufunc: np.ufunc, *operands: Any, **options: Any) -> Any:
 
 
 def _apply(how: Operation, ufunc: np.ufunc, *operands: Any) -> "Number":
-    return Number(how(ufunc, [term_of(each) for each in operands]), (ufunc, *operands))
+    terms = [term_of(each) for each in operands]
+    if any(_types.is_time(term.item) for term in terms):
+        return Number(_times.apply(ufunc, terms))
+    return Number(how(ufunc, terms), (ufunc, *operands))
 
 
 def _operator(real: Operation, ufunc: np.ufunc, is_reflected: bool = False) -> Operation:
@@ -214,6 +217,8 @@ class Number:
 
     def item(self) -> "Number":
         kind = self.term.item.kind
+        if kind in "mM":
+            raise Refusal("a time has no translation as an object of Python's datetime")
         if kind in "iu":
             return Number(_arithmetic.to_int(self.term))
         wide = {"b": BOOL, "f": _types.F64, "c": _types.C128}[kind]

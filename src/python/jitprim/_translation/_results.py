@@ -34,8 +34,7 @@ def _parts(value: Any, labels: Sequence[str]) -> list[Any]:
 def _field_type(values: Sequence[Any]) -> Any:
     if isinstance(values[0], Vector):
         return _field_type([each for value in values for each in value.flat]), values[0].shape
-    item = type_of(values)
-    return item.dtype or np.dtype(item.name)
+    return _types.field_dtype(type_of(values))
 
 
 def type_of(values: Sequence[Any]) -> ItemType:
@@ -71,7 +70,7 @@ def assignments(
             yield from assignments(target + index, item, part, shape[1:])
     elif item.kind != "V":
         yield f"{target} = {cast(number(value), item)};"
-    elif isinstance(value, Record) and value._item is item:
+    elif isinstance(value, Record) and _types.is_same(value._item, item):
         yield f"{target} = {value._text};"
     else:
         fields = _types.fields_of(item)
@@ -83,6 +82,6 @@ def assignments(
 def returning(item: ItemType, value: Any) -> list[str]:
     if item.kind != "V":
         return [f"return {cast(number(value), item)};"]
-    if isinstance(value, Record) and value._item is item:
+    if isinstance(value, Record) and _types.is_same(value._item, item):
         return [f"return {value._text};"]
     return [f"{item.spelling} result{{}};", *assignments("result", item, value), "return result;"]

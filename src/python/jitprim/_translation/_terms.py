@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _types
+from .._fieldwise import NAT
 from .._types import BF16, BOOL, C128, F16, F32, F64, I64, U64, ItemType
 from . import _paths
 from ._paths import Refusal
@@ -64,6 +65,10 @@ def _spell_float(number: Any, item: ItemType) -> str:
 
 
 def _spell(number: Any, item: ItemType) -> str:
+    if _types.is_time(item):
+        return _spell(np.array(number, item.dtype).view("i8")[()], I64)
+    if isinstance(number, _types.TIMES):
+        return _spell(np.array(number).view("i8")[()], item)
     if item.kind == "b":
         return "true" if number else "false"
     if item.kind == "c":
@@ -77,6 +82,17 @@ def _spell(number: Any, item: ItemType) -> str:
     return digits if item.name == "int32" and value >= 0 else f"{item.spelling}({digits})"
 
 
+def _in_units(term: Term, item: ItemType) -> str:
+    """Only a finer unit will do, and months and years have no fixed length."""
+    source, target = _types.unit_of(term.item), _types.unit_of(item)
+    if source == target or source[0] == "generic":
+        return term.text
+    if not np.can_cast(np.timedelta64(1, source).dtype, np.timedelta64(1, target).dtype):
+        raise Refusal(f"{term.item.name} is used as {item.name}; convert it outside the function")
+    factor = np.timedelta64(1, source) // np.timedelta64(1, target)
+    return f"({term.text} == {NAT} ? {NAT} : {term.text} * {factor}ll)"
+
+
 def cast(term: Term, item: ItemType) -> str:
     """The term as that type. As in NumPy, a Python int must fit it."""
     if item.kind in "iu" and term.fits and not term.fits(item):
@@ -86,6 +102,8 @@ def cast(term: Term, item: ItemType) -> str:
         return _spell(term.constant, item)
     if term.item is item:
         return term.text
+    if _types.is_time(term.item) and _types.is_time(item):
+        return _in_units(term, item)
     is_half = term.item.kind == "f" and term.item.size == 2 and item is not F32
     return f"{item.spelling}({f'float({term.text})' if is_half else term.text})"
 
@@ -120,7 +138,8 @@ def signature(ufunc: np.ufunc, terms: Sequence[Term]) -> list[ItemType]:
 
 
 def _promoted(first: Term, second: Term) -> Term:
-    item = signature(np.add, (first, second))[-1]
+    has_time = _types.is_time(first.item) or _types.is_time(second.item)
+    item = signature(np.maximum if has_time else np.add, (first, second))[-1]
     return Term(item, "", first.is_weak and second.is_weak)
 
 
