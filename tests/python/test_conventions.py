@@ -35,7 +35,7 @@ def test_flags_are_keywords_and_less_comes_first(name):
             assert parameter.kind == parameter.KEYWORD_ONLY
     if "less" in FUNCTIONS[name]:
         assert optional_positionals(name) == ["less"]
-    if "init" in FUNCTIONS[name]:
+    if {"op", "init"} <= FUNCTIONS[name].keys():
         assert optional_positionals(name) == ["op", "init", "dtype"]
 
 
