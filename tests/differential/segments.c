@@ -107,7 +107,7 @@ Segments draw_segments_like(const Segments *like, Count n) {
     jp_segments *given = temporary(1, sizeof *given);
     given->count = like->bound;
     Segments drawn = {.bound = like->bound, .spans = temporary(like->bound, sizeof(Span))};
-    if (like->given->offsets.kind && like->bound) {
+    if (like->given->offsets.kind) {
         Array offsets = input("other_offsets", type_named("i32"), like->bound + 1);
         put_number(&offsets, 0, 0);
         for (int64_t s = 0, begin = 0; s < like->bound; s++) {

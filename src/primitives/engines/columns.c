@@ -8,6 +8,8 @@ enum {
     BANKS_BYTES = 128,
     MAX_PACK_BYTES = 64,
     MAX_CELL_WIDTH = 8,
+    REGISTERS = 1 << 16, /* of a multiprocessor */
+    MAX_RESIDENTS = 16,
     EMPTY_SEGMENTS_A_BLOCK = 1 << 16,
     MAX_NARROW_WHOLE = 7 /* longer ones in rows narrower than the banks would conflict too much */
 };
@@ -16,7 +18,7 @@ JPI_KNOBS_BY(columns, (fold, extrema, scan), {
     int threads;
     int bytes;     /* of a cell, less one row; a multiple of 128 avoids bank conflicts */
     int width;     /* the cells across a tile that is narrower than the rows */
-    int residents; /* blocks that a multiprocessor has registers for */
+    int registers; /* that a thread may use, unless its folds are large */
 });
 
 /* What a tiling is chosen from. Widths count cells. */
@@ -62,8 +64,7 @@ static int64_t longest_whole(const problem *p) {
                                                     : jpi_min(2 * p->height, MAX_NARROW_WHOLE);
 }
 
-static jpi_columns_group choose_constants(const jpi_walked *walked, const columns_knobs *tuned,
-                                          bool is_cut) {
+static jpi_columns_group choose_constants(const jpi_walked *walked, bool is_cut) {
     const jpi_segments *segments = &walked->segments;
     int64_t size = (int64_t)walked->item->size, partial = (int64_t)walked->partial_bytes;
     int64_t pack = jpi_max(1, VECTOR_BYTES / (size & -size));
@@ -72,15 +73,21 @@ static jpi_columns_group choose_constants(const jpi_walked *walked, const column
         is_cut ? 1 : jpi_min(jpi_min(pack, MAX_CELL_WIDTH), segments->inner & -segments->inner);
     while (width > 1 && width * partial > MAX_PACK_BYTES)
         width /= 2;
-    int64_t cell_bytes = width * jpi_max(size, partial);
     return (jpi_columns_group){.segments_count = segments->group.segments_count,
                                .segments_count_device = segments->group.segments_count_device,
                                .pack = pack,
                                .cell_width = width,
-                               .reverse = segments->group.segments_reversed != NULL,
-                               .residents = jpi_min(tuned->residents, cell_bytes > 32   ? 3
-                                                                      : cell_bytes > 16 ? 4
-                                                                                        : 8)};
+                               .reverse = segments->group.segments_reversed != NULL};
+}
+
+static int64_t resident_blocks(const problem *p, int64_t registers, int64_t cell_width,
+                               int64_t widest_bytes) {
+    int64_t needed = widest_bytes > 32                ? 255
+                     : widest_bytes > 16              ? 128
+                     : cell_width * widest_bytes > 32 ? 80
+                                                      : 0;
+    return jpi_max(1,
+                   jpi_min(MAX_RESIDENTS, REGISTERS / (p->threads * jpi_max(registers, needed))));
 }
 
 /* Counts the tiles, and takes the look-back's state. */
@@ -129,7 +136,7 @@ jpi_column_launch jpi_plan_columns(jpi_plan *plan, const jpi_walked *walked, jpi
     int64_t covered = jpi_covered_items(segments, walked->n);
     bool is_cut = walked->n_device || segments->group.segments_count_device ||
                   jpi_cover_both(plan, !jpi_segments_are_full(segments, walked->n));
-    jpi_column_launch launch = {.constants = choose_constants(walked, &tuned, is_cut)};
+    jpi_column_launch launch = {.constants = choose_constants(walked, is_cut)};
     int64_t cell_width = launch.constants.cell_width;
     int64_t widest_bytes = jpi_max(size, (int64_t)walked->partial_bytes);
 
@@ -141,6 +148,7 @@ jpi_column_launch jpi_plan_columns(jpi_plan *plan, const jpi_walked *walked, jpi
     p.height = tuned.bytes / p.cell_bytes | 1;
     p.widest = p.threads / cell_width;
     p.strip_width = jpi_min(p.widest, jpi_max(tuned.width, BANKS_BYTES / p.cell_bytes));
+    launch.constants.residents = resident_blocks(&p, tuned.registers, cell_width, widest_bytes);
     /* jp_prepare covers any length, so one may be on the other side of the choice. */
     bool is_short = p.length <= longest_whole(&p);
     launch.constants.whole_segments = !is_cut && jpi_cover_both(plan, is_short);

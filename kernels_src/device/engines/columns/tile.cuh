@@ -171,6 +171,21 @@ class ColumnTile : public TilePlace {
         }
     }
 
+    template <class View, int N>
+    JP_DEVICE void load_share(const View &view, Width<N>, const Share &share) const {
+        constexpr int bytes = N * sizeof(typename View::Item);
+        constexpr int chunk = Chunks < N * sizeof(T),
+                      is_aligned_array<View, T> ? 16 : alignof(T) > ::width;
+        constexpr bool is_edge = N != pack && N != cell_width;
+        constexpr int loads = is_edge ? 1 : greater(1, lesser(bytes < 8 ? 11 : 9, 144 / bytes));
+        if constexpr (is_array_of<View, T> && chunk >= 4)
+            start_copies<N, chunk>(view.data, share);
+        else if constexpr (uses_segment<View>)
+            load_packs<N, divide_up(loads, 4)>(WithSegments<View>{view, tiling}, share);
+        else
+            load_packs<N, loads>(view, share);
+    }
+
   public:
     T *items; // placed so that a pack is as aligned here as in the views
 
@@ -180,19 +195,7 @@ class ColumnTile : public TilePlace {
 
     template <class View>
     JP_DEVICE void load(const View &view) const {
-        for_shares([&](auto width, const Share &share) {
-            constexpr int N = width.items, bytes = N * sizeof(typename View::Item);
-            constexpr int chunk = Chunks < N * sizeof(T),
-                          is_aligned_array<View, T> ? 16 : alignof(T) > ::width;
-            constexpr bool is_edge = N != pack && N != cell_width;
-            constexpr int loads = is_edge ? 1 : greater(1, lesser(bytes < 8 ? 11 : 9, 80 / bytes));
-            if constexpr (is_array_of<View, T> && chunk >= 4)
-                start_copies<N, chunk>(view.data, share);
-            else if constexpr (uses_segment<View>)
-                load_packs<N, divide_up(loads, 4)>(WithSegments<View>{view, tiling}, share);
-            else
-                load_packs<N, loads>(view, share);
-        });
+        for_shares([&](auto width, const Share &share) { load_share(view, width, share); });
         await_copies();
         __syncthreads();
     }
@@ -203,7 +206,7 @@ class ColumnTile : public TilePlace {
         for_shares([&](auto width, Share share) {
             JP_UNROLL_BY(3)
             for (int slot = share.slot; slot < share.end; slot += share.slot_step) {
-                view.store(share.position, load_pack<width.items, true>(items + slot));
+                view.store(share.position, load_pack<decltype(width)::items, true>(items + slot));
                 share.position += share.step;
             }
         });
