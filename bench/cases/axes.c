@@ -77,6 +77,21 @@ static jp_status argsort(bench_target *target, const bench_data *d) {
                       .indices = JP_ARRAY(JP_I64, d->out[1]), ALONG(axis));
 }
 
+enum { TOP = 16 };
+
+static void set_up_top_k(bench_data *d) {
+    bench_input(d, JP_F32, d->n, "normal(i)");
+    bench_output(d, JP_F32, TOP * axis_of(d).count);
+    bench_output(d, JP_I64, TOP * axis_of(d).count);
+}
+
+static jp_status top_k(bench_target *target, const bench_data *d) {
+    jp_segments axis = axis_of(d);
+    return BENCH_CALL(
+        target, top_k, .keys = JP_ARRAY(JP_F32, d->in[0]), .keys_out = JP_ARRAY(JP_F32, d->out[0]),
+        .indices = JP_ARRAY(JP_I64, d->out[1]), ALONG(axis), .k = TOP, .descending = 1);
+}
+
 #define CASE(name, work, outer, inner, microseconds)                                               \
     {                                                                                              \
         name, "f32", set_up_##work, work, 26, .parameter = SHAPE(outer, inner),                    \
@@ -98,5 +113,6 @@ static const bench_case cases[] = {
     CASE("scan_axis_1_16_4194304", scan, 1, 4194304, 200),
     CASE("recurrence_16_4096_1024", recurrence, 16, 1024, 300),
     CASE("argsort_axis_1_8192_8192", argsort, 1, 8192, 2600),
+    CASE("top_k_16_axis_1_8192_8192", top_k, 1, 8192, 400),
 };
 BENCH_REGISTER(cases)

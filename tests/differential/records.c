@@ -49,7 +49,7 @@ void put_records(const Targets *to, int64_t slot, const Sources *from, const uin
         copy_item(to->values.type, at(&to->values, slot + k),
                   item_of(from, from->values, positions[k]));
     for (int64_t k = 0; k < count && to->indices.type; k++)
-        put_number(&to->indices, slot + k, positions[k] - from->origin);
+        put_number(&to->indices, slot + k, positions[k]);
 }
 
 static uint64_t hash_item(uint64_t hash, const Type *type, const char *item) {

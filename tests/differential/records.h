@@ -15,10 +15,9 @@ RecordTypes choose_record_types(void);
 size_t input_footprint(const RecordTypes *types);
 size_t output_footprint(const RecordTypes *types);
 
-/* Positions from keys[0].n on are those of a second input. Indices count from `origin`. */
+/* Positions from keys[0].n on are those of a second input. */
 typedef struct Sources {
     Array keys[2], values[2];
-    int64_t origin;
 } Sources;
 
 typedef struct Targets {

@@ -111,7 +111,7 @@ void top_k_case(void) {
 }
 
 void segmented_top_k_case(void) {
-    check_top_k("none*0 offsets*2 ranges length*2");
+    check_top_k(SEGMENTED);
 }
 
 /* Each segment has its own, and now and then one that is out of range. */
@@ -133,16 +133,16 @@ static jp_view draw_ranks(const Segments *segments, int64_t count, int64_t width
 }
 
 /* Writes a segment's windows, and says whether it has them all. */
-static bool put_windows(Problem *p, Span span, const int64_t *ranks, int64_t count, int64_t width,
-                        const Targets *to, int64_t slot, uint32_t *positions) {
+static bool put_windows(const Order *order, const Sources *from, const int64_t *ranks,
+                        int64_t count, int64_t width, const Targets *to, uint32_t *positions) {
     bool has_all = true;
-    p->from.origin = span.begin;
-    sort_positions(&p->order, &p->from.keys[0], span.begin, span.length, positions);
-    for (int64_t j = 0; j < count; j++, slot += width) {
-        int64_t first = ranks[j] + (ranks[j] < 0 ? span.length : 0);
-        bool exists = first >= 0 && first + width <= span.length;
+    int64_t length = from->keys[0].n;
+    sort_positions(order, &from->keys[0], 0, length, positions);
+    for (int64_t j = 0, slot = 0; j < count; j++, slot += width) {
+        int64_t first = ranks[j] + (ranks[j] < 0 ? length : 0);
+        bool exists = first >= 0 && first + width <= length;
         if (exists)
-            put_records(to, slot, &p->from, positions + first, width);
+            put_records(to, slot, from, positions + first, width);
         for (int64_t t = 0; t < width && !exists; t++)
             put_number(&to->indices, slot + t, -1);
         has_all &= exists;
@@ -178,9 +178,12 @@ void nth_case(void) {
                         .bits = p.order.bits, .descending = p.order.descending)));
     uint32_t *positions = temporary(p.n.live, sizeof *positions);
     bool has_all = true;
-    for (int64_t s = 0; s < segments.live; s++)
-        has_all &= put_windows(&p, segments.spans[s], at(&ranks, s * count), count, width, &to,
-                               s * count * width, positions);
+    for (int64_t s = 0; s < segments.live; s++) {
+        Sources from = sources_of(&p, &segments, s);
+        Targets windows = targets_of(&to, &segments, s, count * width);
+        has_all &=
+            put_windows(&p.order, &from, at(&ranks, s * count), count, width, &windows, positions);
+    }
     if (jp_wait(queue) != (has_all ? JP_OK : JP_ERROR_DATA))
         fail_case("jp_wait: %s", has_all ? jp_last_error() : "no rank was out of range");
 }

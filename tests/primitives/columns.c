@@ -192,7 +192,8 @@ TEST(columns_compile_for_every_gpu, NO_QUEUE) {
     jp_view items = JP_COMPUTED(JP_BF16, JP_CODE("x", JP_COLUMN("x", JP_BF16, NULL)));
     const jp_segments *columns = JP_SEGMENTS(.count = 8, .length = 900, .inner = 8);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(scan, .in = items, .out = JP_ARRAY(JP_BF16, NULL), .n = 7200,
-                                     .n_device = JP_ARRAY(JP_I64, NULL), .segments = columns, .op = JP_SUM, .reverse = 1));
+                                     .n_device = JP_ARRAY(JP_I64, NULL), .segments = columns,
+                                     .op = JP_SUM, .reverse = 1));
 }
 
 TEST(a_bad_inner_or_inits_is_refused, SANITIZE) {

@@ -1,5 +1,6 @@
 /* Keys that have bits go to Floyd and Rivest's selection. Other keys, tiny segments, and many or
  * wide windows are read off an argsort. */
+#include "primitives/engines/transposed.h"
 #include "primitives/top_k/query.h"
 
 #include <inttypes.h>
@@ -69,6 +70,13 @@ static jp_status nth(jpi_plan *plan, jp_nth_args *args) {
     JPI_TRY(check_ranks(plan, &args->ranks, &query));
     if (query.segments.count == 0 || query.rank_count == 0 || query.k == 0 || query.sorting.n == 0)
         return JP_OK;
+    if (query.segments.inner > 1) {
+        args->n = query.sorting.n;
+        args->rank_count = query.rank_count;
+        args->width = query.k;
+        return jpi_nest_transposed(plan, JPI_SORTING_ARGS(args), &query.sorting.views,
+                                   &query.segments, query.rank_count * query.k);
+    }
     return jpi_can_select(plan, &query) ? jpi_floyd_rivest(plan, &query)
                                         : sort_and_pick(plan, args, &query);
 }

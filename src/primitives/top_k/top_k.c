@@ -1,5 +1,6 @@
 /* Keys that have bits go to Floyd and Rivest's selection, but for a few of a short row, which a warp
  * takes one by one. Other keys, and tiny segments, go to a segmented sort that stops at k. */
+#include "primitives/engines/transposed.h"
 #include "primitives/top_k/query.h"
 
 #include <inttypes.h>
@@ -36,6 +37,12 @@ static jp_status top_k(jpi_plan *plan, jp_top_k_args *args) {
                              jpi_min(top.k, jpi_longest(&top)), 0));
     JPI_TRY(jpi_check_overlaps(plan));
 
+    if (top.segments.inner > 1) {
+        args->n = top.sorting.n;
+        args->k = top.k;
+        return jpi_nest_transposed(plan, JPI_SORTING_ARGS(args), &top.sorting.views, &top.segments,
+                                   top.k);
+    }
     if (top.k > 0) {
         if (args->segments && suits_warps(&top))
             return take_from_rows(plan, &top);
