@@ -40,6 +40,11 @@ cuda_headers = declare_dependency(
 public_include = include_directories('include')
 install_subdir('include/jitprim', install_dir: get_option('includedir'))
 
+# The Python package holds these too, and offers the command as a script.
+command_sources = files('tools/cli/build.c', 'tools/cli/cache.c', 'tools/cli/command.c',
+                        'tools/cli/cubin.c', 'tools/cli/info.c', 'tools/cli/progress.c')
+command_include = include_directories('tools/cli')
+
 subdir('kernels_src')
 subdir('src')
 

@@ -3,6 +3,7 @@ config = configure_file(output: 'config.h', configuration: {
   'JPI_CUDA_ROOT': '"@0@"'.format(nvrtc_root),
 })
 
+subdir('recording')
 subdir('tuning')
 
 sources = files(
@@ -111,6 +112,9 @@ sources = files(
   'primitives/transform/adjacent_difference.c',
   'primitives/transform/for_each.c',
   'primitives/transform/transform.c',
+  'recording/json.c',
+  'recording/line.c',
+  'recording/recorder.c',
   'runtime/bad_data.c',
   'runtime/context.c',
   'runtime/fetch.c',
@@ -138,7 +142,7 @@ library_deps = [cuda_headers, linked_deps]
 # The driver calls back into the library when a graph dies, so it must outlive a dlclose.
 library_link_args = ['-Wl,-z,nodelete',
                      '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map']
-libjitprim = shared_library('jitprim', sources, embedded_kernels, tuning_tables,
+libjitprim = shared_library('jitprim', sources, embedded_kernels, tuning_tables, schemas,
                             version: meson.project_version(), soversion: '0',
                             include_directories: library_includes,
                             dependencies: library_deps, gnu_symbol_visibility: 'hidden',
@@ -153,7 +157,7 @@ if has_archive
 endif
 
 # For the programs in this tree that use the private functions, or build the library another way.
-library_sources = [sources, embedded_kernels, tuning_tables]
+library_sources = [sources, embedded_kernels, tuning_tables, schemas]
 jitprim_internals = declare_dependency(
   link_whole: static_library('jitprim_internals', objects: libjitprim.extract_all_objects(recursive: true)),
   include_directories: library_includes, dependencies: library_deps)

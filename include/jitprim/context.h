@@ -11,6 +11,7 @@
  *     JITPRIM_NVRTC            as `nvrtc` below
  *     JITPRIM_LOG              1 prints warnings, and each compile, on stderr
  *     JITPRIM_TRACE            a file that gets a line for each kernel that is launched
+ *     JITPRIM_RECORD           a file that gets the calls, for `jitprim cache build`
  *     JITPRIM_CXX              the cpu back end's compiler; c++ by default
  *     JITPRIM_CXXFLAGS         further flags for it, such as -g -O0 -fsanitize=address
  *     JITPRIM_SEED             the seed of the order in which the cpu back end runs threads
@@ -50,7 +51,7 @@ typedef struct jp_context_options {
     uint32_t size;         /* sizeof(jp_context_options) */
     uint32_t backend;      /* JP_BACKEND_ */
     const int32_t *device; /* use this GPU's primary context; NULL: the current one, else GPU 0's */
-    const char *target;    /* such as "sm_90"; by default the GPU's own. An older one also runs */
+    const char *target;    /* "sm_90", or "compute_90" for PTX: the GPU's own (default), or older */
     const char *nvrtc;     /* pins a libnvrtc file: only kernels that its version built are used */
 
     const char *cache_dir;

@@ -5,6 +5,7 @@
 #include "cache/upkeep.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -21,16 +22,24 @@ struct jpi_cache {
     jpi_new_keys stored; /* in `dir`; under the lock of the list */
     atomic_bool hit;
     atomic_bool warned;
+    char failure[PATH_MAX + 256];
     size_t read_only_count;
     char *read_only_dirs[JPI_MAX_DIRS];
 };
 
 static void warn(jpi_cache *cache, const char *what, const char *dir, const char *why) {
-    if (!atomic_exchange(&cache->warned, true))
-        jpi_log(cache->logger, JP_LOG_WARNING,
-                "cannot %s the kernel cache%s%s: %s. Results are the same, but kernels will be "
-                "compiled again; JITPRIM_CACHE_DIR names another folder",
-                what, *dir ? " in " : "", dir, why);
+    if (atomic_exchange(&cache->warned, true))
+        return;
+    snprintf(cache->failure, sizeof cache->failure, "cannot %s the kernel cache%s%s: %s", what,
+             *dir ? " in " : "", dir, why);
+    jpi_log(cache->logger, JP_LOG_WARNING,
+            "%s. Results are the same, but kernels will be compiled again; JITPRIM_CACHE_DIR names "
+            "another folder",
+            cache->failure);
+}
+
+const char *jpi_cache_failure(const jpi_cache *cache) {
+    return cache->warned ? cache->failure : NULL;
 }
 
 /* Brings the index up to date. It logs nothing, since at exit the callback may be gone. */

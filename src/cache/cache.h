@@ -47,6 +47,9 @@ void jpi_cache_close(jpi_cache *cache);
 /* The writable folder, without its version subfolder, or "" when there is none. */
 const char *jpi_cache_dir(const jpi_cache *cache);
 
+/* What the one warning was about, or NULL. No other thread may be using the cache. */
+const char *jpi_cache_failure(const jpi_cache *cache);
+
 /* Finds an entry whose key, length and checksum hold. Any `compiler` must match too. */
 bool jpi_cache_load(jpi_cache *cache, jpi_key key, const char *compiler, jpi_image *image);
 

@@ -16,6 +16,7 @@ python_library = []
 if has_python
   package_dir = target_python.get_install_dir(pure: false, subdir: 'jitprim')
   extension_sources = files(
+    'extension/command.c',
     'extension/context.c',
     'extension/dlpack.c',
     'extension/driver.c',
@@ -27,6 +28,9 @@ if has_python
   )
   layouts = custom_target('layouts', output: 'layouts.c', depfile: 'layouts.d',
                           input: ['extension/describe_headers.py', '../../include/jitprim/jitprim.h'],
+                          depend_files: describe_structs,
+                          env: {'PYTHONPATH': meson.project_source_root() / 'tools',
+                                'PYTHONDONTWRITEBYTECODE': '1'},
                           command: [python, '@INPUT0@', '@OUTPUT@', '@DEPFILE@', '@INPUT1@',
                                     cc.cmd_array()])
   subdir('jitprim')

@@ -9,13 +9,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-static jp_status open_device(jp_context *context, const jp_context_options *options) {
+static jp_status open_device(jp_context *context, const jpi_options *settings) {
+    const jp_context_options *options = &settings->options;
     jpi_device_options device_options = {.ordinal = options->device,
                                          .target = options->target,
                                          .nvrtc = options->nvrtc,
                                          .fused_multiply_add = options->fused_multiply_add,
                                          .fast_math = options->fast_math,
                                          .line_info = options->line_info,
+                                         .max_shared_bytes = settings->max_shared_bytes,
                                          .logger = &context->logger};
     switch (options->backend) {
     case JP_BACKEND_CPU:
@@ -39,6 +41,21 @@ static jp_status open_trace(jp_context *context, const char *path) {
     return JP_OK;
 }
 
+static jp_status open_recorder(jp_context *context, const jpi_options *settings) {
+    if (!*settings->record)
+        return JP_OK;
+    jp_context_options options = settings->options;
+    const jpi_include_path *kept = &context->include_path;
+    options.headers = kept->headers;
+    options.include_dirs = (const char *const *)kept->dirs;
+    options.include_dir_count = kept->dir_count;
+    char *path;
+    JPI_TRY(jpi_settings_path(settings->record, &path));
+    jp_status status = jpi_recorder_open(path, &options, &context->recorder);
+    free(path);
+    return status;
+}
+
 static jp_status open_bad_data(jp_context *context) {
     void *previous;
     JPI_TRY(jpi_context_enter(context, &previous));
@@ -59,10 +76,11 @@ static jp_status open_parts(jp_context *context, const jpi_options *settings) {
                                        .max_bytes = options->cache_max_bytes,
                                        .logger = &context->logger};
     JPI_TRY(jpi_cache_open(&cache_options, &context->cache));
-    JPI_TRY(open_device(context, options));
+    JPI_TRY(open_device(context, settings));
     JPI_TRY(open_bad_data(context));
     JPI_TRY(jpi_tuning_create(context->device, secure_getenv("JITPRIM_TUNE"), &context->tuning));
     JPI_TRY(jpi_include_path_open(&context->include_path, options));
+    JPI_TRY(open_recorder(context, settings));
     jpi_builder builder = {context->device, context->cache, &context->logger,
                            &context->include_path};
     return jpi_jit_create(&builder, &context->jit);
@@ -84,6 +102,7 @@ static void free_context(jp_context *context) {
     if (context->device)
         close_device(context);
     jpi_cache_close(context->cache);
+    jpi_recorder_close(context->recorder);
     jpi_include_path_close(&context->include_path);
     pthread_mutex_destroy(&context->stranded_lock);
     jpi_tuning_destroy(context->tuning);
@@ -93,10 +112,15 @@ static void free_context(jp_context *context) {
 }
 
 jp_status jp_context_create(const jp_context_options *options, jp_context **context) {
+    return jpi_context_create_for(options, 0, context);
+}
+
+jp_status jpi_context_create_for(const jp_context_options *options, uint32_t max_shared_bytes,
+                                 jp_context **context) {
     if (!context)
         return jpi_fail(JP_ERROR_NULL, "jp_context_create: `context` is NULL");
     *context = NULL;
-    jpi_options settings;
+    jpi_options settings = {.max_shared_bytes = max_shared_bytes};
     JPI_TRY(jpi_read_options(options, &settings));
     options = &settings.options;
 

@@ -19,8 +19,24 @@ jp_status jpi_check_count(const char *name, int64_t n) {
 }
 
 void jpi_cover_smaller(jpi_plan *plan, int64_t *n) {
+    jpi_cover_up_to(plan, n, INT64_MAX);
+}
+
+void jpi_cover_up_to(jpi_plan *plan, int64_t *n, int64_t most) {
     if (plan->sweep && !plan->call.is_nested)
-        *n = jpi_sweep_count(plan->sweep, *n);
+        *n = jpi_sweep_count(plan->sweep, *n, most);
+}
+
+void jpi_cover_shapes(jpi_plan *plan, int64_t n, int64_t *count, int64_t *length, int64_t *inner) {
+    if (!jpi_covers_larger(plan)) {
+        jpi_cover_smaller(plan, count);
+        return;
+    }
+    *length = jpi_sweep_length(plan->sweep, *length, n);
+    if (*inner > 1 && *length)
+        *inner = jpi_sweep_length(plan->sweep, *inner, n / *length);
+    if (plan->sweep->is_lowered && *length)
+        *count = jpi_divide_up(jpi_divide_up(n, *length), *inner) * *inner;
 }
 
 int jpi_cover_options(jpi_plan *plan, int options) {
@@ -110,10 +126,15 @@ static jp_status put_tensor(jpi_plan *plan, jpi_access access, const jp_layout *
     return put(plan, access.of, wraps, (size_t)jpi_max(dimensions.rank - 1, 1) * sizeof *wraps);
 }
 
+/* A layout stays as it was given where `jitprim cache build` raises the count. */
+static jp_status lay_out(const jpi_plan *plan, jpi_access *access, const jp_layout *layout) {
+    bool may_be_short = (access->flags & JPI_AT_MOST) || jpi_covers_larger(plan);
+    return jpi_lay_out(&access->span, layout, may_be_short ? 0 : access->span.count);
+}
+
 static jp_status put_column(jpi_plan *plan, jpi_access access, const jp_layout *layout) {
     if (layout)
-        JPI_TRY(
-            jpi_lay_out(&access.span, layout, access.flags & JPI_AT_MOST ? 0 : access.span.count));
+        JPI_TRY(lay_out(plan, &access, layout));
     if (access.is_out_column)
         JPI_TRY(jpi_check_writable(&access.span));
     return jpi_tensor_form_of(layout, access.span.type).rank ? put_tensor(plan, access, layout)
@@ -168,7 +189,7 @@ static jp_status put_strided(jpi_plan *plan, jpi_ref operand, const jpi_span *sp
 /* A layout that collapses to one dimension gives one of the simpler kinds of view. */
 static jp_status put_laid_out(jpi_plan *plan, jpi_access access, const jp_layout *layout) {
     jpi_field *field = &access.of->field;
-    JPI_TRY(jpi_lay_out(&access.span, layout, access.flags & JPI_AT_MOST ? 0 : access.span.count));
+    JPI_TRY(lay_out(plan, &access, layout));
     jpi_tensor_form form = jpi_tensor_form_of(layout, field->type);
     if (form.rank <= 1) {
         field->view_kind = form.rank ? JP_VIEW_STRIDED : JP_VIEW_ARRAY;

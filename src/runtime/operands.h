@@ -31,8 +31,20 @@ jp_status jpi_check_count(const char *name, int64_t n);
  * and 0, so choose by tests of the form `n <= 2^k`. */
 void jpi_cover_smaller(jpi_plan *plan, int64_t *n);
 
+/* The same, but no count is tried that is past `most`. */
+void jpi_cover_up_to(jpi_plan *plan, int64_t *n, int64_t most);
+
 /* jpi_check_count and jpi_cover_smaller. */
 jp_status jpi_count(jpi_plan *plan, const char *name, int64_t *n);
+
+/* Whether this is `jitprim cache build`, for which jpi_cover_smaller also tries larger counts. */
+static inline bool jpi_covers_larger(const jpi_plan *plan) {
+    return plan->sweep && plan->sweep->max_items && !plan->call.is_nested;
+}
+
+/* jpi_cover_smaller for the `count` of segments of one length. For larger calls it tries the other
+ * shapes of `n` items instead. */
+void jpi_cover_shapes(jpi_plan *plan, int64_t n, int64_t *count, int64_t *length, int64_t *inner);
 
 /* For a choice of kernel that no such test makes. It gives 0, and jp_prepare also tries each other
  * number below `options`. */

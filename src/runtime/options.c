@@ -104,6 +104,7 @@ jp_status jpi_read_options(const jp_context_options *options, jpi_options *setti
     JPI_TRY(read_text(ours->target, "JITPRIM_TARGET", settings->target, sizeof settings->target));
     JPI_TRY(read_text(ours->nvrtc, "JITPRIM_NVRTC", settings->nvrtc, sizeof settings->nvrtc));
     JPI_TRY(read_text(NULL, "JITPRIM_TRACE", settings->trace, sizeof settings->trace));
+    JPI_TRY(read_text(NULL, "JITPRIM_RECORD", settings->record, sizeof settings->record));
     /* A program that names a GPU target and a compiler can still be tried on the cpu back end. */
     bool for_gpu = ours->backend != JP_BACKEND_CPU;
     ours->target = for_gpu && *settings->target ? settings->target : NULL;

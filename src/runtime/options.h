@@ -13,6 +13,8 @@ typedef struct jpi_options {
     char target[64];
     char nvrtc[PATH_MAX];
     char trace[PATH_MAX];
+    char record[PATH_MAX];
+    uint32_t max_shared_bytes; /* as in jpi_device_options */
 } jpi_options;
 
 /* `options` may be NULL. */

@@ -1,4 +1,6 @@
 /* jp_prepare: the kernels and the scratch of the plans of a call and of all smaller ones. */
+#include "runtime/prepare.h"
+
 #include "base/versioned.h"
 #include "runtime/fetch.h"
 #include "runtime/primitive.h"
@@ -9,6 +11,7 @@ typedef struct preparation {
     jp_context *context;
     const jpi_primitive *primitive;
     const void *args;
+    int64_t max_items;
     uint64_t scratch_bytes;
 } preparation;
 
@@ -37,7 +40,7 @@ static jp_status fetch_steps(jpi_fetcher *fetcher, const jpi_plan *plan) {
     return JP_OK;
 }
 
-/* A smaller call that would be refused, such as one with no bins, needs nothing. */
+/* Another call that would be refused, such as one with no bins, needs nothing. */
 static jp_status sweep_plans(jpi_fetcher *fetcher, preparation *wanted, jpi_plan *plan) {
     do {
         jp_status status = jpi_make_plan(plan, wanted->primitive, wanted->args);
@@ -53,7 +56,7 @@ static jp_status sweep_plans(jpi_fetcher *fetcher, preparation *wanted, jpi_plan
 
 static jp_status prepare(jpi_fetcher *fetcher, void *argument) {
     preparation *wanted = argument;
-    jpi_sweep sweep = {.made = 0};
+    jpi_sweep sweep = {.max_items = wanted->max_items};
     jpi_plan *plan = jpi_plan_create(wanted->context);
     if (!plan)
         return jpi_no_memory();
@@ -64,9 +67,14 @@ static jp_status prepare(jpi_fetcher *fetcher, void *argument) {
 }
 
 jp_status jp_prepare(jp_context *context, const void *args, jp_prepare_info *info) {
+    return jpi_prepare_up_to(context, args, 0, info);
+}
+
+jp_status jpi_prepare_up_to(jp_context *context, const void *args, int64_t max_items,
+                            jp_prepare_info *info) {
     if (!context || !args)
         return jpi_fail(JP_ERROR_NULL, "jp_prepare: %s is NULL", context ? "args" : "context");
-    preparation wanted = {context, jpi_find_primitive(jpi_kind_of(args)), args};
+    preparation wanted = {context, jpi_find_primitive(jpi_kind_of(args)), args, max_items};
     if (!wanted.primitive)
         return jpi_fail(jpi_kind_of(args) ? JP_ERROR_TOO_NEW : JP_ERROR_INVALID,
                         "jp_prepare: args.kind is %u, which is no primitive of jitprim %s",
@@ -80,6 +88,8 @@ jp_status jp_prepare(jp_context *context, const void *args, jp_prepare_info *inf
     if (!context->device->backend->is_capturing) /* else some stream may be, and a call will trim */
         jpi_jit_trim(context->jit);
     jpi_context_leave(context, previous);
+    if (status == JP_OK && context->recorder)
+        status = jpi_record_call(context->recorder, args, 0);
     if (status || !info)
         return jpi_name_failure(wanted.primitive, status);
     found.scratch_bytes = wanted.scratch_bytes;

@@ -60,6 +60,14 @@ static jp_status run_step(jp_queue *queue, const jpi_step *step, const jpi_kerne
     return device->backend->launch(device, queue->stream, jpi_kernel_function(kernel), &launch);
 }
 
+static jp_status record(const jpi_plan *plan, const void *args) {
+    uint64_t kernels = 1;
+    for (const jpi_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        if (step->kind != JPI_STEP_ZERO)
+            kernels = kernels * 31 + jpi_identity_of(step).low;
+    return jpi_record_call(plan->context->recorder, args, kernels);
+}
+
 static jp_status run(jp_queue *queue, const jpi_primitive *primitive, const void *args,
                      bool launches) {
     jpi_plan *plan = queue->plan;
@@ -77,6 +85,8 @@ static jp_status run(jp_queue *queue, const jpi_primitive *primitive, const void
     jp_status status = jpi_run_fetch_job(queue->context, fetch_steps, &found, &compiles);
     if (!queue->capturing)
         jpi_jit_trim(queue->context->jit);
+    if (status == JP_OK && queue->context->recorder)
+        status = record(plan, args);
     if (status == JP_OK)
         status = find_memory(queue, primitive, args);
     for (uint32_t k = 0; k < steps; k++) {

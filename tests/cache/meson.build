@@ -25,10 +25,12 @@ harness = declare_dependency(
 
 cache_tests = {
   'command': [],
+  'coverage': [jitprim_internals],
   'faults': [],
   'includes': [],
   'keys': [],
   'process': [],
+  'shipping': [],
   'store': [jitprim_internals],
 }
 

@@ -152,30 +152,6 @@ static Process *run_without_nvrtc(const char *const *arguments) {
     return run;
 }
 
-static char *ship(void) {
-    skip_without_nvrtc();
-    char *shipped = new_folder();
-    RUN(0, SHIP_PATH, "fill", shipped);
-    RUN(0, "chmod", "-R", "a+rX,a-w", shipped);
-    return shipped;
-}
-
-TEST(the_example_fills_a_cache_for_two_targets, NO_QUEUE) {
-    char *shipped = ship();
-    int for_80 = 0, for_90 = 0;
-    for (const cJSON *row = index_rows(shipped)->child; row; row = row->next) {
-        for_80 += strcmp(text_of(row, "target"), "sm_80") == 0;
-        for_90 += strcmp(text_of(row, "target"), "sm_90") == 0;
-        char *record = COMMAND(0, "cache", "show", "--dir", shipped, text_of(row, "key"))->out;
-        EXPECT_TEXT(record, "\nstack ");
-        EXPECT_TEXT(record, text_of(row, "operator"));
-    }
-    assert_true(for_80 > 0 && for_90 > 0);
-    expect_indexed(shipped, (size_t)for_80 + (size_t)for_90);
-    EXPECT_TEXT(run_without_nvrtc((const char *[]){SHIP_PATH, "fill", shipped, NULL})->out,
-                "sm_80: 0 compiled\nsm_90: 0 compiled\n");
-}
-
 TEST(a_read_only_folder_hits_without_nvrtc_and_is_not_touched, NO_QUEUE) {
     char *shipped = use_new_cache_for("sm_80"), *own = new_folder();
     RUN(0, CLIENT_PATH, "-p", "0");
@@ -218,14 +194,4 @@ TEST(a_folder_to_ship_is_filled_whole_beside_an_installed_one, NO_QUEUE) {
     set_variable("JITPRIM_READ_ONLY_CACHE_DIRS", installed);
     RUN(0, CLIENT_PATH, "-p", "0");
     expect_indexed(filled, entries_in(installed)->gl_pathc);
-}
-
-TEST(the_example_runs_from_the_shipped_cache_without_nvrtc, NEEDS_GPU) {
-    const char *target = info_of(test_context()).target;
-    if (strcmp(target, "sm_80") != 0 && strcmp(target, "sm_90") != 0) {
-        print_message("This test needs an sm_80 or sm_90 GPU.\n");
-        skip();
-    }
-    EXPECT_TEXT(run_without_nvrtc((const char *[]){SHIP_PATH, "run", ship(), NULL})->out,
-                " 0 compiled");
 }

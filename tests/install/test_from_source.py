@@ -39,7 +39,7 @@ class FromSource(unittest.TestCase):
         cls.addClassCleanup(scratch.cleanup)
         cls.folder = Path(scratch.name)
         cls.tree = cls.folder / "subprojects/jitprim"
-        for name in (*SOURCES.split(), "tools/embed_files.py"):
+        for name in (*SOURCES.split(), "tools"):
             (cls.tree / name).parent.mkdir(parents=True, exist_ok=True)
             (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(
                 ROOT / name, cls.tree / name
@@ -57,11 +57,12 @@ class FromSource(unittest.TestCase):
         offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
         options = [*offline, *self.settings, "--target", target]
         run(sys.executable, "-m", "pip", "install", *options, requirement)
-        self.assertEqual({path.name.split("-")[0] for path in target.iterdir()}, {"jitprim"})
+        self.assertEqual({path.name.split("-")[0] for path in target.iterdir()}, {"jitprim", "bin"})
         self.assertTrue((target / "jitprim/py.typed").exists())
         path = os.pathsep.join([str(target), os.environ["PYTHONPATH"]])
         printed = run(sys.executable, "-c", USE, PYTHONPATH=path, JITPRIM_CACHE_DIR=str(target))
         self.assertEqual(printed, f"9 {target}/jitprim/__init__.py\n")
+        self.assertIn("cache build", run(target / "bin/jitprim", "--help", PYTHONPATH=path))
 
     def test_pip_installs_the_wheel(self):
         self.install_and_use(next(self.tree.glob("dist/*.whl")), "wheel")
@@ -103,6 +104,13 @@ class FromSource(unittest.TestCase):
         )
         self.assertNotIn("libjitprim", run("readelf", "--dynamic", build / "a.out"))
         self.assertEqual(run(build / "a.out", JITPRIM_CACHE_DIR=str(build / "cache")), "prepared\n")
+
+        found = f"-DCMAKE_PREFIX_PATH={prefix}"
+        run("cmake", "-G", "Ninja", "-S", PROGRAM.parent, "-B", build / "cmake", found)
+        run("cmake", "--build", build / "cmake", "--target", "static_program")
+        program = build / "cmake/static_program"
+        self.assertNotIn("libjitprim", run("readelf", "--dynamic", program))
+        self.assertEqual(run(program, JITPRIM_CACHE_DIR=str(build / "cache")), RESULTS + "cached\n")
 
 
 if __name__ == "__main__":

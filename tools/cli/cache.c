@@ -175,8 +175,8 @@ static void print_entry(const char *dir, const jpi_entry *entry) {
 }
 
 static int show(const Request *request, const Cache *cache) {
-    const char *slash = strrchr(request->key, '/'); /* a path to the file names it too */
-    const char *start = slash ? slash + 1 : request->key;
+    const char *slash = strrchr(request->operand, '/'); /* a path to the file names it too */
+    const char *start = slash ? slash + 1 : request->operand;
     const jpi_file *match = NULL;
     for (size_t k = 0; k < cache->listing.count; k++) {
         const jpi_file *file = &cache->listing.files[k];

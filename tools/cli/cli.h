@@ -5,6 +5,9 @@
 #include "base/error.h"
 #include "base/image.h"
 
+#include <jitprim/context.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <stdbool.h>
 
 enum { EXIT_USAGE = 2 };
@@ -12,10 +15,15 @@ enum { EXIT_USAGE = 2 };
 typedef struct Request {
     const char *dir; /* the cache, without its version subfolder; "" if none can be named */
     uint64_t max_bytes;
-    const char *key;
+    const char *operand; /* the key to show, or the record to build from */
+    const char *targets;
+    int64_t max_items;
     bool dir_is_given; /* with --dir */
     bool json;
 } Request;
+
+/* All of it, as main(). */
+int run_jitprim(int argc, char **argv);
 
 int report_info(const Request *request);
 int cache_path(const Request *request);
@@ -24,6 +32,7 @@ int cache_show(const Request *request);
 int cache_verify(const Request *request);
 int cache_prune(const Request *request);
 int cache_clear(const Request *request);
+int cache_build(const Request *request);
 
 /* Prints the message on stderr and returns EXIT_FAILURE. */
 JPI_PRINTF(1) int complain(const char *format, ...);
@@ -49,5 +58,19 @@ typedef struct Resources {
 
 /* False unless the image is a cubin that states them. */
 bool read_resources(const jpi_image *image, Resources *resources);
+
+typedef struct Progress {
+    jp_context *context;
+    char task[128];
+    uint64_t compiled_before;
+    /* The rest is for these two functions. */
+    bool is_shown;
+    pthread_t thread;
+    sem_t done;
+} Progress;
+
+/* Between the two, a terminal on stderr shows the task and the count of compiles. */
+void start_progress(Progress *progress);
+void stop_progress(Progress *progress);
 
 #endif

@@ -52,7 +52,11 @@ jp_status jpi_add_segments_with_inner(jpi_plan *plan, const jp_segments *given, 
                                .count = given->count,
                                .length = given->length,
                                .inner = jpi_max(1, given->inner)};
-    JPI_TRY(jpi_count(plan, "segments.count", &segments->count));
+    JPI_TRY(jpi_check_count("segments.count", segments->count));
+    if (segments->form == JPI_FIXED)
+        jpi_cover_shapes(plan, n, &segments->count, &segments->length, &segments->inner);
+    else
+        jpi_cover_smaller(plan, &segments->count);
     int64_t count = segments->count;
     const unsigned optional = JPI_INDEX | JPI_OPTIONAL;
     unsigned range = segments->form == JPI_RANGES ? JPI_INDEX : optional;

@@ -211,7 +211,8 @@ static void cover_smaller_extents(jpi_plan *plan, jp_copy_strided_args *args) {
             if (adjoining > 2 && adjoining < args->extent[k] && jpi_cover_both(plan, false))
                 args->extent[k] = (int64_t)adjoining;
         }
-        jpi_cover_smaller(plan, &args->extent[k]);
+        /* The strides leave only the first extent room to grow. */
+        jpi_cover_up_to(plan, &args->extent[k], k ? args->extent[k] : INT64_MAX);
     }
 }
 
@@ -238,7 +239,8 @@ static jp_status copy_strided(jpi_plan *plan, jp_copy_strided_args *args) {
     walk w = plan_walk(args, in, out);
     views.rank = w.rank;
     /* An extent that jp_prepare has lowered also stands for those that are up to twice as long. */
-    items = jpi_min(given_items, items << jpi_cover_options(plan, (int)args->rank + 2));
+    items =
+        jpi_min(jpi_max(given_items, items), items << jpi_cover_options(plan, (int)args->rank + 2));
     strided_knobs tuned = tune_strided(plan, (jpi_workload){(int64_t)args->in.type->size, items});
     int closest = closest_input_axis(&w);
     if (!closest || args->in.type->size > MAX_TILED_ITEM_BYTES)

@@ -141,12 +141,17 @@ int jpi_edge_tree_levels(const jp_channel *channel, int channel_count) {
 }
 
 /* Kernels are chosen by the bins of all channels together. */
-static void cover_fewer_bins(jpi_plan *plan, jpi_channels *channels) {
+static void cover_other_bins(jpi_plan *plan, jpi_channels *channels) {
     int64_t given = 0;
     for (int c = 0; c < channels->count; c++)
         given += jpi_min(jpi_max(channels->of[c].bins, 0), JP_MAX_BINS);
     int64_t wanted = given;
-    jpi_cover_smaller(plan, &wanted);
+    jpi_cover_up_to(plan, &wanted, JP_MAX_BINS);
+    for (int c = 0; c < channels->count && given < wanted; c++)
+        if (channels->of[c].bins > 0) {
+            channels->of[c].bins += wanted - given;
+            given = wanted;
+        }
     for (int c = 0; c < channels->count && given > wanted; c++) {
         int64_t cut = jpi_min(given - wanted, jpi_max(channels->of[c].bins, 1) - 1);
         channels->of[c].bins -= cut;
@@ -160,7 +165,7 @@ jp_status jpi_add_channels(jpi_plan *plan, const jp_histogram_args *args, jpi_ch
                                  {&g->out1, &g->upper1, &g->lower1, &g->edges1},
                                  {&g->out2, &g->upper2, &g->lower2, &g->edges2},
                                  {&g->out3, &g->upper3, &g->lower3, &g->edges3}};
-    cover_fewer_bins(plan, channels);
+    cover_other_bins(plan, channels);
     for (int c = 0; c < JP_MAX_CHANNELS; c++) {
         const jp_channel *channel = &channels->of[c];
         channel_views added = all[c];

@@ -12,6 +12,7 @@
 #include <stdbool.h>
 
 /* Each file adds its own functions and types to the module. */
+bool add_command(PyObject *module);
 bool add_contexts(PyObject *module);
 bool add_dlpack(PyObject *module);
 bool add_driver(PyObject *module);

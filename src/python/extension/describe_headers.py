@@ -1,15 +1,12 @@
 #!/usr/bin/env python3
-"""usage: describe_headers.py OUTPUT DEPFILE HEADER COMPILER...
-
-Lists the structs, primitives and constants of the public headers as the tables of layouts.h. It
+"""Lists the structs, primitives and constants of the public headers as the tables of layouts.h. It
 copies only names: sizes, offsets and values are left to the C compiler.
 """
 
 import re
-import subprocess
-import sys
 from collections.abc import Iterator
-from pathlib import Path
+
+from describe_structs import members, read_headers
 
 BASES = {
     "char": "BASE_CHAR",
@@ -19,16 +16,6 @@ BASES = {
     "uint32_t": "BASE_U32",
     "uint64_t": "BASE_U64",
 }
-
-
-def members(body: str) -> Iterator[tuple[str, str, int, bool]]:
-    """Each one's name, its base type, its stars, and whether it is an array."""
-    for declaration in re.sub(r"\b(const|struct)\b", "", body).split(";"):
-        if callback := re.search(r"\(\*(\w+)\)", declaration):
-            yield callback[1], "void", 1, False
-        elif parts := re.fullmatch(r"\s*(\w+)(.*)", declaration):
-            for stars, name, bracket in re.findall(r"([* ]*)(\w+)(\[\w+\])?", parts[2]):
-                yield name, parts[1], stars.count("*"), bool(bracket)
 
 
 def tables(headers: str) -> Iterator[str]:
@@ -56,12 +43,6 @@ def tables(headers: str) -> Iterator[str]:
     yield "    {0}};"
 
 
-def main() -> None:
-    output, depfile, header, *compiler = sys.argv[1:]
-    command = [*compiler, "-E", "-P", "-MD", "-MF", depfile, "-MT", output, header]
-    headers = " ".join(subprocess.check_output(command, text=True).split())
-    Path(output).write_text("\n".join(tables(headers)) + "\n")
-
-
 if __name__ == "__main__":
-    main()
+    headers, output = read_headers(__doc__)
+    output.write_text("\n".join(tables(headers)) + "\n")

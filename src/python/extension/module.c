@@ -76,9 +76,9 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "jitprim._core", NULL, -
 
 __attribute__((visibility("default"))) PyObject *PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
-    if (module && add_constants(module) && add_contexts(module) && add_dlpack(module) &&
-        add_driver(module) && add_packing(module) && add_queues(module) && add_replay(module) &&
-        add_signatures(module))
+    if (module && add_constants(module) && add_command(module) && add_contexts(module) &&
+        add_dlpack(module) && add_driver(module) && add_packing(module) && add_queues(module) &&
+        add_replay(module) && add_signatures(module))
         return module;
     Py_XDECREF(module);
     return NULL;

@@ -11,6 +11,9 @@ def __getattr__(name: str) -> int:
 def check(status: int, /) -> None:
     """Raises this thread's latest failure, unless the status is OK."""
 
+def command(*words: bytes) -> int:
+    """Runs the jitprim command, whose name is the first word, and gives its exit status."""
+
 def last_error() -> bytes: ...
 def builtin_type(name: str, /) -> object: ...
 def builtin_operator(name: str, /) -> object: ...

@@ -28,6 +28,7 @@ class Options:
     fast_math: bool = False
     line_info: bool = False
     headers: Mapping[str, str] | Sequence[tuple[str, str]] = ()
+    include_dirs: Sequence[Path] = ()
     log: Log | None = None
 
     def __post_init__(self) -> None:
@@ -41,12 +42,11 @@ class Options:
             raise ValueError(f"cache_max_bytes is {size!r}; it must be an int from 0 to 2^63 - 1")
         if self.log is not None and not callable(self.log):
             raise TypeError(f"log must be a function, not {type(self.log).__name__}")
-        folders = self.read_only_cache_dirs
-        folders = [folders] if isinstance(folders, str | os.PathLike) else folders
         # Contexts open later, perhaps in another working directory.
         vars(self).update(
             cache_dir=self.cache_dir and os.path.abspath(self.cache_dir),
-            read_only_cache_dirs=tuple(map(os.path.abspath, folders)),
+            read_only_cache_dirs=_absolute(self.read_only_cache_dirs),
+            include_dirs=_absolute(self.include_dirs),
             headers=tuple(dict(self.headers).items()),
         )
         self.pack(0, None)
@@ -72,6 +72,8 @@ class Options:
             "line_info": self.line_info,
             "headers": headers,
             "header_count": len(headers),
+            "include_dirs": [_path(each, "include_dirs") for each in self.include_dirs],
+            "include_dir_count": len(self.include_dirs),
         }
         return _core.pack("context_options", fields)
 
@@ -79,6 +81,10 @@ class Options:
         """The log, as a context calls it."""
         if self.log:
             self.log(_LEVELS[level], message.decode(errors="replace"))
+
+
+def _absolute(folders: Path | Sequence[Path]) -> tuple[str, ...]:
+    return tuple(map(os.path.abspath, [folders] if isinstance(folders, str | os.PathLike) else folders))
 
 
 def _path(value: Path | None, name: str) -> bytes | None:

@@ -135,6 +135,7 @@ def configure(**options: Any) -> None:
     read_only_cache_dirs   folders that are searched too, such as one that ship() filled
     fused_multiply_add, fast_math, line_info
     headers                a dict from the name that code includes to its text
+    include_dirs           folders in which to look for what code includes
     log                    a function of "warning" or "info", and a message
 
     Where an option is None, the environment decides. It waits for the GPUs in use.

@@ -1,9 +1,10 @@
 # The extension holds the whole library. Like that, it must outlive a dlclose.
 exports = meson.current_source_dir() / '../extension/exports.map'
-python_library += shared_module('_core', extension_sources, layouts,
+python_library += shared_module('_core', extension_sources, layouts, command_sources,
                                 name_prefix: '', name_suffix: 'abi3.so',
                                 objects: libjitprim.extract_all_objects(recursive: true),
-                                include_directories: [public_include, '../extension'],
+                                include_directories: [library_includes, command_include,
+                                                      '../extension'],
                                 dependencies: [library_deps, python_headers.as_system()],
                                 gnu_symbol_visibility: 'hidden', link_depends: exports,
                                 link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + exports],

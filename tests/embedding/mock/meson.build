@@ -8,3 +8,6 @@ test('embedding_bookkeeping',
                 c_args: '-Wno-unused-parameter',
                 dependencies: [jitprim_internals, test_support, cuda_headers]),
      env: test_env, suite: 'embedding', timeout: 600)
+test('embedding_shipped',
+     executable('test_embedding_shipped', 'shipped.c', link_with: mock_driver, dependencies: harness),
+     depends: jitprim_command, env: test_env, suite: 'embedding', timeout: 600)
