@@ -45,11 +45,14 @@ static jp_status add_up(jpi_team *team, jp_view *sums, int64_t bins) {
     }
     JPI_TRY(jpi_move(team, routes, sums));
     JPI_TRY(jpi_new_board(team, &board, (const jp_type *[3]){sums->type}, bins));
-    const jp_segments columns = {.count = own, .length = ranks, .inner = own};
+    const jp_code *by_bin =
+        JP_CODE("sums[i % ranks * own + i / ranks]", JP_TABLE("sums", sums->type, sums->data),
+                JP_SCALAR("ranks", &ranks), JP_SCALAR("own", &own));
     if (own > 0)
         JPI_TRY(jpi_call_locally(
-            team, JP_ARGS(reduce, .in = *sums, .out = jpi_from(board.columns[0], first),
-                          .n = ranks * own, .segments = &columns, .op = JP_SUM)));
+            team, JP_ARGS(reduce, .in = JP_COMPUTED(sums->type, by_bin),
+                          .out = jpi_from(board.columns[0], first), .n = ranks * own,
+                          .segments = JP_SEGMENTS(.count = own, .length = ranks), .op = JP_SUM)));
     *sums = board.columns[0];
     return jpi_pool(team, &board);
 }
