@@ -1,6 +1,7 @@
 /* The module, its exceptions, and what the library offers without a context. */
 #include "core.h"
 #include "layouts.h"
+#include "pack.h"
 
 PyTypeObject *add_type(PyObject *module, PyType_Spec *spec) {
     PyTypeObject *type = (PyTypeObject *)PyType_FromSpec(spec);
@@ -41,6 +42,19 @@ static PyObject *last_error(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arg
     return PyBytes_FromString(jp_last_error());
 }
 
+static PyObject *refuse(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *object;
+    jp_status status;
+    const char *message;
+    if (!PyArg_ParseTuple(args, "Oiy", &object, &status, &message))
+        return NULL;
+    const packed *comm = as_packed(object);
+    if (!comm)
+        return NULL;
+    WITHOUT_GIL(status = jp_comm_refuse((const jp_comm *)comm->image, status, message));
+    return PyLong_FromLong(status);
+}
+
 static PyObject *capsule_of(const void *builtin, PyObject *name) {
     if (!builtin)
         return PyErr_Format(PyExc_KeyError, "%R is not built in", name);
@@ -67,6 +81,7 @@ static bool add_constants(PyObject *module) {
 static PyMethodDef functions[] = {
     {"check", check, METH_VARARGS},
     {"last_error", last_error, METH_NOARGS},
+    {"refuse", refuse, METH_VARARGS},
     {"builtin_type", builtin_type, METH_O},
     {"builtin_operator", builtin_operator, METH_O},
     {0},

@@ -33,6 +33,9 @@ def pack(name: str, fields: dict[str, Any] | tuple[Any, ...], /) -> Packed:
     bytes. Any pointer takes a Packed or a capsule.
     """
 
+def refuse(comm: Packed, status: int, message: bytes, /) -> int:
+    """As jp_comm_refuse."""
+
 def create_context(options: Packed, log: Any, /) -> int:
     """`log` is None, or a function of a level and bytes that outlives the context."""
 

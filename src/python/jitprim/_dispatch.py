@@ -11,6 +11,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import Library, library_with_plain
+from ._comm import call_across_ranks
 from ._later_options import bind_later_options
 from ._operands import Code, Column, Computed, Head
 from ._place import Place
@@ -85,6 +86,7 @@ class _Primitive:
         names = code.co_varnames[code.co_posonlyargcount : count]
         takes_bindings = inspect.getargs(code).varkw == "bindings"
         self.function, self.options = function, frozenset(names) if takes_bindings else None
+        self.takes_comm = "comm" in names
         self.programs: dict[bytes, tuple[Program, ...]] = {}
 
     def run(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -101,6 +103,8 @@ class _Primitive:
 
     def _call(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         args, keywords = bind_later_options(self.function, args, keywords)
+        if self.takes_comm and keywords.get("comm") is not None:
+            return call_across_ranks(self.function, args, keywords)
         return self.function(*args, **keywords)
 
     def _unread(self, keywords: dict[str, Any], leaves: Leaves) -> set[int | str]:

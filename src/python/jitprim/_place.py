@@ -147,20 +147,26 @@ class Place:
 
     def run(self, name: str, fields: dict[str, Any]) -> None:
         """Launches a primitive, or in a Plan compiles it."""
+        if team := fields.get("comm"):
+            team.run(self, name, fields)
+            return
         args, queue, thread = _core.pack(name, fields), self.queue, _runtime.thread
         if thread.prepared is not None:
             thread.prepared.append(_core.prepare(thread.compiler or queue.context, args))
         elif thread.scratch is not None:
-            scratch = self.memory(thread.scratch, "scratch", write=self.device != HOST)
-            if scratch.strides is not None:
-                raise ValueError("scratch is not contiguous")
-            _core.check(queue.launch_with_scratch(args, scratch.pointer.address, scratch.bytes()))
+            _core.check(self.launch_with_given_scratch(args))
         else:
             is_large = fields.get("n", 0) > MOST_ITEMS_WITH_OWN_SCRATCH
             if self.recording:
                 self.recording.launched(args, is_large)
             if status := queue.launch(args, is_large):
                 self.run_again(args, is_large, status)
+
+    def launch_with_given_scratch(self, args: _core.Packed) -> int:
+        scratch = self.memory(_runtime.thread.scratch, "scratch", write=self.device != HOST)
+        if scratch.strides is not None:
+            raise ValueError("scratch is not contiguous")
+        return self.queue.launch_with_scratch(args, scratch.pointer.address, scratch.bytes())
 
     def run_again(self, args: _core.Packed, is_large: bool, status: int) -> None:
         """With the memory whose lack made it fail. A call that fails has launched nothing."""

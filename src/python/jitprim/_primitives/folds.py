@@ -8,6 +8,7 @@ from .._accumulate import acc_or_binding, commutes, fold, lacks_start
 from .._axes import Axes, Axis, across, along
 from .._call import Call, is_ragged
 from .._code import CCode
+from .._comm import Comm
 from .._dispatch import primitive
 from .._functions import EQUAL, LESS, OPERATOR
 from .._items import Items
@@ -29,6 +30,7 @@ def reduce(
     acc: DType = None,
     segments: Segments = None,
     portable: bool = False,
+    comm: Comm = None,
     out: Array = None,
     **bindings: Any,
 ) -> Array:
@@ -44,7 +46,7 @@ def reduce(
         lanes = across(call, items, axis, segments, commutes=commutes(op), keeps_layout=portable)
         output = out, "out", lanes.reduced(keepdims)
         result, how = fold(call, items, op, init, dtype, acc, output, lanes)
-        if lacks_start(how) and lanes.length == 0 and result.n:
+        if lacks_start(how) and lanes.length == 0 and result.n and not comm:
             raise ValueError("x is empty and your operator has no identity, so give `init`")
         call.run(
             "reduce",
@@ -55,6 +57,7 @@ def reduce(
             segments=lanes.segments,
             portable=portable,
             require_results=lacks_start(how) and out is None,
+            comm=comm,
             **how,
         )
         return call.result(result)
@@ -75,6 +78,7 @@ def scan(
     keys: Input = None,
     equal: Source | None = None,
     total: Array = None,
+    comm: Comm = None,
     out: Array = None,
     **bindings: Any,
 ) -> Array:
@@ -110,6 +114,7 @@ def scan(
             total=totals and totals.view,
             exclusive=exclusive,
             reverse=reverse,
+            comm=comm,
             **how,
         )
         return call.result(result)
@@ -138,11 +143,11 @@ def _extrema(
     wanted: dict[str, Array],
     x: Input,
     less: Source | None,
-    where: tuple[Axes, bool, Segments],
+    where: tuple[Axes, bool, Segments, Comm],
     last_max: bool,
     bindings: dict[str, Any],
 ) -> list[Array]:
-    axis, keepdims, segments = where
+    axis, keepdims, segments, comm = where
     with Call(bindings, (x,), tuple(wanted.values())) as call:
         items = call.input(x, "x")
         lanes = across(call, items, axis, segments)
@@ -154,7 +159,10 @@ def _extrema(
             for field, out in wanted.items()
         }
         makes_items = any(field in wanted and wanted[field] is None for field in ("min", "max"))
-        for order, fields in _orders(items.item, less, list(wanted)):
+        passes = _orders(items.item, less, list(wanted))
+        if comm:
+            comm.calls_left = len(passes)
+        for order, fields in passes:
             call.run(
                 "extrema",
                 in_=items.view,
@@ -164,6 +172,7 @@ def _extrema(
                 less=call.code(order, LESS, (items.item,)),
                 last_max=last_max,
                 require_results=order is not None and makes_items,
+                comm=comm,
                 **{field: lanes.arrange(results[field]).view for field in fields},
             )
         return [call.result(result) for result in results.values()]
@@ -178,6 +187,7 @@ def extrema(
     keepdims: bool = False,
     segments: Segments = None,
     last_max: bool = False,
+    comm: Comm = None,
     out: Extrema | None = None,
     **bindings: Any,
 ) -> Extrema:
@@ -187,7 +197,8 @@ def extrema(
     With no items the positions are -1, and with `less` that is a DataError unless `out` is given.
     """
     wanted = dict(zip(Extrema._fields, outputs(out, 4), strict=True))
-    return Extrema(*_extrema(wanted, x, less, (axis, keepdims, segments), last_max, bindings))
+    where = axis, keepdims, segments, comm
+    return Extrema(*_extrema(wanted, x, less, where, last_max, bindings))
 
 
 @primitive
@@ -198,11 +209,13 @@ def argmin(
     axis: Axes = None,
     keepdims: bool = False,
     segments: Segments = None,
+    comm: Comm = None,
     out: Array = None,
     **bindings: Any,
 ) -> Array:
     """The position of the first least item, or -1."""
-    return _extrema({"min_index": out}, x, less, (axis, keepdims, segments), False, bindings)[0]
+    where = axis, keepdims, segments, comm
+    return _extrema({"min_index": out}, x, less, where, False, bindings)[0]
 
 
 @primitive
@@ -213,11 +226,13 @@ def argmax(
     axis: Axes = None,
     keepdims: bool = False,
     segments: Segments = None,
+    comm: Comm = None,
     out: Array = None,
     **bindings: Any,
 ) -> Array:
     """The position of the first greatest item, or -1."""
-    return _extrema({"max_index": out}, x, less, (axis, keepdims, segments), False, bindings)[0]
+    where = axis, keepdims, segments, comm
+    return _extrema({"max_index": out}, x, less, where, False, bindings)[0]
 
 
 def _require_entries(call: Call, entries: Items, listed: Any, rows: int) -> None:

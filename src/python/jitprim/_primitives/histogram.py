@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import _types
 from .._call import Call, whole_number
+from .._comm import Comm
 from .._dispatch import primitive
 from .._items import Items
 from .._memory import array_view
@@ -16,10 +17,12 @@ from .._types import F64, I64
 _LINSPACE = "i == bins ? upper : T(min(T(T(T(i) * step) + lower), upper))"
 
 
-def _whole_range(call: Call, items: Items) -> tuple[Any, Any]:
+def _whole_range(call: Call, items: Items, comm: Comm) -> tuple[Any, Any]:
     if call.is_planned:
         raise TypeError("a Plan for a histogram of even bins needs `range`")
     ends = call.place.temporary(2 * items.item.size)
+    if comm:
+        comm.calls_left += 1
     call.run(
         "extrema",
         in_=items.view,
@@ -27,6 +30,7 @@ def _whole_range(call: Call, items: Items) -> tuple[Any, Any]:
         n_device=items.n_device,
         min=array_view(items.item, ends),
         max=array_view(items.item, ends.shifted(items.item.size)),
+        comm=comm,
     )
     low, high = call.place.read(ends, items.item, 2, "give `range`")
     if low > high:  # the identities, as there are no items
@@ -81,6 +85,7 @@ def histogram(
     *,
     closed: bool = True,
     dtype: DType = None,
+    comm: Comm = None,
     out: Array = None,
 ) -> Array:
     """The counts in `bins` even bins of `range`, or between the edges that `bins` holds.
@@ -103,7 +108,7 @@ def histogram(
         if edges:
             layout = {"edges": edges.view}
         else:
-            bounds = _whole_range(call, items) if range is None else range
+            bounds = _whole_range(call, items, comm) if range is None else range
             layout = _even_bins(call, items, count, bounds, closed)
         result = call.positions(out, "out", (count,), dtype)
         call.run(
@@ -114,6 +119,7 @@ def histogram(
             n_device=items.n_device,
             bins=count,
             closed=closed,
+            comm=comm,
             **layout,
         )
         return call.result(result)

@@ -12,6 +12,7 @@ from typing import Any, Literal, get_args
 from .. import _fieldwise, _types
 from .._axes import Axis, Lanes, along
 from .._call import Call, is_ragged, whole_number
+from .._comm import Comm
 from .._dispatch import primitive
 from .._fieldwise import Key
 from .._functions import LESS, PREDICATE
@@ -80,6 +81,7 @@ def sort(
     order: Fields = None,
     bits: tuple[int, int] | None = None,
     segments: Segments = None,
+    comm: Comm = None,
     out: Array = None,
     **bindings: Any,
 ) -> Array:
@@ -94,7 +96,7 @@ def sort(
         how = _order(call, keys, descending, less, order)
         if out is None and is_ragged(segments):
             call.copy(keys, result)
-        _sort(call, keys, lanes, bits, keys_out=result.view, **how)
+        _sort(call, keys, lanes, bits, keys_out=result.view, comm=comm, **how)
         return call.result(result)
 
 
@@ -108,6 +110,7 @@ def argsort(
     order: Fields = None,
     bits: tuple[int, int] | None = None,
     segments: Segments = None,
+    comm: Comm = None,
     out: Array = None,
     **bindings: Any,
 ) -> Array:
@@ -119,7 +122,7 @@ def argsort(
         how = _order(call, keys, descending, less, order)
         if out is None and is_ragged(segments):
             call.blank(result, 255)
-        _sort(call, keys, lanes, bits, indices=result.view, **how)
+        _sort(call, keys, lanes, bits, indices=result.view, comm=comm, **how)
         return call.result(result)
 
 
@@ -134,6 +137,7 @@ def sort_by_key(
     order: Fields = None,
     bits: tuple[int, int] | None = None,
     segments: Segments = None,
+    comm: Comm = None,
     out: Pair = None,
     **bindings: Any,
 ) -> tuple[Array, Array]:
@@ -150,7 +154,7 @@ def sort_by_key(
             if given is None and is_ragged(segments):
                 call.copy(source, result)
         views = {"keys_out": first.view, "values": items.view, "values_out": second.view}
-        _sort(call, by, lanes, bits, **views, **how)
+        _sort(call, by, lanes, bits, comm=comm, **views, **how)
         return call.result(first), call.result(second)
 
 
@@ -171,16 +175,17 @@ def _top_k(
     descending: bool | None,
     unordered: bool,
     order: Fields,
-    axis: Axis,
-    segments: Segments,
+    where: tuple[Axis, Segments, Comm],
     out: tuple[Array, ...],
 ) -> tuple[Array, Array]:
     """The keys, and their values or with none their positions."""
     if descending is None:
         descending = less is None and order is None
+    axis, segments, comm = where
     k = whole_number(k, "k")
     lanes = along(call, keys, axis, segments)
-    k = k if lanes.length is None else min(k, lanes.length)
+    if lanes.length is not None:
+        k = min(k, comm.total(call.place, lanes.length) if comm else lanes.length)
     first = call.output_like(out[0], "out[0]", keys, lanes.resized(k))
     if values:
         second = call.output_like(out[1], "out[1]", values, lanes.resized(k))
@@ -203,6 +208,7 @@ def _top_k(
         k=k,
         segments=lanes.segments,
         unordered=unordered,
+        comm=comm,
         **_order(call, keys, descending, less, order),
     )
     return call.result(first), call.result(second)
@@ -219,6 +225,7 @@ def top_k(
     unordered: bool = False,
     order: Fields = None,
     segments: Segments = None,
+    comm: Comm = None,
     out: Pair = None,
     **bindings: Any,
 ) -> tuple[Array, Array]:
@@ -231,7 +238,8 @@ def top_k(
     out = outputs(out)
     with Call(bindings, (x,), out) as call:
         keys = call.input(x, "x")
-        return _top_k(call, keys, None, k, less, descending, unordered, order, axis, segments, out)
+        where = axis, segments, comm
+        return _top_k(call, keys, None, k, less, descending, unordered, order, where, out)
 
 
 @primitive
@@ -246,6 +254,7 @@ def top_k_by_key(
     unordered: bool = False,
     order: Fields = None,
     segments: Segments = None,
+    comm: Comm = None,
     out: Pair = None,
     **bindings: Any,
 ) -> tuple[Array, Array]:
@@ -254,7 +263,8 @@ def top_k_by_key(
     with Call(bindings, (keys, values), out) as call:
         by = call.input(keys, "keys")
         items = call.beside(by, values, "values")
-        return _top_k(call, by, items, k, less, descending, unordered, order, axis, segments, out)
+        where = axis, segments, comm
+        return _top_k(call, by, items, k, less, descending, unordered, order, where, out)
 
 
 def _two_inputs(left: Items, right: Items) -> dict[str, Any]:
