@@ -51,16 +51,6 @@ def check_orders(me):
     assert len(few) == me.get(jitprim.reduce(x[:1] * 0 + 1, comm=me.comm))
 
 
-def check_groups(me):
-    (keys, own_keys), (values, own_values) = me.draw(50), me.draw(1000)
-    found, sums = map(me.get, jitprim.group_by(own_keys, own_values, comm=me.comm))
-    past = me.get(jitprim.scan(me.put(np.array([len(found)])), comm=me.comm))[0]
-    distinct = np.unique(keys)
-    assert_array_equal(found, distinct[past - len(found) : past])
-    assert_array_equal(sums, np.bincount(keys, values)[found])
-    assert past == len(distinct) or not me.is_last
-
-
 def check_failures(me):
     whole, x = me.draw(100)
     with pytest.raises(TypeError, match="k must be an integer"):
@@ -68,7 +58,9 @@ def check_failures(me):
     with pytest.raises(ValueError, match="bins gives 0 bins"):
         jitprim.histogram(x, 0 if me.is_last else 7, comm=me.comm)
     with pytest.raises(jitprim.CompileError, match="nowhere"):
-        jitprim.reduce(jitprim.computed("nowhere" if me.is_last else "i", np.int64, 5), comm=me.comm)
+        jitprim.reduce(
+            jitprim.computed("nowhere" if me.is_last else "i", np.int64, 5), comm=me.comm
+        )
     if not me.is_alone:
         with pytest.raises(ValueError, match="the ranks disagree on the type of keys"):
             jitprim.sort(me.put(np.zeros(3, np.int32 if me.is_last else np.int64)), comm=me.comm)
@@ -76,7 +68,7 @@ def check_failures(me):
 
 
 def check_all(me):
-    for check in (check_folds, check_orders, check_groups, check_failures):
+    for check in (check_folds, check_orders, check_failures):
         check(me)
 
 

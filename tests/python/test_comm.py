@@ -89,7 +89,10 @@ def test_a_plan_compiles_with_no_other_rank(on_threads):
     before = jitprim.info()
     plan, x = plans[0]
     assert on_threads(2, lambda comm: plan(x + comm.rank, comm=comm)) == [3, 3]
-    assert (jitprim.info().compiles, jitprim.info().disk_hits) == (before.compiles, before.disk_hits)
+    assert (jitprim.info().compiles, jitprim.info().disk_hits) == (
+        before.compiles,
+        before.disk_hits,
+    )
 
 
 def test_what_is_no_group_is_refused():
@@ -135,7 +138,9 @@ def test_torchrun_over_nccl(cuda_torch):
 
 def test_mpirun_with_mpi4py():
     framework("mpi4py")
-    mpirun = os.environ.get("TEST_MPIRUN") or shutil.which("mpirun.openmpi") or shutil.which("mpirun")
+    mpirun = (
+        os.environ.get("TEST_MPIRUN") or shutil.which("mpirun.openmpi") or shutil.which("mpirun")
+    )
     if not mpirun:
         pytest.skip("needs Open MPI")
     launch(

@@ -39,10 +39,18 @@ class Team:
         return self._raised is not None
 
     def _all_reduce(self, _: None, numbers: int, count: int, on_device: int) -> int:
-        return self._guarded(self._transport.all_reduce, Buffer(numbers, 8 * count, bool(on_device)))
+        return self._guarded(
+            self._transport.all_reduce, Buffer(numbers, 8 * count, bool(on_device))
+        )
 
     def _all_to_all(
-        self, _: None, send: int | None, sent: Any, receive: int | None, received: Any, on_device: int
+        self,
+        _: None,
+        send: int | None,
+        sent: Any,
+        receive: int | None,
+        received: Any,
+        on_device: int,
     ) -> int:
         sent, received = (offsets[: self._transport.ranks + 1] for offsets in (sent, received))
         source = Buffer(send or 0, sent[-1], bool(on_device))

@@ -23,7 +23,12 @@ class Buffer(NamedTuple):
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        return {"shape": (self.size,), "typestr": "|u1", "data": (self.address, False), "version": 2}
+        return {
+            "shape": (self.size,),
+            "typestr": "|u1",
+            "data": (self.address, False),
+            "version": 2,
+        }
 
 
 class Transport(Protocol):
