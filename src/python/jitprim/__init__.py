@@ -51,6 +51,7 @@ from ._primitives.ordering import (
     top_k,
     top_k_by_key,
 )
+from ._primitives.quantiles import median, quantile
 from ._primitives.recurrence import recurrence
 from ._runtime import Info, configure, free_scratch, info, synchronize
 from ._types import struct_dtype
@@ -87,9 +88,11 @@ __all__ = [
     "histogram",
     "info",
     "launch",
+    "median",
     "merge",
     "merge_by_key",
     "partition",
+    "quantile",
     "recurrence",
     "reduce",
     "reduce_by_key",

@@ -146,12 +146,22 @@ def _fractions(call: Call, q: Any) -> np.ndarray[Any, Any]:
     """An array's values are no part of a call's signature, so such a call is not replayed."""
     if hasattr(q, "tolist") and not isinstance(q, np.generic):
         call.place.forgo_replay()
-    given = np.asarray(q if isinstance(q, np.ndarray | np.generic) or not hasattr(q, "tolist") else q.tolist())
+        q = q if isinstance(q, np.ndarray) else q.tolist()
+    given = np.asarray(q)
     if given.dtype.kind not in "biuf":
         raise TypeError(f"q must be a number or an array of numbers, not {q!r}")
     if (outside := given[~((given >= 0) & (given <= 1))]).size:
         raise ValueError(f"q has {outside[0]}; each must be from 0 to 1")
     return given
+
+
+def _interpolated_type(call: Call, item: ItemType, q: Any) -> ItemType:
+    """NumPy's: a Python number leaves a float's type alone, and an array's joins it."""
+    if item.kind == "f" and type(q) in (int, float):
+        return item
+    if item.kind == "f" and isinstance(q, np.ndarray | np.generic) and q.dtype == np.float32:
+        return _types.joined(item, F32)
+    return _widest_float(call)
 
 
 def _places(fractions: Floats, length: int, method: Method) -> Floats:
@@ -186,9 +196,5 @@ def quantile(
         places = _places(fractions.astype(np.float64), length, method)
         request = _Request(places, _ITEM, keys.item)
         if method == "midpoint" or (method == "linear" and fractions.dtype.kind == "f"):
-            is_weak = keys.item.kind == "f" and type(q) in (int, float)
-            item = keys.item if is_weak else _widest_float(call)
-            if fractions.dtype.kind == "f" and fractions.itemsize < item.size and keys.item.kind == "f":
-                item = _types.joined(keys.item, _types.of_dtype(fractions.dtype, "q"))
-            request = _Request(places, _INTERPOLATION, item)
+            request = _Request(places, _INTERPOLATION, _interpolated_type(call, keys.item, q))
         return _answer(call, keys, lanes, request, lanes.reduced(keepdims), out)
