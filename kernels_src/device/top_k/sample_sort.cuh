@@ -52,10 +52,7 @@ struct SampleSort {
     template <class Use>
     JP_DEVICE void for_ranks(int count, Window window, bool ordered, const Use &use) const {
         int first = int(window.first), last = int(window.end()) - 1;
-        int bits = bucket_bits(count, ordered ? int(window.count) : 0);
-        choose_splitters(count, bits);
-        count_buckets(count, bits);
-        fill_buckets(count, first, last);
+        distribute(*this, count, first, last, ordered ? int(window.count) : 0);
         JP_NO_UNROLL
         for (int slot = shared().begin + int(threadIdx.x); slot < shared().end; slot += threads) {
             Candidate item = items()[members()[slot]];
@@ -86,6 +83,15 @@ struct SampleSort {
     // The items' numbers, bucket by bucket; and the bucket of each item.
     JP_DEVICE uint16_t *members() const { return reinterpret_cast<uint16_t *>(items() + capacity); }
     JP_DEVICE uint8_t *buckets() const { return reinterpret_cast<uint8_t *>(members() + capacity); }
+
+    // One copy serves a sample and then the candidates, and so is fetched only once.
+    static JP_OUTLINED void distribute(SampleSort sort, int count, int first, int last,
+                                       int ranked) {
+        int bits = bucket_bits(count, ranked);
+        sort.choose_splitters(count, bits);
+        sort.count_buckets(count, bits);
+        sort.fill_buckets(count, first, last);
+    }
 
     // With b buckets the splitters cost b * b comparisons, and each ranked item about count / b.
     JP_DEVICE static int bucket_bits(int count, int ranked) {

@@ -91,16 +91,23 @@ def _code(keys: Items, formula: str, found: Pointer, picks: Pointer, **sizes: in
     bindings = [
         ("found", keys.item.c_type, found, _core.BINDING_TABLE),
         ("picks", _types.of_dtype(_PICK, "q").c_type, picks, _core.BINDING_TABLE),
-        *((name, I64.c_type, np.int64(size).tobytes(), _core.BINDING_SCALAR) for name, size in sizes.items()),
+        *(
+            (name, I64.c_type, np.int64(size).tobytes(), _core.BINDING_SCALAR)
+            for name, size in sizes.items()
+        ),
     ]
     text = (_LOOK_UP + formula).format(key=key, gap=gap)
     return text, None, bindings, len(bindings), _core.GENERIC
 
 
-def _answer(call: Call, keys: Items, lanes: Lanes, request: _Request, shape: Shape, out: Array) -> Array:
+def _answer(
+    call: Call, keys: Items, lanes: Lanes, request: _Request, shape: Shape, out: Array
+) -> Array:
     result = call.output(out, "out", (*request.places.shape, *shape), request.item)
     if result.item.kind != "f" and request.item.kind == "f":
-        raise TypeError(f"out has dtype {result.item.name}, but the results are {request.item.name}")
+        raise TypeError(
+            f"out has dtype {result.item.name}, but the results are {request.item.name}"
+        )
     if not result.n:
         return call.result(result)
     count = result.n // request.places.size
@@ -124,7 +131,9 @@ def _answer(call: Call, keys: Items, lanes: Lanes, request: _Request, shape: Sha
         },
     )
     inner = (lanes.segments or {}).get("inner") or 1
-    code = _code(keys, request.formula, found, table, lanes=count, inner=inner, each=each, width=width)
+    code = _code(
+        keys, request.formula, found, table, lanes=count, inner=inner, each=each, width=width
+    )
     call.run("transform", in_=computed_view(request.item, code), out=result.view, n=result.n)
     return call.result(result)
 
