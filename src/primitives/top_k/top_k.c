@@ -10,21 +10,24 @@
 /* A warp takes a row only for at most so many of so many keys. */
 enum { MOST_TAKEN = 32, SHORTEST_ROW = 65, LONGEST_ROW = 1024 };
 
+static int64_t lane_keys(const jpi_query *top) {
+    return jpi_two_to(jpi_floor_log2(jpi_longest(top) - 1) + 1) / 32;
+}
+
 /* Taking a key costs a warp about three steps, and one more for each key that a lane holds. */
 static bool suits_warps(const jpi_query *top) {
     const jpi_order *order = &top->sorting.order;
-    int64_t length = top->segments.length;
+    int64_t length = jpi_longest(top);
     return top->segments.form == JPI_FIXED && order->is_radix && order->key_bits <= 32 &&
            top->k <= MOST_TAKEN && length >= SHORTEST_ROW && length <= LONGEST_ROW &&
-           top->k * (length / 32 + 3) <= 192;
+           top->k * (lane_keys(top) + 3) <= 224;
 }
 
 static jp_status take_from_rows(jpi_plan *plan, const jpi_query *top) {
     enum { THREADS = 128 };
     jpi_shape shape = {jpi_divide_up(top->segments.count, THREADS / 32), THREADS,
                        .any_alignment = true};
-    return JPI_LAUNCH(plan, top_k_rows, shape, .top_k = top->group,
-                      .lane_keys = jpi_divide_up(top->segments.length, 128) * 4,
+    return JPI_LAUNCH(plan, top_k_rows, shape, .top_k = top->group, .lane_keys = lane_keys(top),
                       .bound = top->sorting.n);
 }
 
