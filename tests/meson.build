@@ -19,6 +19,7 @@ test_files = [
   'interface/versioning.c',
   'interface/views.c',
   'primitives/adjacent_difference.c',
+  'primitives/axes.c',
   'primitives/by_key.c',
   'primitives/columns.c',
   'primitives/comm.c',

@@ -20,7 +20,7 @@ static int64_t random_count(int most_bits) {
     return random_between(0, 2) ? random_between(power / 2, power) : power + random_between(-1, 1);
 }
 
-typedef enum Form { WHOLE, BY_LENGTH, BY_OFFSETS, BY_RANGES } Form;
+typedef enum Form { WHOLE, BY_LENGTH, BY_OFFSETS, BY_RANGES, ALONG_AN_AXIS } Form;
 
 typedef struct Problem {
     int64_t n, k;
@@ -39,7 +39,11 @@ static Problem random_problem(const jp_type *type, Form form) {
         return p;
     jp_segments *segments = blank_host(JP_U8, sizeof *segments);
     *segments = (jp_segments){.count = count};
-    if (form == BY_LENGTH)
+    if (form == ALONG_AN_AXIS) {
+        segments->inner = 1 + (random_count(24) - 1) % count;
+        segments->count -= count % segments->inner;
+    }
+    if (form == BY_LENGTH || form == ALONG_AN_AXIS)
         segments->length = length;
     else if (form == BY_OFFSETS)
         segments->offsets = ARRAY(JP_I64);
@@ -141,6 +145,11 @@ TEST(segmented_reduce, NO_QUEUE) {
 
 TEST(segmented_scan, NO_QUEUE) {
     SWEEP(scan, TYPES(JP_I64), BY_RANGES, .in = ARRAY(t), .out = ARRAY(t), .n = p.n,
+          .segments = p.segments, .op = JP_SUM);
+}
+
+TEST(scan_down_columns, NO_QUEUE) {
+    SWEEP(scan, TYPES(JP_F64), ALONG_AN_AXIS, .in = ARRAY(t), .out = ARRAY(t), .n = p.n,
           .segments = p.segments, .op = JP_SUM);
 }
 

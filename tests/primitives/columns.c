@@ -125,6 +125,40 @@ TEST(sums_down_columns_with_the_tiles_of_a_gpu, PLAIN) {
     }
 }
 
+static float *running_sums(jp_queue *queue, const Axis *axis, const float *items, size_t offset) {
+    float *d_items = to_device_at(JP_F32, items, axis->bound, offset);
+    OK(jp_scan(queue, JP_ARGS(scan, .in = JP_ARRAY(d_items), .out = JP_ARRAY(d_items), .op = JP_SUM,
+                              .n = axis->bound, .segments = &axis->segments)));
+    return d_items;
+}
+
+TEST(columns_round_alike_in_any_schedule_and_at_any_address, SMALL_TILES) {
+    Axis axis = full_axis(2, on_gpu() ? 400001 : 9001, 3);
+    float *items = random_items(JP_F32, axis.bound);
+    float *first = to_host(JP_F32, running_sums(q, &axis, items, 0), axis.bound);
+    FOR_EACH_ROUND (run, 4) {
+        float *d_again = running_sums(OPEN_SESSION(.seed = run + 1).queue, &axis, items, 4 * run);
+        EXPECT_ITEMS(JP_F32, d_again, first, axis.bound);
+    }
+}
+
+TEST(a_scan_down_columns_replays_in_a_graph_with_other_counts, NEEDS_GPU) {
+    Axis axis = full_axis(1, 1000003, 5);
+    int64_t *d_n = zeroed_device(JP_I64, 1), *d_out = blank_device(JP_I64, axis.bound);
+    begin_capture();
+    OK(jp_scan(q, JP_ARGS(scan, .in = JP_VALUE(&(int64_t){1}), .out = JP_ARRAY(d_out), .op = JP_SUM,
+                          .n = axis.bound, .n_device = JP_ARRAY(d_n), .segments = &axis.segments,
+                          .reverse = 1)));
+    Graph *graph = end_capture();
+    assert_int_equal(kernels_in(graph), 1);
+    FOR_EACH_ROUND (k, 3) {
+        int64_t n = random_between(1, axis.bound);
+        upload(JP_I64, d_n, &n, 1);
+        replay(graph);
+        expect_on_device(JP_I64, d_out, n, format_text("(%ld - i + 4) / 5", n));
+    }
+}
+
 TEST(columns_of_narrow_odd_and_big_items, SMALL_TILES) {
     const Operator ops[] = {built_in_operator("max", JP_F16), built_in_operator("xor", JP_U8),
                             struct_operator(JP_TYPE(Bytes3)), struct_operator(JP_TYPE(Aligned128)),

@@ -91,7 +91,7 @@ static int64_t resident_blocks(const problem *p, int64_t registers, int64_t cell
 }
 
 /* Counts the tiles, and takes the look-back's state. */
-static void lay_tiles(jpi_plan *plan, const jpi_walked *walked, int64_t rows,
+static void lay_tiles(jpi_plan *plan, const jpi_walked *walked, int64_t rows, bool is_cut,
                       jpi_column_launch *launch) {
     jpi_column_tiling *tiling = &launch->tiling;
     int64_t tile_rows = (int64_t)tiling->groups * tiling->height;
@@ -99,7 +99,7 @@ static void lay_tiles(jpi_plan *plan, const jpi_walked *walked, int64_t rows,
     tiling->width *= (int)launch->constants.cell_width;
     tiling->strips = jpi_divide_up(tiling->inner, tiling->width);
     tiling->tiles = jpi_max(1, jpi_divide_up(rows, tile_rows));
-    if (!jpi_segments_are_full(&walked->segments, walked->n)) /* blocks also write the empty ones */
+    if (is_cut) /* blocks also write the empty ones */
         tiling->tiles = jpi_max(tiling->tiles,
                                 walked->segments.count / tiling->strips / EMPTY_SEGMENTS_A_BLOCK);
     if (tiling->tiles > 1 && !launch->constants.whole_segments) {
@@ -160,7 +160,7 @@ jpi_column_launch jpi_plan_columns(jpi_plan *plan, const jpi_walked *walked, jpi
     launch.tiling.bound = covered;
     launch.tiling.inner = inner;
     launch.tiling.length = p.length;
-    lay_tiles(plan, walked, p.rows, &launch);
+    lay_tiles(plan, walked, p.rows, is_cut, &launch);
     launch.shape =
         (jpi_shape){segments->count ? launch.tiling.strips * launch.tiling.tiles : 0, p.threads};
     launch.shape.shared_bytes = shared_bytes(walked, &launch);
