@@ -37,13 +37,6 @@ static jp_status check_form(const jp_segments *given, int64_t n) {
 
 jp_status jpi_add_segments(jpi_plan *plan, const jp_segments *given, int64_t n,
                            jpi_segments *segments) {
-    if (given->inner > 1)
-        return jpi_fail(JP_ERROR_INVALID, "segments.inner is not for this primitive");
-    return jpi_add_segments_with_inner(plan, given, n, segments);
-}
-
-jp_status jpi_add_segments_with_inner(jpi_plan *plan, const jp_segments *given, int64_t n,
-                                      jpi_segments *segments) {
     JPI_TRY(check_form(given, n));
     JPI_TRY(check_inner(given));
     *segments = (jpi_segments){.form = given->offsets.kind                      ? JPI_OFFSETS

@@ -22,10 +22,6 @@ typedef struct jpi_segments {
 jp_status jpi_add_segments(jpi_plan *plan, const jp_segments *given, int64_t n,
                            jpi_segments *segments);
 
-/* The same for kernels that know of `inner`. */
-jp_status jpi_add_segments_with_inner(jpi_plan *plan, const jp_segments *given, int64_t n,
-                                      jpi_segments *segments);
-
 /* Adds a single segment of all `n` items. */
 jp_status jpi_add_one_segment(jpi_plan *plan, int64_t n, jpi_segments *segments);
 

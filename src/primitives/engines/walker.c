@@ -46,7 +46,7 @@ jp_status jpi_add_walked(jpi_plan *plan, jpi_walked *walked, int64_t n, const jp
     JPI_TRY(jpi_item_count(plan, &walked->n_device, &walked->n, n_device));
     if (!segments)
         return JP_OK;
-    JPI_TRY(jpi_add_segments_with_inner(plan, segments, walked->n, &walked->segments));
+    JPI_TRY(jpi_add_segments(plan, segments, walked->n, &walked->segments));
     if (n > MAX_STEPS - walked->segments.count)
         return jpi_fail(JP_ERROR_COUNT, "n and segments.count add up to more than 2^60");
     return JP_OK;

@@ -87,9 +87,8 @@ static jp_status search_segments(jpi_plan *plan, const jp_search_args *args,
                         "segments.count is %" PRId64 ", but query_segments.count is %" PRId64,
                         args->segments->count, args->query_segments->count);
     jpi_segments keys, queries;
-    JPI_TRY(jpi_add_segments_with_inner(plan, args->segments, args->n, &keys));
-    jp_status status =
-        jpi_add_segments_with_inner(plan, args->query_segments, args->query_count, &queries);
+    JPI_TRY(jpi_add_segments(plan, args->segments, args->n, &keys));
+    jp_status status = jpi_add_segments(plan, args->query_segments, args->query_count, &queries);
     if (status)
         return jpi_fail(status, "query_%s", jp_last_error());
     JPI_TRY(jpi_check_overlaps(plan));

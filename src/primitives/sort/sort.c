@@ -32,7 +32,7 @@ static jp_status sort(jpi_plan *plan, jp_sort_args *args) {
     JPI_TRY(jpi_add_order(plan, &sorting.order));
     jpi_segments segments;
     if (args->segments)
-        JPI_TRY(jpi_add_segments_with_inner(plan, args->segments, args->n, &segments));
+        JPI_TRY(jpi_add_segments(plan, args->segments, args->n, &segments));
     JPI_TRY(jpi_check_overlaps(plan));
 
     if (args->segments && segments.inner > 1)

@@ -16,8 +16,7 @@ static jp_status add_inputs(jpi_plan *plan, const jpi_query_args *args, jpi_quer
                       read | (args->values_out->kind ? 0 : JPI_OPTIONAL)));
     JPI_TRY(jpi_add_order(plan, &query->sorting.order));
     const jp_segments whole = {.count = 1, .length = n};
-    return jpi_add_segments_with_inner(plan, args->segments ? args->segments : &whole, n,
-                                       &query->segments);
+    return jpi_add_segments(plan, args->segments ? args->segments : &whole, n, &query->segments);
 }
 
 static jp_status add_outputs(jpi_plan *plan, const jpi_query_args *args, jpi_query *query) {

@@ -51,7 +51,7 @@ static jp_status adjacent_difference(jpi_plan *plan, jp_adjacent_difference_args
     JPI_TRY(jpi_check_reserved(args->reserved));
     JPI_TRY(add_operands(plan, args, &d));
     if (args->segments)
-        JPI_TRY(jpi_add_segments_with_inner(plan, args->segments, args->n, &segments));
+        JPI_TRY(jpi_add_segments(plan, args->segments, args->n, &segments));
     JPI_TRY(jpi_check_overlaps(plan));
     if (args->segments)
         return difference_by_segment(plan, &d, &segments, args->n);
