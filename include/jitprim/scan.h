@@ -27,6 +27,8 @@ enum { JP_KIND_scan = 6 };
  *   a state from call to call. segments.h says how the work is shared and when it needs scratch.
  * - With `keys`, at each item whose key does not equal the one before. `out` must not overlap the
  *   keys, and there is no `total`: jp_reduce_by_key gives the fold of each run.
+ *
+ * With `reverse` or `inits`, initial values that `total` overwrites are first copied to scratch.
  */
 typedef struct jp_scan_args {
     uint32_t size, kind;
