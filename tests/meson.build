@@ -23,6 +23,8 @@ test_files = [
   'primitives/by_key.c',
   'primitives/columns.c',
   'primitives/comm.c',
+  'primitives/comm_costs.c',
+  'primitives/comm_failures.c',
   'primitives/copy_batched.c',
   'primitives/copy_strided.c',
   'primitives/extrema.c',

@@ -96,7 +96,7 @@ def test_a_plan_compiles_with_no_other_rank(on_threads):
 
 
 def test_what_is_no_group_is_refused():
-    with pytest.raises(TypeError, match="comm must be a torch.distributed group"):
+    with pytest.raises(TypeError, match=r"comm must be a torch\.distributed group"):
         jitprim.sort(np.arange(3), comm="world")
 
 

@@ -207,3 +207,13 @@ void expect_on_all_ranks(Place place, const Ranks *ranks, jp_status status, cons
                     jp_status_name(rank->status), jp_status_name(status), text, rank->message);
     }
 }
+
+static int by_value(const void *a, const void *b) {
+    return compare_numbers(JP_U32, a, b);
+}
+
+uint32_t *sorted_keys(const uint32_t *keys, int64_t n) {
+    uint32_t *copy = host_copy(JP_U32, keys, n);
+    qsort(copy, (size_t)n, sizeof *copy, by_value);
+    return copy;
+}

@@ -43,6 +43,8 @@ jp_view *blank_on_each(const Ranks *ranks, const jp_type *type, int64_t n);
 /* The parts on the host, joined. */
 void *join_parts(const Ranks *ranks, const jp_view *parts);
 
+uint32_t *sorted_keys(const uint32_t *keys, int64_t n);
+
 #define EXPECT_PARTS(ranks, parts, expected)                                                       \
     for (int r = 0; r < (ranks)->count; r++)                                                       \
     EXPECT_ITEMS((parts)[r].type, (parts)[r].data,                                                 \

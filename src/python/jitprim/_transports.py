@@ -1,4 +1,4 @@
-"""The two collectives of a jp_comm, on torch.distributed and on mpi4py. Neither is imported here."""
+"""The collectives of a jp_comm, on torch.distributed and on mpi4py. Neither is imported here."""
 
 import ctypes
 import functools
