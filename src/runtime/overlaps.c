@@ -83,17 +83,13 @@ static bool writes(const jpi_access *access) {
            (access->is_table || access->is_out_column || !access->span.binding);
 }
 
-static bool is_scratch(const jpi_plan *plan, const jpi_access *access) {
-    return (uintptr_t)access->span.data - (uintptr_t)plan->scratch.memory < plan->scratch.capacity;
-}
-
 /* A table's length is unknown, so only its first item is certain, and only against an array on the
  * other side of the call. An output's code may well read a table that is also an input. */
 static bool conflict(const jpi_plan *plan, const jpi_access *out, const jpi_access *other) {
     if (writes(other) && (other >= out || out->is_table || other->is_table))
         return false;
-    /* A nested call may be told of more room in an output than the data will need, or than it has. */
-    if (plan->call.is_nested && is_scratch(plan, out) != is_scratch(plan, other))
+    /* The outer call has been checked, and may tell a nested one of more room than an output has. */
+    if (plan->call.is_nested && out->span.data != other->span.data)
         return false;
     if ((out->is_table && other->is_table) || !jpi_spans_overlap(&out->span, &other->span))
         return false;

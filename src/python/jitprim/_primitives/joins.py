@@ -1,0 +1,158 @@
+"""Joins of keys that are ==, so that NaN and NaT match nothing.
+
+Keys of any shape count in row-major order. With `less`, as in sort, keys match if they tie.
+"""
+
+import math
+from typing import Any, Literal, get_args
+
+from .. import _columns, _core, _fieldwise, _types
+from .._call import Call, shape_of
+from .._dispatch import primitive
+from .._functions import LESS, MAP
+from .._items import Items
+from .._memory import array_view, computed_view
+from .._operands import Array, Head, Input, Source, outputs
+from .._types import I64, ItemType
+
+How = Literal["inner", "left", "semi", "anti"]
+
+
+def _number_of(how: str) -> int:
+    names, chosen = get_args(How), str(how).strip().lower()
+    if chosen not in names:
+        raise ValueError(f"how is {how!r}; it must be one of {', '.join(names)}")
+    return names.index(chosen)
+
+
+def _converted(call: Call, keys: Items, item: ItemType, text: str | None = None) -> Items:
+    view = array_view(item, call.place.temporary(keys.n * item.size))
+    op = call.code(text, MAP, (keys.item,), keys.shape, item)
+    fields = {"in_": keys.view, "out": view, "n": keys.n, "n_device": keys.n_device, "op": op}
+    call.place.run("transform", fields)
+    converted = Items(keys.name, item, keys.shape, view)
+    converted.n_device = keys.n_device
+    return converted
+
+
+def _common_type(left: Items, right: Items) -> ItemType:
+    """One that holds the keys of both exactly."""
+    items = left.item, right.item
+    if all(item.kind in "biuf" for item in items):
+        both = _types.promote(*items)
+        if both.kind != "f" or all(item.kind == "f" or item.size < both.size for item in items):
+            return both
+    raise TypeError(
+        f"{left.name} has dtype {left.item.name} and {right.name} has {right.item.name}; "
+        "no dtype holds both exactly, so convert one"
+    )
+
+
+def _with_nan_for_nat(call: Call, keys: Items) -> Items:
+    """C takes times for integers, so they get a field beside them that can be a NaN."""
+    times = [path for path, item, _ in _types.scalars_of(keys.item) if _types.is_time(item)]
+    if not times:
+        return keys
+    item = _types.struct_of((), {"f0": keys.item, "f1": _types.BUILTINS["float32"]})
+    has_nat = " || ".join(f"x{path} == {_fieldwise.NAT}" for path in times)
+    text = f"{{ {item.spelling} r{{}}; r.f0 = x; r.f1 = {has_nat} ? NAN : 0; return r; }}"
+    return _converted(call, keys, item, text)
+
+
+def _sides(call: Call, left: Items, right: Items, less: Source | None) -> dict[str, Any]:
+    """The args that say what is joined."""
+    if not _types.is_same(left.item, right.item):
+        item = _common_type(left, right)
+        left, right = (k if k.item is item else _converted(call, k, item) for k in (left, right))
+    fields = []
+    if less is None:
+        left, right = _with_nan_for_nat(call, left), _with_nan_for_nat(call, right)
+        scalars = _types.scalars_of(left.item)
+        fields = [(scalar.c_type, offset, False) for path, scalar, offset in scalars if path]
+    return {
+        "left": left.view,
+        "left_n": left.n,
+        "left_n_device": left.n_device,
+        "right": right.view,
+        "right_n": right.n,
+        "right_n_device": right.n_device,
+        "less": call.code(less, LESS, (left.item,)),
+        "fields": {"fields": fields, "count": len(fields)} if fields else None,
+    }
+
+
+def _like(call: Call, left: Items, right: Input, name: str) -> Items:
+    """The other side's keys. A dict may have its columns in another order."""
+    keys = right.items if isinstance(right, Head) else right
+    if isinstance(keys, dict) and left.item.kind == "V":
+        keys = _columns.in_order_of(left.item, keys)
+    return call.input(Head(keys, right.count) if isinstance(right, Head) else keys, name)
+
+
+def _write(call: Call, out: tuple[Array, ...], capacity: int, **fields: Any) -> list[Items]:
+    names = ["out[0]", "out[1]"] if len(out) == 2 else ["out"]
+    results = [call.positions(*each, (capacity,)) for each in zip(out, names, strict=True)]
+    views = dict(zip(("left_indices", "right_indices"), (r.view for r in results), strict=False))
+    call.run("join", capacity=capacity, **views, **fields)
+    return results
+
+
+def _total(call: Call, counter: Items) -> int:
+    total = call.read(counter)
+    if total == 2 ** (8 * counter.item.size - 1) - 1:
+        raise ValueError(f"the join has more results than an {counter.item.name} holds")
+    return total
+
+
+@primitive
+def join(
+    left: Input,
+    right: Input,
+    how: How = "inner",
+    *,
+    by: Source | None = None,
+    unordered: bool = False,
+    count: Array = None,
+    out: Any = None,
+    **bindings: Any,
+) -> Any:
+    """The positions in `left` and in `right` of equal keys, by left and then right position.
+
+    A "left" join also pairs each key that has no match with -1. "semi" gives just the positions in
+    `left` that have a match, and "anti" those that have none. `by` is what sort calls `less`. With
+    `unordered` the results may come in any order.
+
+    It waits for the number of results, and an `out` that is too short is an error. Given `count`,
+    it writes that number there and does not wait. The arrays are then as long as `out`, or else as
+    `left`, and hold the results that fit: compare `count` with their length.
+    """
+    number = _number_of(how)
+    is_paired = number <= _core.JOIN_LEFT
+    given = outputs(out) if is_paired else (out,)
+    with Call(bindings, (left, right), (*given, count)) as call:
+        keys, counter = call.input(left, "left"), call.counter(count)
+        fields = _sides(call, keys, _like(call, keys, right, "right"), by)
+        fields |= {"how": number, "unordered": unordered, "total": counter.view}
+        room = [math.prod(shape_of(each)) for each in given if each is not None]
+        results = _write(call, given, room[0] if room else keys.n, **fields)
+        total = _total(call, counter) if count is None else None
+        if total is not None and total > results[0].n:
+            if room:
+                raise ValueError(f"out has length {room[0]}, but the join has {total} results")
+            results = _write(call, given, total, **fields)
+        arrays = tuple(call.result(each, total) for each in results)
+        return arrays if is_paired else arrays[0]
+
+
+@primitive
+def isin(x: Input, among: Input, less: Source | None = None, **bindings: Any) -> Array:
+    """Whether each item equals any of `among`. It does not wait."""
+    with Call(bindings, (x, among)) as call:
+        keys, flag = call.input(x, "x"), _types.BUILTINS["bool"]
+        fields = _sides(call, keys, _like(call, keys, among, "among"), less)
+        result = call.output(None, "the result", keys.shape, flag)
+        call.blank(result)
+        table = "found", flag.c_type, result.parts[0].pointer, _core.BINDING_TABLE
+        marks = computed_view(I64, ("found[v] = true", None, [table], 1))
+        call.run("join", left_indices=marks, capacity=keys.n, how=_core.JOIN_SEMI, **fields)
+        return call.result(result)
