@@ -69,6 +69,14 @@ SWEEPS = (
         ("threads=512/1024 small_threads=256/512 bytes=32/64",),
         {"1": ("histogram_u8_256",), "3-4": ("histogram_f32_256", "histogram_f32_2048")},
     ),
+    Sweep(
+        "bins",
+        ("warps=4/8/16 blocks=2/4/6 bytes=48/96",),
+        {"-4": ("by_index_10", "by_index_1000", "by_index_1000_zipf")},
+    ),
+    Sweep("rows", ("threads=128/256 bytes=16/32",), {"-4": ("by_index_rows",)}),
+    Sweep("hashing", ("rows=2/4 blocks=3/4/6",), {"5-8": ("group_by_10", "group_by_1000")}),
+    Sweep("join", ("slot_eighths=12/16/24 batch=2/4/8",), {"5-8": ("join_distinct_22",)}),
     Sweep("search", ("threads=256/512/1024 items=2/4",), {"-4": ("search_u32",)}),
     Sweep("find", ("threads=256/512 bytes=32/64",), {"-4": ("find_u32",)}),
 )

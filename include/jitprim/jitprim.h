@@ -14,7 +14,7 @@
  * Repeatable     The same arguments and values give the same bits on every run, on one GPU model
  *                and release. Addresses and alignment never change a result; the bound `n` can
  *                change a float fold's last bits, whatever `n_device` holds. Exempt: scatters that
- *                collide, and the order of an unordered top-k.
+ *                collide, and the order of results that are asked for `unordered`.
  * Order is kept  An operator needs only to be associative.
  * No inventions  Code sees only real items and results made from them. An initial value is
  *                optional and enters exactly once.

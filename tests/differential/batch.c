@@ -25,7 +25,7 @@ static const char as_long[] =
     "search.sample_bytes=4096,segmented_sort.as_for=28,segmented_sort.radix_from=1,"
     "segmented_sort.merge_passes=1,segmented_sort.few=8,strided.as_for=28,top_k.as_for=28,"
     "top_k.reach=1,top_k.deviations=1,transform.as_for=28,"
-    "walk.as_for=28,walk.small=1,";
+    "hashing.small=1,walk.as_for=28,walk.small=1,";
 
 /* After small_tiles: small blocks with wide loads. */
 static const char wide_packs[] =

@@ -107,3 +107,12 @@ TEST(top_k_and_nth_spill_nothing, NO_QUEUE) {
     expect_no_spills(
         JP_ARGS(nth, .keys = keys, .keys_out = keys, .n = N, .ranks = POSITIONS, .rank_count = 2));
 }
+
+/* Larger calls add only the kernels of a sort. */
+TEST(folds_by_index_and_joins_spill_nothing, NO_QUEUE) {
+    jp_view keys = ANY_NUMBERS, values = ANY_NUMBERS;
+    expect_no_spills(JP_ARGS(reduce_by_index, .indices = array_of_any(INTEGER), .values = values,
+                             .out = values, .n = N, .bins = 500, .op = JP_SUM));
+    expect_no_spills(JP_ARGS(join, .left = keys, .left_n = 1, .right = keys, .right_n = 1,
+                             .capacity = 1, .left_indices = POSITIONS, .right_indices = POSITIONS));
+}

@@ -33,7 +33,7 @@ def test_flags_are_keywords_and_less_comes_first(name):
     for parameter in FUNCTIONS[name].values():
         if parameter.annotation in (bool, bool | None):
             assert parameter.kind == parameter.KEYWORD_ONLY
-    if "less" in FUNCTIONS[name]:
+    if "less" in FUNCTIONS[name] and not {"op", "how"} & FUNCTIONS[name].keys():
         assert optional_positionals(name) == ["less"]
     if {"op", "init"} <= FUNCTIONS[name].keys():
         assert optional_positionals(name) == ["op", "init", "dtype"]

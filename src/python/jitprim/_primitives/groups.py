@@ -98,7 +98,7 @@ def group_by(
     *,
     acc: DType = None,
     keep: Source | None = None,
-    by: Source | None = None,
+    less: Source | None = None,
     descending: bool = False,
     order: Fields = None,
     unordered: bool = False,
@@ -108,9 +108,9 @@ def group_by(
 ) -> tuple[Array, ...]:
     """The distinct keys in the order of sort, and the fold of each one's values, as in reduce.
 
-    Keys that tie are one group, whose key is its first. `by` is what sort calls `less`. Only items
-    for which `keep`, a predicate of the key x and i, holds take part. With `unordered` the groups
-    may come in any order. `count` is as in select.
+    Keys that tie are one group, whose key is its first. Only items for which `keep`, a predicate
+    of the key x and i, holds take part. With `unordered` the groups may come in any order. `count`
+    is as in select.
     """
     acc = acc if acc is None else acc_or_binding(acc, bindings)
     out = outputs(out)
@@ -120,7 +120,7 @@ def group_by(
         distinct = call.output_like(out[0], "out[0]", labels)
         folds, how = fold(call, items, op, init, dtype, acc, (out[1], "out[1]", (labels.n,)))
         views = {"keys_out": distinct.view, "values": items.view, "values_out": folds.view}
-        how |= _order(call, labels, descending, by, order)
+        how |= _order(call, labels, descending, less, order)
         _group(call, labels, keep, counter, unordered=unordered, **views, **how)
         return tuple(call.trimmed(count, counter, distinct, folds))
 

@@ -110,7 +110,7 @@ def join(
     right: Input,
     how: How = "inner",
     *,
-    by: Source | None = None,
+    less: Source | None = None,
     unordered: bool = False,
     count: Array = None,
     out: Any = None,
@@ -119,8 +119,8 @@ def join(
     """The positions in `left` and in `right` of equal keys, by left and then right position.
 
     A "left" join also pairs each key that has no match with -1. "semi" gives just the positions in
-    `left` that have a match, and "anti" those that have none. `by` is what sort calls `less`. With
-    `unordered` the results may come in any order.
+    `left` that have a match, and "anti" those that have none. With `unordered` the results may come
+    in any order.
 
     It waits for the number of results, and an `out` that is too short is an error. Given `count`,
     it writes that number there and does not wait. The arrays are then as long as `out`, or else as
@@ -131,7 +131,7 @@ def join(
     given = outputs(out) if is_paired else (out,)
     with Call(bindings, (left, right), (*given, count)) as call:
         keys, counter = call.input(left, "left"), call.counter(count)
-        fields = _sides(call, keys, _like(call, keys, right, "right"), by)
+        fields = _sides(call, keys, _like(call, keys, right, "right"), less)
         fields |= {"how": number, "unordered": unordered, "total": counter.view}
         room = [math.prod(shape_of(each)) for each in given if each is not None]
         results = _write(call, given, room[0] if room else keys.n, **fields)
