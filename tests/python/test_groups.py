@@ -116,3 +116,9 @@ def test_nat_matches_nothing_in_columns_of_any_order():
     days = np.array(["NaT", "2020-01-01", "2020-01-01"], "M8[D]")
     left, right = {"day": days, "shop": X[:3]}, {"shop": X[[0, 2]], "day": days[:2]}
     assert jitprim.isin(left, right).tolist() == [False, False, True]
+
+
+def test_a_built_in_operator_folds_each_column_from_its_own_start():
+    starts = np.arange(4), np.zeros(4, int)
+    sums = jitprim.reduce_by_index(I, (X, I), 4, init=starts)
+    assert [each.tolist() for each in sums] == [[6, 2, 9, 3], [0, 1, 4, 0]]

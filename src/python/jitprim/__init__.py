@@ -36,7 +36,9 @@ from ._primitives.elementwise import (
     transform,
 )
 from ._primitives.folds import Extrema, argmax, argmin, extrema, reduce, scan, spmv
+from ._primitives.groups import factorize, group_by, reduce_by_index
 from ._primitives.histogram import histogram
+from ._primitives.joins import isin, join
 from ._primitives.ordering import (
     argmerge,
     argsort,
@@ -80,13 +82,17 @@ __all__ = [
     "copy_batched",
     "copy_strided",
     "extrema",
+    "factorize",
     "find",
     "find_runs",
     "for_each",
     "free_scratch",
+    "group_by",
     "head",
     "histogram",
     "info",
+    "isin",
+    "join",
     "launch",
     "median",
     "merge",
@@ -95,6 +101,7 @@ __all__ = [
     "quantile",
     "recurrence",
     "reduce",
+    "reduce_by_index",
     "reduce_by_key",
     "run_length_decode",
     "run_length_encode",

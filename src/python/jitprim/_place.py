@@ -19,6 +19,7 @@ from ._types import U8, ItemType
 # Calls of more items take their scratch from the arrays' library, which may hold all free memory.
 # Smaller ones reuse the queue's, as asking would take longer than they run.
 MOST_ITEMS_WITH_OWN_SCRATCH = 2**20
+_COUNTS = ("n", "left_n", "right_n", "bins")  # the args that scratch grows with
 SCRATCH_ALIGNMENT = 256
 
 
@@ -156,7 +157,7 @@ class Place:
         elif thread.scratch is not None:
             _core.check(self.launch_with_given_scratch(args))
         else:
-            is_large = fields.get("n", 0) > MOST_ITEMS_WITH_OWN_SCRATCH
+            is_large = any(fields.get(count, 0) > MOST_ITEMS_WITH_OWN_SCRATCH for count in _COUNTS)
             if self.recording:
                 self.recording.launched(args, is_large)
             if status := queue.launch(args, is_large):

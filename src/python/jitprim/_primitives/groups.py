@@ -8,6 +8,7 @@ from .._accumulate import acc_or_binding, fold, lacks_start
 from .._axes import Lanes
 from .._bindings import SCALARS
 from .._call import Call, whole_number
+from .._comm import Comm
 from .._dispatch import primitive
 from .._functions import PREDICATE
 from .._items import Items
@@ -102,6 +103,7 @@ def group_by(
     descending: bool = False,
     order: Fields = None,
     unordered: bool = False,
+    comm: Comm = None,
     count: Array = None,
     out: Pair = None,
     **bindings: Any,
@@ -121,7 +123,7 @@ def group_by(
         folds, how = fold(call, items, op, init, dtype, acc, (out[1], "out[1]", (labels.n,)))
         views = {"keys_out": distinct.view, "values": items.view, "values_out": folds.view}
         how |= _order(call, labels, descending, less, order)
-        _group(call, labels, keep, counter, unordered=unordered, **views, **how)
+        _group(call, labels, keep, counter, unordered=unordered, comm=comm, **views, **how)
         return tuple(call.trimmed(count, counter, distinct, folds))
 
 
@@ -134,6 +136,7 @@ def factorize(
     descending: bool = False,
     order: Fields = None,
     unordered: bool = False,
+    comm: Comm = None,
     count: Array = None,
     out: tuple[Array, Array, Array] | None = None,
     **bindings: Any,
@@ -152,5 +155,5 @@ def factorize(
             call.blank(groups, 255)
         views = {"groups": groups.view, "keys_out": distinct.view, "counts": sizes.view}
         how = _order(call, labels, descending, less, order)
-        _group(call, labels, keep, counter, unordered=unordered, **views, **how)
+        _group(call, labels, keep, counter, unordered=unordered, comm=comm, **views, **how)
         return call.result(groups), *call.trimmed(count, counter, distinct, sizes)

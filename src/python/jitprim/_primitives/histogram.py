@@ -83,6 +83,7 @@ def histogram(
     bins: int | Input = 10,
     range: tuple[Any, Any] | None = None,
     *,
+    weights: Input = None,
     closed: bool = True,
     dtype: DType = None,
     comm: Comm = None,
@@ -92,13 +93,14 @@ def histogram(
 
     As in NumPy, and unlike in C, the last bin holds its upper end unless `closed` is false. The
     range is by default that of the samples, which takes a pass and a wait. Counts are int64 by
-    default.
+    default. With `weights`, of the shape of x, each bin gets their sum instead, as in reduce.
     """
     is_even = isinstance(bins, int | float | np.number)
     if not is_even and range is not None:
         raise TypeError("range has no meaning when bins holds edges")
-    with Call({}, (x,), (out,)) as call:
+    with Call({}, (x, weights), (out,)) as call:
         items = call.input(x, "x")
+        weighed = None if weights is None else call.beside(items, weights, "weights")
         if _types.is_time(items.item):
             raise TypeError(f"x has dtype {items.item.name}; count its units, x.astype(np.int64)")
         edges = None if is_even else call.vector(bins, "bins")
@@ -110,7 +112,11 @@ def histogram(
         else:
             bounds = _whole_range(call, items, comm) if range is None else range
             layout = _even_bins(call, items, count, bounds, closed)
-        result = call.positions(out, "out", (count,), dtype)
+        if weighed is None:
+            result = call.positions(out, "out", (count,), dtype)
+        else:
+            sums = call.place.library.sum_type(weighed.item)
+            result = call.output(out, "out", (count,), sums, dtype)
         call.run(
             "histogram",
             in_=items.view,
@@ -119,6 +125,7 @@ def histogram(
             n_device=items.n_device,
             bins=count,
             closed=closed,
+            weights=weighed and weighed.view,
             comm=comm,
             **layout,
         )
