@@ -125,7 +125,6 @@ def test_scans(strided, case, reverse, data):
 def test_sorts(strided, case, k):
     x, axis = case
     check(strided, jitprim.argsort(strided.put(x), axis=axis), x.argsort(axis, kind="stable"))
-    axis = -1
     best = (-x).argsort(axis, kind="stable").take(range(min(k, x.shape[axis])), axis)
     values, indices = jitprim.top_k(strided.put(x), k, axis=axis)
     check(strided, indices, best)
