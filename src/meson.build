@@ -135,7 +135,13 @@ sources = files(
 )
 
 library_includes = [public_include, include_directories('.'), kernels_include]
-linked_deps = [dependency('libcjson'), dependency('libxxhash'), dependency('threads'),
+cjson = dependency('libcjson', required: false)
+xxhash = dependency('libxxhash', required: false)
+if not cjson.found() or not xxhash.found()
+  error('@0@ was not found. On Debian and Ubuntu: apt-get install @1@'.format(
+        cjson.found() ? 'xxHash' : 'cJSON', 'libcjson-dev libxxhash-dev pkg-config'))
+endif
+linked_deps = [cjson, xxhash, dependency('threads'),
                cc.find_library('dl', required: false), cc.find_library('m')]
 library_deps = [cuda_headers, linked_deps]
 

@@ -5,6 +5,7 @@ Each works on a copy of the tree. Nothing is fetched, and the C is not optimised
 
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 import unittest
@@ -15,6 +16,7 @@ from test_install import PROGRAM, RESULTS, run
 ROOT = Path(__file__).parents[2]
 SOURCES = "README.md include kernels_src meson.build meson_options.txt pyproject.toml src"
 QUICK = ["-Doptimization=0", "-Ddebug=false", f"-Dtoolkit={os.environ['TOOLKIT']}"]
+OFFLINE = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
 USE = "import jitprim; print(jitprim.reduce([3, 9, 4], 'a > b ? a : b'), jitprim.__file__)"
 PARENT = """project('program', 'c')
 executable('program', 'program.c', dependencies: dependency('jitprim'))
@@ -54,18 +56,31 @@ class FromSource(unittest.TestCase):
 
     def install_and_use(self, requirement, name):
         target = self.folder / name
-        offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
-        options = [*offline, *self.settings, "--target", target]
+        options = [*OFFLINE, *self.settings, "--target", target]
         run(sys.executable, "-m", "pip", "install", *options, requirement)
-        self.assertEqual({path.name.split("-")[0] for path in target.iterdir()}, {"jitprim", "bin"})
+        names = {path.name.split("-")[0].removesuffix(".libs") for path in target.iterdir()}
+        self.assertEqual(names, {"jitprim", "bin"})
         self.assertTrue((target / "jitprim/py.typed").exists())
         path = os.pathsep.join([str(target), os.environ["PYTHONPATH"]])
         printed = run(sys.executable, "-c", USE, PYTHONPATH=path, JITPRIM_CACHE_DIR=str(target))
         self.assertEqual(printed, f"9 {target}/jitprim/__init__.py\n")
         self.assertIn("cache build", run(target / "bin/jitprim", "--help", PYTHONPATH=path))
+        return target
 
-    def test_pip_installs_the_wheel(self):
-        self.install_and_use(next(self.tree.glob("dist/*.whl")), "wheel")
+    def test_one_wheel_suits_every_python_and_holds_its_libraries(self):
+        run(ROOT / "tools/wheel", next(self.tree.glob("dist/*.whl")))
+        (wheel,) = self.tree.glob("dist/*.whl")
+        self.assertIn("-cp310-abi3-manylinux", wheel.name)
+        target = self.install_and_use(wheel, "wheel")
+        libraries = run("ldd", target / "jitprim/_core.abi3.so")
+        for name in ("libcjson", "libxxhash"):
+            self.assertRegex(libraries, rf"{name}\S* => {target}/")
+
+    def test_pip_says_what_to_install(self):
+        hidden = {**os.environ, "PKG_CONFIG_LIBDIR": str(self.folder), "CMAKE": "false"}
+        command = [sys.executable, "-m", "pip", "wheel", *OFFLINE, *self.settings, self.tree]
+        done = subprocess.run(command, env=hidden, cwd=self.folder, capture_output=True, text=True)
+        self.assertRegex(done.stderr, "cJSON was not found.* apt-get install libcjson-dev")
 
     def test_pip_installs_the_sdist(self):
         self.install_and_use(next(self.tree.glob("dist/*.tar.gz")), "sdist")
