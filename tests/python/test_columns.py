@@ -66,6 +66,16 @@ def test_built_in_operators_work_on_each_column(kind):
     kind.assert_equal(steps[1], np.diff(PRICE, prepend=0))
 
 
+def test_folds_of_dicts_start_from_dicts_or_from_nothing():
+    rows = {"day": DAY[:12].reshape(3, 4), "price": PRICE[:12].reshape(3, 4)}
+    found = jitprim.reduce(rows, init={"price": PRICE[:4], "day": DAY[:4]}, axis=0)
+    assert found["price"].tolist() == (rows["price"].sum(0) + PRICE[:4]).tolist()
+    dearest = jitprim.reduce(
+        {"day": DAY, "price": PRICE}, lambda p, q: q if q.price > p.price else p
+    )
+    assert dearest == {"day": DAY[PRICE.argmax()], "price": PRICE.max()}
+
+
 def test_a_function_that_gives_a_tuple_makes_columns_in_torch(torch, resident):
     x = torch.ones(600, dtype=torch.bfloat16, device=resident)
     for _ in range(3):
@@ -117,6 +127,7 @@ def test_times_in_code_keep_their_units():
         same(jitprim.select(DATES, lambda t, since=since: t >= since), DATES[since <= DATES])
     hour = np.timedelta64(1, "h")
     same(jitprim.transform(DATES, lambda t: t + hour), DATES + hour)
+    same(jitprim.sort(DATES, lambda t: t - np.datetime64("2024-01-01")), np.sort(DATES))
     same(jitprim.select(DATES, "x >= since", since=np.datetime64("2024-02")), DATES[[0, 3]])
 
 

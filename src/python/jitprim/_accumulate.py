@@ -57,7 +57,7 @@ def fold(
     if item.form or (name and _types.is_time(item)):
         result, acc = _output_of_fields(call, items, name, dtype, acc, output)
         code, chosen = _operator_of_fields(call, op, name, acc), acc
-        identity = _fieldwise.identity(name, acc) if name else None
+        identity = _fieldwise.identity(name, acc) if name and init is None else None
     elif is_function(op):
         is_array = init is not None and hasattr(init, "dtype") and library_of(init)
         seen = (item, _types.of_dtype(init.dtype, "init")) if is_array else (item,)

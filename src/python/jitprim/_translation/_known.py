@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .._types import BOOL, BUILTINS, C128, F64, ItemType
+from .._types import BOOL, BUILTINS, C128, F64, TIMES, ItemType
 from . import _arithmetic, _terms
 from ._paths import Refusal
 from ._proxies import Number, Operation, Record, call_ufunc, evaluate, is_number, term_of, where
@@ -248,10 +248,18 @@ _STAND_INS |= {
 }
 
 
+def _constant_time(kind: Any, *arguments: Any) -> Any:
+    if any(isinstance(each, Number) for each in arguments):
+        raise Refusal(f"np.{kind.__name__}() takes only constants here; make it outside")
+    return kind(*arguments)
+
+
 def stand_in(function: Any) -> Callable[..., Any] | None:
     """What a traced function calls in its place, if it is one of those known."""
     if isinstance(function, np.ufunc):
         return _Ufunc(function)
+    if any(function is kind for kind in TIMES):
+        return functools.partial(_constant_time, function)
     is_class = isinstance(function, type)
     if is_class and (issubclass(function, BaseException) or hasattr(function, "_fields")):
         return function  # type: ignore[no-any-return]

@@ -63,9 +63,9 @@ def _is_required(parameter: Parameter) -> bool:
 
 
 def _key_less(a: Any, b: Any) -> Any:
-    """NaNs go last, as in the built-in order."""
+    """NaN and NaT go last, as in the built-in order."""
     if is_number(a) and is_number(b):
-        return (a < b) | ((b != b) & (a == a)) if term_of(a).item.kind == "f" else a < b
+        return (a < b) | ((b != b) & (a == a)) if term_of(a).item.kind in "fmM" else a < b
     for p, q in zip(a, b, strict=True):
         if _key_less(p, q):
             return True
