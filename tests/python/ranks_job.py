@@ -51,6 +51,18 @@ def check_orders(me):
     assert len(few) == me.get(jitprim.reduce(x[:1] * 0 + 1, comm=me.comm))
 
 
+def check_groups(me):
+    (keys, own_keys), (values, own_values) = me.draw(50), me.draw(1000)
+    found, sums = map(me.get, jitprim.group_by(own_keys, own_values, comm=me.comm))
+    past = me.get(jitprim.scan(me.put(np.array([len(found)])), comm=me.comm))[0]
+    distinct = np.unique(keys)
+    assert_array_equal(found, distinct[past - len(found) : past])
+    assert_array_equal(sums, np.bincount(keys, values)[found])
+    groups = jitprim.factorize(own_keys, comm=me.comm)[0]
+    me.expect(groups, np.searchsorted(distinct, keys)[me.part])
+    assert past == len(distinct) or not me.is_last
+
+
 def check_failures(me):
     whole, x = me.draw(100)
     with pytest.raises(TypeError, match="k must be an integer"):
@@ -68,7 +80,7 @@ def check_failures(me):
 
 
 def check_all(me):
-    for check in (check_folds, check_orders, check_failures):
+    for check in (check_folds, check_orders, check_groups, check_failures):
         check(me)
 
 

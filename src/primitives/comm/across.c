@@ -24,9 +24,10 @@ typedef union any_args {
 const jp_comm *jpi_comm_of(const jpi_primitive *primitive, const void *args) {
     size_t offset =
         primitive->kind < JPI_LENGTH(collectives) ? collectives[primitive->kind].comm_offset : 0;
-    uint32_t size = 0;
-    if (offset && args)
-        memcpy(&size, args, sizeof size);
+    if (!offset || !args)
+        return NULL;
+    uint32_t size;
+    memcpy(&size, args, sizeof size);
     if (size < offset + sizeof(void *) || jpi_kind_of(args) != primitive->kind)
         return NULL;
     return *(const jp_comm *const *)((const char *)args + offset);

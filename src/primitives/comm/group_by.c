@@ -19,7 +19,7 @@ static jp_status count_groups(jpi_team *team, jp_group_by_args *args, int64_t *c
     *count = args->n;
     JPI_TRY(jpi_new_array(team, &args->count, JP_I64, 1));
     JPI_TRY(jpi_call_locally(team, args));
-    return jpi_to_host(team, count, args->count, 1);
+    return jpi_to_host(team, count, args->count.data, sizeof *count);
 }
 
 /* If the call wants group numbers, `picks` gets for each item its group among this rank's. */

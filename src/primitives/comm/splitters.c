@@ -67,7 +67,8 @@ static jp_status begin_search(search *s) {
 
 /* Copies the keys of `from` at the first `count` positions to `sent`. */
 static jp_status gather(search *s, jp_view from, int64_t count) {
-    JPI_TRY(jpi_to_device(s->team, s->device_positions, s->positions, count));
+    JPI_TRY(
+        jpi_to_device(s->team, s->device_positions.data, s->positions, count * sizeof(int64_t)));
     const jp_code *code = JP_CODE("keys[at]", JP_TABLE("keys", from.type, from.data),
                                   JP_COLUMN("at", JP_I64, s->device_positions.data));
     return jpi_call_locally(s->team, JP_ARGS(transform, .in = JP_COMPUTED(from.type, code),
@@ -95,7 +96,7 @@ static jp_status sort_samples(search *s, jp_view samples, int64_t count) {
     JPI_TRY(jpi_call_locally(s->team, JP_ARGS(sort, .keys = samples, .indices = s->device_positions,
                                               .n = count, .less = by->less, .fields = by->fields,
                                               .bits = by->bits, .descending = by->descending)));
-    return jpi_to_host(s->team, s->order, s->device_positions, count);
+    return jpi_to_host(s->team, s->order, s->device_positions.data, count * sizeof(int64_t));
 }
 
 /* The keys up to a sample are at least the blocks of the samples up to it, and at most `slack` more.

@@ -102,14 +102,12 @@ jp_status jpi_call_locally(jpi_team *team, const void *args) {
     return JP_OK;
 }
 
-jp_status jpi_to_host(jpi_team *team, void *host, jp_view array, int64_t count) {
-    uint64_t bytes = (uint64_t)count * array.type->size;
-    return team->queue ? jp_download(team->queue, host, array.data, bytes) : JP_OK;
+jp_status jpi_to_host(jpi_team *team, void *host, const void *device, uint64_t bytes) {
+    return team->queue ? jp_download(team->queue, host, device, bytes) : JP_OK;
 }
 
-jp_status jpi_to_device(jpi_team *team, jp_view array, const void *host, int64_t count) {
-    uint64_t bytes = (uint64_t)count * array.type->size;
-    return team->queue ? jp_upload(team->queue, (void *)array.data, host, bytes) : JP_OK;
+jp_status jpi_to_device(jpi_team *team, const void *device, const void *host, uint64_t bytes) {
+    return team->queue ? jp_upload(team->queue, (void *)device, host, bytes) : JP_OK;
 }
 
 jp_status jpi_fetch_count(jpi_team *team, int64_t *n, jp_view *n_device) {
@@ -119,7 +117,7 @@ jp_status jpi_fetch_count(jpi_team *team, int64_t *n, jp_view *n_device) {
     __int128 count = *n; /* which holds a count of either sign */
     JPI_TRY(jpi_new_array(team, &wide, JP_I128, 1));
     JPI_TRY(jpi_call_locally(team, JP_ARGS(transform, .in = *n_device, .out = wide, .n = 1)));
-    JPI_TRY(jpi_to_host(team, &count, wide, 1));
+    JPI_TRY(jpi_to_host(team, &count, wide.data, sizeof count));
     *n = count < 0 ? 0 : count < *n ? (int64_t)count : *n;
     *n_device = (jp_view){.kind = JP_VIEW_NONE};
     return JP_OK;

@@ -58,8 +58,8 @@ void jpi_free_buffers(jpi_team *team);
 /* Makes an ordinary call, given its args. */
 jp_status jpi_call_locally(jpi_team *team, const void *args);
 
-jp_status jpi_to_host(jpi_team *team, void *host, jp_view array, int64_t count);
-jp_status jpi_to_device(jpi_team *team, jp_view array, const void *host, int64_t count);
+jp_status jpi_to_host(jpi_team *team, void *host, const void *device, uint64_t bytes);
+jp_status jpi_to_device(jpi_team *team, const void *device, const void *host, uint64_t bytes);
 
 /* Lowers *n to the count in the optional `n_device`, which is then cleared. */
 jp_status jpi_fetch_count(jpi_team *team, int64_t *n, jp_view *n_device);
