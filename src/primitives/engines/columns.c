@@ -85,7 +85,7 @@ static int64_t resident_blocks(const problem *p, int64_t registers, int64_t cell
     int64_t needed = widest_bytes > 32                ? 255
                      : widest_bytes > 16              ? 128
                      : cell_width * widest_bytes > 32 ? 80
-                                                      : 0;
+                                                      : 32;
     return jpi_max(1,
                    jpi_min(MAX_RESIDENTS, REGISTERS / (p->threads * jpi_max(registers, needed))));
 }
