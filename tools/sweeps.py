@@ -15,6 +15,7 @@ class Sweep:
 FOLDS = ("threads=256/512/1024 bytes=16/32/64 blocks=2/4/8",)
 COMPACTIONS = ("threads=256/512 items=4/8/16", "threads=128/256 items=63 bytes=112/208")
 WINDOWS = ("threads=128/256 vectors=3/5/9",)
+COLUMNS = ("threads=128/256 bytes=128/256 width=8/16",)
 RADIX_TILES = (
     "threads=256 resident=2 items=7/15/25/43",
     "threads=512 resident=2 items=5/9/15/25",
@@ -42,6 +43,8 @@ SWEEPS = (
     ),
     Sweep("compact/all", COMPACTIONS, {"3-4": ("partition_u32", "partition3_u32")}),
     Sweep("compact/few", COMPACTIONS, {"3-4": ("unique_u32", "reduce_by_key_u32_f32")}),
+    Sweep("columns/fold", COLUMNS, {"3-4": ("sum_axis_1_8192_8192", "sum_axis_1_22369621_3")}),
+    Sweep("columns/scan", COLUMNS, {"3-4": ("scan_axis_1_8192_8192", "scan_axis_1_4194304_16")}),
     Sweep("walk/fold", WINDOWS, {"3-4": ("segmented_reduce_len4", "segmented_reduce_len256")}),
     Sweep("walk/scan", WINDOWS, {"3-4": ("segmented_scan_len256", "scan_by_key_u32_f32")}),
     Sweep("walk/product", WINDOWS, {"3-4": ("spmv_banded_len4", "spmv_banded_len1to64")}),

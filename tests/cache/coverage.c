@@ -25,6 +25,7 @@ typedef struct Sizes {
 // clang-format off
 #define CALLS(X)                                                                                   \
     X(adjacent_difference, .in = F32, .out = F32, .n = s.n)                                        \
+    X(adjacent_difference, .in = F32, .out = F32, .n = s.n, .segments = COLUMNS)                   \
     X(copy_batched, .from = I64, .to = I64, .lengths = I32, .n = s.n)                              \
     X(copy_strided, .in = F32, .out = F32, .rank = 2, .extent = {s.n / 40 + 2, 40},                \
       .in_strides = (const int64_t[]){48, 1})                                                      \
@@ -51,6 +52,7 @@ typedef struct Sizes {
     X(run_length_decode, .lengths = I32, .n = s.n, .capacity = s.m, .indices = I64)                \
     X(run_length_encode, .keys = I32, .lengths = I64, .n = s.n, .count = I64)                      \
     X(scan, .in = F32, .out = F32, .n = s.n, .op = JP_SUM)                                         \
+    X(scan, .in = F32, .out = F32, .n = s.n, .op = JP_SUM, .reverse = 1)                           \
     X(scan, .in = F32, .out = F32, .n = s.n, .op = JP_SUM, .segments = ROWS)                       \
     X(scan, .in = F32, .out = F32, .n = s.n, .op = JP_SUM, .segments = COLUMNS)                    \
     X(search, .keys = F32, .queries = F32, .indices = I64, .n = s.n, .query_count = s.m)           \
@@ -61,6 +63,7 @@ typedef struct Sizes {
     X(sort, .keys = JP_ARRAY(JP_TYPE(Affine), NULL), .indices = I32, .n = s.n,                     \
       .less = JP_CODE("a.m < b.m"))                                                                \
     X(sort, .keys = F32, .keys_out = F32, .n = s.n, .segments = ROWS)                              \
+    X(sort, .keys = F32, .indices = I64, .n = s.n, .segments = COLUMNS)                            \
     X(sort, .keys = F32, .keys_out = F32, .n = s.n, .segments = RAGGED)                            \
     X(spmv, .values = F32, .indices = I32, .n = s.n, .segments = RAGGED, .x = F32,                 \
       .columns = s.k, .out = F32)                                                                  \
