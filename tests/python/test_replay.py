@@ -53,6 +53,7 @@ CALLS = {
     "float keyword": lambda x, y, c: jitprim.transform(x, "x * c", c=c / 2),
     "captured number": lambda x, y, c: jitprim.transform(x, lambda v: v * c),
     "captured array": lambda x, y, c: jitprim.transform(x, lambda v, i: v * y[i] + c),
+    "table and out": lambda x, y, c: jitprim.transform(x, lambda v, i: v * y[i] + c, out=x),
     "function's keyword": lambda x, y, c: jitprim.transform(x, lambda v, c: v * c, c=c),
     "held function": lambda x, y, c: jitprim.transform(x, Code(lambda v, c: v * c, c=2)),
     "ufunc": lambda x, y, c: jitprim.reduce(x, np.maximum),

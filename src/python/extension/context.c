@@ -31,7 +31,7 @@ static PyObject *destroy_context(PyObject *Py_UNUSED(module), PyObject *handle) 
     if (!to_address(handle, &context))
         return NULL;
     WITHOUT_GIL(jp_context_destroy(context));
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 static PyObject *context_info(PyObject *Py_UNUSED(module), PyObject *handle) {

@@ -66,7 +66,7 @@ static PyObject *wait_for(PyObject *Py_UNUSED(module), PyObject *args) {
     CUresult result;
     WITHOUT_GIL(result = wait_in_primary_context(ordinal, which));
     if (result == CUDA_SUCCESS)
-        Py_RETURN_NONE;
+        return Py_NewRef(Py_None);
     char message[128];
     snprintf(message, sizeof message, "waiting for GPU %d failed with CUDA error %d", ordinal,
              result);

@@ -64,7 +64,7 @@ static PyObject *use_stream(PyObject *object, PyObject *args) {
     self->stream = stream;
     self->stream_owner = Py_NewRef(owner);
     Py_XDECREF(before);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 static PyObject *allocate(PyObject *self, PyObject *size) {
@@ -125,7 +125,7 @@ static void close_queue(queue *self) {
 
 static PyObject *close_method(PyObject *self, PyObject *Py_UNUSED(args)) {
     close_queue((queue *)self);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 static void destroy(PyObject *self) {

@@ -6,7 +6,28 @@
 #include "signature.h"
 
 /* The members of a Program of _recording.py. */
-enum { SIGNATURE, READERS, DEVICE, STREAM, MAKERS, LAUNCHES, RECOVER, FINISH };
+enum { SIGNATURE, READERS, APART, DEVICE, STREAM, MAKERS, LAUNCHES, RECOVER, FINISH };
+
+typedef struct span {
+    intptr_t start, stop;
+} span;
+
+static span span_of(PyObject *described, const signature *s) {
+    long slot = PyLong_AsLong(PyTuple_GetItem(described, 0));
+    intptr_t address = (intptr_t)s->addresses[slot];
+    return (span){address + PyLong_AsLong(PyTuple_GetItem(described, 1)),
+                  address + PyLong_AsLong(PyTuple_GetItem(described, 2))};
+}
+
+static bool are_apart(PyObject *pairs, const signature *s) {
+    for (Py_ssize_t k = 0; k < PyTuple_Size(pairs); k++) {
+        PyObject *pair = PyTuple_GetItem(pairs, k);
+        span a = span_of(PyTuple_GetItem(pair, 0), s), b = span_of(PyTuple_GetItem(pair, 1), s);
+        if (a.start < b.stop && b.start < a.stop)
+            return false;
+    }
+    return true;
+}
 
 /* Leaves `s` with the program's captures if it suits, and else as it was. */
 static bool suits(PyObject *program, signature *s, PyObject *keywords) {
@@ -14,7 +35,8 @@ static bool suits(PyObject *program, signature *s, PyObject *keywords) {
     PyObject *whole = PyTuple_GetItem(program, SIGNATURE);
     if (sign_captures(s, PyTuple_GetItem(program, READERS), keywords) &&
         (size_t)PyBytes_Size(whole) == s->size &&
-        memcmp(PyBytes_AsString(whole) + size, s->bytes + size, s->size - size) == 0)
+        memcmp(PyBytes_AsString(whole) + size, s->bytes + size, s->size - size) == 0 &&
+        are_apart(PyTuple_GetItem(program, APART), s))
         return true;
     truncate_signature(s, size, leaf_count);
     return false;

@@ -289,7 +289,7 @@ static PyObject *signature_of(PyObject *Py_UNUSED(module), PyObject *arguments) 
 
 static PyObject *set_rules(PyObject *Py_UNUSED(module), PyObject *given) {
     rules = Py_NewRef(given);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 bool add_signatures(PyObject *module) {

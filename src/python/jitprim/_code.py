@@ -67,11 +67,8 @@ class Coder:
                 written += _tables_of(out)
             elif is_table:
                 written += arrays_in((out,))
-        if written:
-            read = place.span(array, name)
-            for span in (place.span(each, "out") for each in written):
-                if max(read.start, span.start) < min(read.stop, span.stop):
-                    return place.snapshot(array, name)
+        if any(place.overlaps(array, name, each) for each in written):
+            return place.snapshot(array, name)
         return place.memory(array, name)
 
     def code(

@@ -115,8 +115,16 @@ class Place:
 
     def span(self, array: Any, name: str) -> range:
         """The addresses from an array's first byte to its last."""
-        self.forgo_replay()
         return self.memory(array, name).span()
+
+    def overlaps(self, array: Any, name: str, out: Any) -> bool:
+        first, second = self.span(array, name), self.span(out, "out")
+        if max(first.start, second.start) < min(first.stop, second.stop):
+            self.forgo_replay()
+            return True
+        if self.recording and self.recording.is_faithful:
+            self.recording.assume_apart(self.memory(array, name), self.memory(out, "out"))
+        return False
 
     def snapshot(self, array: Any, name: str) -> Memory:
         """A contiguous copy, which the call's writes cannot change."""

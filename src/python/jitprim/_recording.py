@@ -2,7 +2,7 @@
 
 The later call has the same signature (extension/signature.h), and so differs only in its leaves. A
 slot is a place in the list of the leaves, then the values that code captures, then the new arrays.
-A call that does anything else, such as wait or look at an address, leaves no program.
+A call that does anything else, such as wait for the device, leaves no program.
 """
 
 import operator
@@ -14,6 +14,7 @@ from ._arrays import Library
 from ._memory import Memory, Pointer
 
 Leaves = list[Any]
+Span = tuple[int | None, int, int]  # a slot, and the offsets at which its array starts and stops
 Packer = Callable[[Any], bytes]
 
 
@@ -30,6 +31,7 @@ class Program(NamedTuple):
 
     signature: bytes  # with what the readers found
     readers: tuple[Reader, ...]
+    apart: tuple[tuple[Span, Span], ...]  # pairs that must not overlap
     device: int
     stream: Callable[[], int]  # gives the current one
     makers: tuple[Callable[[], Any], ...]  # of the new arrays
@@ -37,6 +39,11 @@ class Program(NamedTuple):
     recover: Callable[[Leaves, _core.Packed, bool, int], None]  # from a launch that failed
     finish: Callable[[Leaves], Any]  # gives the result
     kept: list[Any]
+
+
+def _span_of(memory: Memory) -> Span:
+    (start, slot, _), addresses = memory.pointer, memory.span()
+    return slot, addresses.start - start, addresses.stop - start
 
 
 class Recording:
@@ -53,6 +60,7 @@ class Recording:
         self._slots = {id(leaves[k]): k for k in reversed(range(len(leaves)))}
         self._slot_count = len(leaves)
         self._first_values: dict[tuple[int, Any], int] = {}
+        self._apart: list[tuple[Span, Span]] = []
         self._makers: list[Callable[[], Any]] = []
         self._launches: list[tuple[_core.Packed, bool]] = []
         self._written: list[int] = []
@@ -75,6 +83,11 @@ class Recording:
         elif is_written:
             self._written.append(slot)
         return Memory(Pointer(memory.pointer.start, slot), *memory[1:])
+
+    def assume_apart(self, first: Memory, second: Memory) -> None:
+        """An array that the call has made, and whose slot is so negative, overlaps no other."""
+        if all((each.pointer.slot or 0) >= 0 for each in (first, second)):
+            self._apart.append((_span_of(first), _span_of(second)))
 
     def made(self, array: Any, maker: Callable[[], Any]) -> int:
         """A new array's slot."""
@@ -164,6 +177,7 @@ class Recording:
         program = Program(
             signature,
             tuple(self.readers),
+            tuple(self._apart),
             device,
             library.stream_reader(device),
             tuple(self._makers),
