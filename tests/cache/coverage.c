@@ -40,6 +40,9 @@ typedef struct Sizes {
       .left_indices = I64, .right_indices = I64, .count = I64)                                     \
     X(launch, .entry = "f", .source = "", JP_DEFINITIONS(JP_USING("T", JP_TYPE(Affine))))          \
     X(merge, .keys_a = F32, .keys_b = F32, .keys_out = F32, .n_a = s.n, .n_b = s.m)                \
+    X(nth, .keys = F32, .keys_out = F32, .n = s.n, .ranks = I64, .rank_count = 1 + s.m % 20,       \
+      .width = 1 + s.k % 999 % s.n)                                                                \
+    X(nth, .keys = F32, .indices = I64, .n = s.n, .ranks = I64, .rank_count = 2, .segments = ROWS) \
     X(partition, .in = F32, .out = F32, .n = s.n, .first = JP_CODE("x > 0"))                       \
     X(reduce, .in = F32, .out = F32, .n = s.n, .op = JP_SUM)                                       \
     X(reduce, .in = PITCHED, .out = F32, .n = s.n, .op = JP_MAX)                                   \
@@ -68,6 +71,8 @@ typedef struct Sizes {
     X(spmv, .values = F32, .indices = I32, .n = s.n, .segments = RAGGED, .x = F32,                 \
       .columns = s.k, .out = F32)                                                                  \
     X(top_k, .keys = F32, .keys_out = F32, .indices = I64, .n = s.n, .k = s.k)                     \
+    X(top_k, .keys = F32, .keys_out = F32, .n = s.n, .k = 1 + s.k % 9999, .segments = ROWS)        \
+    X(top_k, .keys = F32, .keys_out = F32, .n = s.n, .k = 1 + s.k % 9999, .segments = RAGGED)      \
     X(transform, .in = F32, .out = I64, .n = s.n)                                                  \
     X(unique, .keys = I32, .keys_out = I32, .n = s.n, .count = I64)
 // clang-format on

@@ -7,6 +7,9 @@
 #include <jitprim/nth.h>
 #include <string.h>
 
+/* So many ranks, or so wide a window, take a sort in any tuning, as all greater ones do. */
+enum { SORTED_RANKS = 16, SORTED_WIDTH = 2048 };
+
 static jp_status check_counts(const jp_nth_args *args) {
     JPI_TRY(jpi_check_count("rank_count", args->rank_count));
     JPI_TRY(jpi_check_count("width", args->width));
@@ -50,11 +53,15 @@ static jp_status check_ranks(const jpi_plan *plan, const jp_view *ranks, const j
 static jp_status sort_and_pick(jpi_plan *plan, const jp_nth_args *args, const jpi_query *nth) {
     const jp_type *position = nth->group.records.Position;
     int64_t n = nth->sorting.n;
+    jp_segments segments = args->segments ? *args->segments : (jp_segments){0};
+    segments.count = nth->segments.count; /* as jp_prepare has varied them */
+    segments.length = nth->segments.length;
     void *order = jpi_scratch(plan, n, position->size);
     JPI_TRY(jpi_nest_plan(
         plan, JP_ARGS(sort, .keys = args->keys, .indices = JP_ARRAY(position, order), .n = n,
-                      .n_device = args->n_device, .segments = args->segments, .less = args->less,
-                      .fields = args->fields, .bits = args->bits, .descending = args->descending)));
+                      .n_device = args->n_device, .segments = args->segments ? &segments : NULL,
+                      .less = args->less, .fields = args->fields, .bits = args->bits,
+                      .descending = args->descending)));
     return jpi_finish_query(plan, nth, (jpi_sorted_indices){order, 1, nth->k});
 }
 
@@ -62,7 +69,8 @@ static jp_status nth(jpi_plan *plan, jp_nth_args *args) {
     JPI_TRY(jpi_check_reserved(args->reserved));
     JPI_TRY(check_counts(args));
     jpi_query query = {.rank_count = args->rank_count, .k = jpi_max(args->width, 1)};
-    jpi_cover_smaller(plan, &query.rank_count);
+    jpi_cover_up_to(plan, &query.rank_count, SORTED_RANKS);
+    jpi_cover_up_to(plan, &query.k, SORTED_WIDTH);
     JPI_TRY(jpi_input(plan, &query.group.ranks, "ranks", &args->ranks, query.rank_count,
                       JPI_INDEX | (args->segments ? JPI_SEGMENTED : 0)));
     JPI_TRY(jpi_add_query(plan, JPI_QUERY_ARGS(args), &query));

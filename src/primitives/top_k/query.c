@@ -26,7 +26,6 @@ static jp_status add_outputs(jpi_plan *plan, const jpi_query_args *args, jpi_que
         __builtin_mul_overflow(room, query->segments.count, &room) || room > INT64_C(1) << 62)
         return jpi_fail(JP_ERROR_COUNT, "%s is %" PRId64 "; no memory holds the outputs",
                         query->group.ranks ? "width" : "k", query->k);
-    jpi_cover_smaller(plan, &query->k);
     JPI_TRY(jpi_output(plan, &v->keys_out, "keys_out", args->keys_out, room, JPI_OPTIONAL));
     JPI_TRY(jpi_output(plan, &v->values_out, "values_out", args->values_out, room,
                        v->values ? 0 : JPI_OPTIONAL));

@@ -35,6 +35,7 @@ static jp_status top_k(jpi_plan *plan, jp_top_k_args *args) {
     jpi_query top = {.rank_count = 1, .k = args->k, .unordered = args->unordered};
     if (top.k < 0)
         return jpi_fail(JP_ERROR_COUNT, "k is %" PRId64 "; it must not be negative", top.k);
+    jpi_cover_smaller(plan, &top.k);
     JPI_TRY(jpi_add_query(plan, JPI_QUERY_ARGS(args), &top));
     JPI_TRY(jpi_index_output(plan, &top.group.count, "count", &args->count, top.segments.count,
                              jpi_min(top.k, jpi_longest(&top)), 0));
