@@ -3,13 +3,14 @@
 
 import argparse
 import importlib.util
+import itertools
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import cupy
@@ -51,16 +52,20 @@ def device_microseconds(work: Work, flush: Any) -> float:
     return float(statistics.median(1000 * start.elapsed_time(stop) for start, stop in pairs))
 
 
-def host_microseconds(work: Work) -> float:
-    """One call in a batch of 200, at the median of 20 batches."""
-    batches = []
-    for _ in range(20):
-        torch.cuda.synchronize()
-        start = time.perf_counter()
-        for _ in range(200):
-            work()
-        batches.append((time.perf_counter() - start) / 200 * 1e6)
-    return statistics.median(batches)
+def host_microseconds(works: Sequence[Work]) -> list[float]:
+    """Of one call in a batch of 100, at the median of 60 batches.
+
+    The works take turns, so that the host's changes of speed fall on all alike.
+    """
+    batches: list[list[float]] = [[] for _ in works]
+    for _ in range(60):
+        for work, times in zip(works, batches, strict=True):
+            torch.cuda.synchronize()
+            start = time.perf_counter()
+            for _ in range(100):
+                work()
+            times.append((time.perf_counter() - start) / 100 * 1e6)
+    return [statistics.median(times) for times in batches]
 
 
 def compare_throughput(log2_n: int) -> None:
@@ -89,6 +94,7 @@ def compare_warm_calls() -> None:
     x, scale = torch.rand(1000, device="cuda"), 1.0
     y, total, running = cupy.asarray(x), x.sum(), x.cumsum(0)
     where, best = x.argmax(), tuple(x.topk(10))
+    parts = itertools.cycle([torch.rand(n, device="cuda") for n in range(1001, 4000)])
     rows: dict[str, tuple[Work, ...]] = {
         "sum": (
             lambda: jitprim.reduce(x),
@@ -119,17 +125,12 @@ def compare_warm_calls() -> None:
         "scan by a string": (lambda: jitprim.scan(x, "b + a"),),
         "scan by a string with a binding": (lambda: jitprim.scan(x, "a + b * k", k=scale),),
         "scan by a lambda with a capture": (lambda: jitprim.scan(x, lambda a, b: a + b * scale),),
+        "scan of a length not seen lately": (lambda: jitprim.scan(next(parts)),),
     }
     print("warm call of 1000 float32, host time in us: jitprim, its peer, and both with out=")
+    times = iter(host_microseconds([work for works in rows.values() for work in works]))
     for name, works in rows.items():
-        print(f"  {name:32}", *(f"{host_microseconds(work):6.1f}" for work in works))
-    lengths = [x[:n] for n in range(500, 1000)]
-    start = time.perf_counter()
-    for part in lengths:
-        jitprim.scan(part)
-    print(
-        f"  {'scan of a new length':32} {(time.perf_counter() - start) / len(lengths) * 1e6:6.1f}"
-    )
+        print(f"  {name:32}", *(f"{next(times):6.1f}" for _ in works))
 
 
 def compare_first_calls() -> None:
