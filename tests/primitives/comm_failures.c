@@ -137,8 +137,9 @@ static jp_comm lone_comm(int32_t *error) {
 
 TEST(a_capture_is_refused_and_goes_on, NEEDS_GPU) {
     const jp_comm comm = lone_comm(&(int32_t){0});
-    const jp_view x = JP_ARRAY(JP_I64, blank_device(JP_I64, 1));
-    jp_reduce_args args = *JP_ARGS(reduce, .in = x, .out = x, .n = 1, .op = JP_SUM, .comm = &comm);
+    int64_t *d_x = blank_device(JP_I64, 2);
+    jp_reduce_args args = *JP_ARGS(reduce, .in = JP_ARRAY(d_x), .out = JP_ARRAY(d_x + 1), .n = 1,
+                                   .op = JP_SUM, .comm = &comm);
     begin_capture();
     EXPECT_ERROR(JP_ERROR_UNSUPPORTED, jp_reduce(q, &args), "comm", "captured");
     args.comm = NULL;
