@@ -10,7 +10,7 @@ enum {
     MERGE_THREADS = 256
 };
 
-JPI_KNOBS(bins, {
+JPI_KNOBS_BY(bins, (one_window, windows), {
     int warps, blocks; /* the most in a block, and on a multiprocessor */
     int bytes;         /* that a thread loads at once */
     int window_bits;   /* log2 of a warp's bins, for accumulators of up to 8 bytes */
@@ -62,16 +62,19 @@ static jp_status sort_by_window(jpi_plan *plan, const jpi_by_index *call, jpi_fo
 /* Sets the tiling of `k`, and gives its shape. */
 static jpi_shape tile(const jpi_plan *plan, const jpi_by_index *call, jpi_fold_bins_kernel *k) {
     const jp_type *acc = call->folding.Acc;
-    bins_knobs tuned = tune(plan, acc);
+    int variant =
+        k->windows.count == 1 ? JPI_VARIANT(bins, one_window) : JPI_VARIANT(bins, windows);
+    bins_knobs tuned = tune_bins(plan, (jpi_workload){(int64_t)acc->size, .variant = variant});
     int64_t warp_bytes = jpi_warp_bins_bytes((int)k->window_bits, acc->size, has_flags(call));
     int64_t room = jpi_max_shared_bytes(plan) + RESERVED_SHARED_BYTES;
     int64_t warps =
         jpi_max(1, jpi_min(tuned.warps, (room / 2 - RESERVED_SHARED_BYTES) / warp_bytes));
     k->resident_blocks = jpi_min(tuned.blocks, room / (warps * warp_bytes + RESERVED_SHARED_BYTES));
-    int item_bytes = (int)(jpi_max(4, (int64_t)jpi_type_of(k->indices)->size) +
-                           jpi_max(4, (int64_t)jpi_max((int64_t)acc->size,
-                                                       (int64_t)jpi_type_of(k->values)->size)));
-    k->rows = jpi_loads_for(tuned.bytes, item_bytes, 16);
+    int64_t index_bytes = (int64_t)jpi_type_of(k->indices)->size;
+    int64_t value_bytes = (int64_t)jpi_type_of(k->values)->size;
+    /* A narrow value takes a register, and another on its way to the accumulator's type. */
+    int64_t held_bytes = jpi_max(value_bytes < 4 ? 8 : value_bytes, (int64_t)acc->size);
+    k->rows = jpi_loads_for(tuned.bytes, (int)(jpi_max(4, index_bytes) + held_bytes), 16);
     k->windows.blocks = jpi_max(1, jpi_min(jpi_multiprocessors(plan) * k->resident_blocks,
                                            jpi_divide_up(k->bound, 32 * warps * k->rows)));
     return (jpi_shape){k->windows.blocks, 32 * warps, warps * warp_bytes, .any_alignment = true};

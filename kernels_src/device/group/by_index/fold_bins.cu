@@ -39,8 +39,9 @@ JP_DEVICE uint32_t match_slots(uint32_t slot, bool has_item) {
         uint32_t like_lane = with_items;
         JP_UNROLL
         for (int bit = low; bit < lesser(low + 5, window_bits); bit++) {
-            // Unless these are opaque, NVRTC makes five instructions of each bit.
-            uint32_t set = __ballot_sync(all_lanes, opaque_value(slot & 1u << bit));
+            // Unless these are opaque, NVRTC makes five instructions of each bit. With a mask for
+            // the shift, ptxas tests seven bits at once and runs out of predicates.
+            uint32_t set = __ballot_sync(all_lanes, int(opaque_value(slot << (31 - bit))) < 0);
             uint32_t flip = (uint32_t(lane_index()) >> (bit - low) & 1) - 1;
             like_lane = opaque_value(like_lane & (set ^ flip));
         }
