@@ -15,7 +15,7 @@ class Sweep:
 FOLDS = ("threads=256/512/1024 bytes=16/32/64 blocks=2/4/8",)
 COMPACTIONS = ("threads=256/512 items=4/8/16", "threads=128/256 items=63 bytes=112/208")
 WINDOWS = ("threads=128/256 vectors=3/5/9",)
-COLUMNS = ("threads=128/256 bytes=128/256 width=8/16",)
+COLUMNS = ("threads=128/256 bytes=128/256 row_bytes=128/256",)
 RADIX_TILES = (
     "threads=256 resident=2 items=7/15/25/43",
     "threads=512 resident=2 items=5/9/15/25",

@@ -6,15 +6,14 @@
 
 namespace jp::detail::reduce {
 
-using Item = decltype(Args::in)::Item;
 using Fold = ExtremaFold<Args, last_max>;
 
 JP_PRECONDITIONS() {
-    require_columns<Item, Fold::Partial>(params.tiling);
+    require_columns<Fold::Partial>(params.tiling);
 }
 
 JP_KERNEL(column_extrema, threads, resident_blocks) {
-    ColumnTile<Item> tile(args, params.tiling);
+    ColumnTile tile(args, params.tiling);
     tile.load(args.in);
     Fold fold = {args};
     fold_columns(tile, fold, [&](const Piece &piece, const CellFolds<Fold::Partial> &found) {

@@ -5,14 +5,12 @@
 
 namespace jp::detail::reduce {
 
-using Item = decltype(Args::in)::Item;
-
 JP_PRECONDITIONS() {
-    require_columns<Item, Acc>(params.tiling);
+    require_columns<Acc>(params.tiling);
 }
 
 JP_KERNEL(column_reduce, threads, resident_blocks) {
-    ColumnTile<Item> tile(args, params.tiling);
+    ColumnTile tile(args, params.tiling);
     tile.load(args.in);
     FoldWith<Acc, decltype(Args::op)> fold = {args.op};
     fold_columns(tile, fold, [&](const Piece &piece, const CellFolds<Acc> &of_items) {

@@ -1,5 +1,5 @@
-// jp_scan with segments of one length: those whose items lie `inner` apart, and those that go in
-// reverse or have an initial value each. Without segments, a reverse scan is one such segment.
+// jp_scan with segments of one length, above all those that have an `inner`, go in reverse or have
+// an initial value each. Without segments, a reverse scan is one such segment.
 #include <jitprim/device/scan/column_scan.h>
 
 #include <jitprim/device/engines/columns/columns.cuh>
@@ -7,35 +7,40 @@
 namespace jp::detail::scan {
 
 // Scans a piece in place, after `running`, which it brings up to the piece's end.
-JP_DEVICE void scan_piece(const Args &args, Acc *items, const Piece &piece,
+JP_DEVICE void scan_piece(const Args &args, Staged *items, const Piece &piece,
                           CellFolds<Acc> &running) {
-    Acc *at = items + piece.slot;
+    Staged *at = items + piece.slot;
+    auto write_row = [&](const CellFolds<Acc> &results) {
+        if (given<decltype(Args::out)>)
+            store_pack<true>(at, convert_pack<Staged>(results.values()));
+        at += piece.slot_step;
+    };
     int rows = piece.rows;
     if (!running.of[0].present) {
         running = CellFolds<Acc>::load(at);
-        at += piece.slot_step;
+        write_row(running);
         rows--;
     }
     JP_UNROLL_BY(cell_width > 2 ? 2 : 4)
-    for (; rows > 0; rows--, at += piece.slot_step) {
-        Pack<Acc, cell_width> row = load_pack<cell_width, true>(at), earlier = running.values();
+    for (; rows > 0; rows--) {
+        CellFolds<Acc> row = CellFolds<Acc>::load(at), earlier = running;
         JP_UNROLL
         for (int k = 0; k < cell_width; k++)
-            running.of[k].value = args.op(running.of[k].value, row[k]);
-        store_pack<true>(at, exclusive ? earlier : running.values());
+            running.of[k].value = args.op(running.of[k].value, row.of[k].value);
+        write_row(exclusive ? earlier : running);
     }
 }
 
 JP_PRECONDITIONS() {
-    require_columns<Acc, Acc>(params.tiling);
+    require_columns<Acc>(params.tiling);
 }
 
 JP_KERNEL(column_scan, threads, resident_blocks) {
     using Fold = FoldWith<Acc, decltype(Args::op)>;
-    ColumnTile<Acc> tile(args, params.tiling);
+    ColumnTile tile(args, params.tiling);
     tile.load(args.in);
     Fold fold = {args.op};
-    ColumnWalk<Acc, Fold, false>(tile, fold).run([&](const Piece &piece, const auto &before) {
+    ColumnWalk<Fold, false>(tile, fold).run([&](const Piece &piece, const auto &before) {
         CellFolds<Acc> running = initial_values<Acc>(args, piece);
         JP_UNROLL
         for (int k = 0; exclusive && k < cell_width; k++)

@@ -8,18 +8,40 @@ enum {
     BANKS_BYTES = 128,
     MAX_PACK_BYTES = 64,
     MAX_CELL_WIDTH = 8,
-    REGISTERS = 1 << 16, /* of a multiprocessor */
+    MAX_HEIGHT = 128,
     MAX_RESIDENTS = 16,
-    EMPTY_SEGMENTS_A_BLOCK = 1 << 16,
-    MAX_NARROW_WHOLE = 7 /* longer ones in rows narrower than the banks would conflict too much */
+    REGISTERS = 1 << 16, /* of a multiprocessor */
+    EMPTY_SEGMENTS_A_BLOCK = 1 << 16
 };
 
-JPI_KNOBS_BY(columns, (fold, extrema, scan), {
+JPI_KNOBS_BY(columns, (fold, extrema, scan, computed_scan), {
     int threads;
     int bytes;     /* of a cell, less one row; a multiple of 128 avoids bank conflicts */
-    int width;     /* the cells across a tile that is narrower than the rows */
+    int row_bytes; /* of a tile that is narrower than the rows; twice that where they are odd */
     int registers; /* that a thread may use, unless its folds are large */
+    int lead;      /* 2 + how many tiles ahead a block prefetches; less for none */
+    int rows;      /* segments of up to 2^rows items are also taken where there is no inner */
 });
+
+static columns_knobs tune(const jpi_plan *plan, const jpi_walked *walked, jpi_column_work work) {
+    int variant = work == JPI_COLUMN_FOLD      ? JPI_VARIANT(columns, fold)
+                  : work == JPI_COLUMN_EXTREMA ? JPI_VARIANT(columns, extrema)
+                  : walked->computed           ? JPI_VARIANT(columns, computed_scan)
+                                               : JPI_VARIANT(columns, scan);
+    return tune_columns(
+        plan, (jpi_workload){(int64_t)walked->item->size, walked->n, variant, walked->portable});
+}
+
+bool jpi_suits_columns(const jpi_plan *plan, const jpi_walked *walked, jpi_column_work work) {
+    const jpi_segments *segments = &walked->segments;
+    if (segments->form != JPI_FIXED || walked->item->size > JPI_MAX_SMALL_ITEM_BYTES ||
+        walked->partial_bytes > JPI_MAX_SMALL_ITEM_BYTES)
+        return false;
+    if (segments->inner > 1 || walked->ranked)
+        return true;
+    int rows = tune(plan, walked, work).rows;
+    return rows && segments->length <= jpi_two_to(rows);
+}
 
 /* What a tiling is chosen from. Widths count cells. */
 typedef struct problem {
@@ -33,8 +55,8 @@ static int64_t even_strips(const problem *p, int64_t most) {
     if (p->across <= most)
         return p->across;
     int64_t sector = jpi_max(1, SECTOR_BYTES / p->cell_bytes), step = most >= sector ? sector : 1;
-    return jpi_round_up(jpi_divide_up(p->across, jpi_divide_up(p->across, most / step * step)),
-                        step);
+    int64_t strips = jpi_divide_up(p->across, most / step * step);
+    return jpi_round_up(jpi_divide_up(p->across, strips), step);
 }
 
 /* These two give the width in cells. */
@@ -59,110 +81,135 @@ static jpi_column_tiling tile_with_carries(const problem *p) {
                                .height = (int)p->height};
 }
 
-static int64_t longest_whole(const problem *p) {
-    return p->across * p->cell_bytes >= BANKS_BYTES ? 2 * p->height
-                                                    : jpi_min(2 * p->height, MAX_NARROW_WHOLE);
-}
-
 static jpi_columns_group choose_constants(const jpi_walked *walked, bool is_cut) {
-    const jpi_segments *segments = &walked->segments;
-    int64_t size = (int64_t)walked->item->size, partial = (int64_t)walked->partial_bytes;
+    const jpi_segments_group *given = &walked->segments.group;
+    int64_t size = (int64_t)walked->item->size, inner = walked->segments.inner;
     int64_t pack = jpi_max(1, VECTOR_BYTES / (size & -size));
-    pack = pack * size <= MAX_PACK_BYTES ? pack : 1;
-    int64_t width =
-        is_cut ? 1 : jpi_min(jpi_min(pack, MAX_CELL_WIDTH), segments->inner & -segments->inner);
-    while (width > 1 && width * partial > MAX_PACK_BYTES)
+    pack = pack * size <= MAX_PACK_BYTES && !given->segments_count_device ? pack : 1;
+    int64_t width = is_cut ? 1 : jpi_min(jpi_min(pack, MAX_CELL_WIDTH), inner & -inner);
+    while (width > 1 && width * walked->partial_bytes > MAX_PACK_BYTES)
         width /= 2;
-    return (jpi_columns_group){.segments_count = segments->group.segments_count,
-                               .segments_count_device = segments->group.segments_count_device,
+    return (jpi_columns_group){.segments_count = given->segments_count,
+                               .segments_count_device = given->segments_count_device,
+                               .Staged = walked->item,
                                .pack = pack,
                                .cell_width = width,
-                               .reverse = segments->group.segments_reversed != NULL};
+                               .reverse = given->segments_reversed != NULL};
 }
 
-static int64_t resident_blocks(const problem *p, int64_t registers, int64_t cell_width,
-                               int64_t widest_bytes) {
-    int64_t needed = widest_bytes > 32                ? 255
-                     : widest_bytes > 16              ? 128
-                     : cell_width * widest_bytes > 32 ? 80
-                                                      : 32;
-    return jpi_max(1,
-                   jpi_min(MAX_RESIDENTS, REGISTERS / (p->threads * jpi_max(registers, needed))));
+/* Large items and folds get fewer threads, with more registers each. */
+static problem pose(const jpi_walked *walked, const columns_knobs *tuned,
+                    jpi_columns_group *constants) {
+    const jpi_segments *segments = &walked->segments;
+    int64_t size = (int64_t)walked->item->size, width = constants->cell_width;
+    int64_t largest = jpi_max(size, (int64_t)walked->partial_bytes);
+    problem p = {.rows = jpi_divide_up(jpi_covered_items(segments, walked->n), segments->inner),
+                 .across = segments->inner / width,
+                 .threads = jpi_min(tuned->threads, largest > 32   ? 64
+                                                    : largest > 16 ? 128
+                                                                   : 1024),
+                 .cell_bytes = width * size};
+    int64_t row_bytes = (int64_t)tuned->row_bytes * (segments->inner * size % SECTOR_BYTES ? 2 : 1);
+    p.length = jpi_max(1, jpi_min(segments->length, p.rows));
+    int64_t bytes = walked->portable ? BANKS_BYTES : tuned->bytes; /* which fits every GPU */
+    p.height = jpi_min(bytes / p.cell_bytes, MAX_HEIGHT) | 1;
+    p.widest = p.threads / width;
+    p.strip_width = jpi_min(p.widest, jpi_max(4, row_bytes / p.cell_bytes));
+    int64_t registers = jpi_max(tuned->registers, largest > 16           ? 168
+                                                  : width * largest > 32 ? 80
+                                                                         : 32);
+    constants->residents = jpi_max(1, jpi_min(MAX_RESIDENTS, REGISTERS / (p.threads * registers)));
+    return p;
 }
 
-/* Counts the tiles, and takes the look-back's state. */
-static void lay_tiles(jpi_plan *plan, const jpi_walked *walked, int64_t rows, bool is_cut,
-                      jpi_column_launch *launch) {
-    jpi_column_tiling *tiling = &launch->tiling;
+/* Takes a width in cells, and counts the tiles. */
+static void lay_tiles(jpi_column_tiling *tiling, int64_t cell_width, int64_t least_blocks) {
     int64_t tile_rows = (int64_t)tiling->groups * tiling->height;
-    tiling->by_cells_across = jpi_divisor_of(tiling->width);
-    tiling->width *= (int)launch->constants.cell_width;
+    tiling->by_cells_across = jpi_small_divisor_of(tiling->width);
+    tiling->width *= (int)cell_width;
     tiling->strips = jpi_divide_up(tiling->inner, tiling->width);
-    tiling->tiles = jpi_max(1, jpi_divide_up(rows, tile_rows));
-    if (is_cut) /* blocks also write the empty ones */
-        tiling->tiles = jpi_max(tiling->tiles,
-                                walked->segments.count / tiling->strips / EMPTY_SEGMENTS_A_BLOCK);
-    if (tiling->tiles > 1 && !launch->constants.whole_segments) {
-        tiling->levels = jpi_floor_log2(tiling->tiles) / JPI_COLUMN_TREE_BITS + 1;
-        int64_t nodes = jpi_column_nodes(tiling->tiles, tiling->levels);
-        tiling->state =
-            jpi_state(plan, jpi_state_bytes(nodes * tiling->inner, walked->partial_bytes));
-    }
+    tiling->tiles = jpi_max(jpi_divide_up(tiling->rows, tile_rows),
+                            jpi_divide_up(least_blocks, tiling->strips));
     tiling->by_inner = jpi_divisor_of(tiling->inner);
     tiling->by_length = jpi_divisor_of(tiling->length);
     tiling->by_strips = jpi_divisor_of(tiling->strips);
     tiling->by_tile_rows = jpi_divisor_of(tile_rows);
 }
 
-static int64_t shared_bytes(const jpi_walked *walked, const jpi_column_launch *launch) {
-    const jpi_column_tiling *tiling = &launch->tiling;
-    int pack = (int)launch->constants.pack, size = (int)walked->item->size;
-    int partial = (int)walked->partial_bytes;
-    if (launch->constants.whole_segments)
-        return jpi_column_folds_at(tiling, pack, size);
-    return jpi_column_prefixes_at(tiling, pack, size, partial) +
-           (int64_t)jpi_column_teams(tiling, (int)launch->shape.threads) * tiling->width *
-               (int64_t)jpi_carry_bytes(walked->partial_bytes);
+/* Rows of a strip are padded to keep their alignment. Narrow matrices that a thread takes whole are
+ * padded to an odd number of packs, which spreads them over the banks. */
+static void lay_lines(jpi_column_tiling *tiling, const jpi_columns_group *constants, bool is_cut) {
+    int pack = (int)constants->pack, rows = tiling->groups * tiling->height;
+    int matrix = tiling->height * tiling->width;
+    bool pads_matrices = tiling->strips == 1 && constants->whole_segments &&
+                         matrix % (2 * pack) == 0 &&
+                         tiling->width * constants->Staged->size < BANKS_BYTES;
+    tiling->row_pitch = tiling->width + (int)((tiling->inner - tiling->width) % pack);
+    tiling->group_pitch = tiling->height * tiling->row_pitch + (pads_matrices ? pack : 0);
+    jpi_column_lines *lines = &tiling->lines;
+    if (tiling->strips > 1)
+        *lines = (jpi_column_lines){tiling->inner, rows, tiling->width, tiling->row_pitch};
+    else if (pads_matrices)
+        *lines = (jpi_column_lines){matrix, tiling->groups, matrix, tiling->group_pitch};
+    else
+        *lines = (jpi_column_lines){(int64_t)rows * tiling->width, 1, rows * tiling->width};
+    lines->packs = (int)jpi_max(1, lines->items / pack);
+    lines->by_packs = jpi_small_divisor_of(lines->packs);
+    lines->has_edges = is_cut || (lines->stride | lines->items | tiling->bound) % pack;
+}
+
+static void plant_tree(jpi_plan *plan, jpi_column_tiling *tiling, int64_t threads,
+                       uint64_t partial_bytes) {
+    jpi_column_tree *tree = &tiling->tree;
+    int64_t nodes = 0;
+    for (int64_t count = jpi_min(tiling->tiles, INT32_MAX); count > 0;
+         count >>= JPI_COLUMN_TREE_BITS) {
+        tree->first_node[tree->levels++] = (uint32_t)nodes;
+        nodes += count;
+    }
+    tree->state = jpi_state(plan, jpi_state_bytes(nodes * tiling->inner, partial_bytes));
+    tree->team_threads = (int)jpi_round_up(tiling->width, 32);
+    tree->by_team_threads = jpi_small_divisor_of(tree->team_threads);
+    tree->team_levels = (int)jpi_divide_up(tree->levels, threads / tree->team_threads);
+    tree->teams = (int)jpi_divide_up(tree->levels, tree->team_levels);
+}
+
+/* Places the folds and prefixes after the items, and gives the bytes of all. */
+static int64_t lay_shared_memory(jpi_column_tiling *tiling, const jpi_columns_group *constants,
+                                 uint64_t partial_bytes) {
+    int64_t items = (int64_t)tiling->groups * tiling->group_pitch + constants->pack;
+    int64_t cells = constants->whole_segments ? 0 : (int64_t)tiling->groups * tiling->width;
+    tiling->folds_at =
+        (int)jpi_round_up(items * (int64_t)constants->Staged->size, JPI_MAX_SMALL_ITEM_BYTES);
+    tiling->prefixes_at = tiling->folds_at + (int)jpi_round_up(cells * (int64_t)partial_bytes,
+                                                               JPI_MAX_SMALL_ITEM_BYTES);
+    return tiling->prefixes_at +
+           (int64_t)tiling->tree.teams * tiling->width * (int64_t)jpi_carry_bytes(partial_bytes);
 }
 
 jpi_column_launch jpi_plan_columns(jpi_plan *plan, const jpi_walked *walked, jpi_column_work work) {
-    static const int variants[] = {[JPI_COLUMN_FOLD] = JPI_VARIANT(columns, fold),
-                                   [JPI_COLUMN_EXTREMA] = JPI_VARIANT(columns, extrema),
-                                   [JPI_COLUMN_SCAN] = JPI_VARIANT(columns, scan)};
     const jpi_segments *segments = &walked->segments;
-    int64_t size = (int64_t)walked->item->size, inner = segments->inner;
-    columns_knobs tuned =
-        tune_columns(plan, (jpi_workload){size, walked->n, variants[work], walked->portable});
-    int64_t covered = jpi_covered_items(segments, walked->n);
+    columns_knobs tuned = tune(plan, walked, work);
     bool is_cut = walked->n_device || segments->group.segments_count_device ||
                   jpi_cover_both(plan, !jpi_segments_are_full(segments, walked->n));
-    jpi_column_launch launch = {.constants = choose_constants(walked, is_cut)};
-    int64_t cell_width = launch.constants.cell_width;
-    int64_t widest_bytes = jpi_max(size, (int64_t)walked->partial_bytes);
+    jpi_columns_group constants = choose_constants(walked, is_cut);
+    problem p = pose(walked, &tuned, &constants);
+    constants.whole_segments = !is_cut && p.length <= 2 * p.height;
 
-    problem p = {.rows = jpi_divide_up(covered, inner),
-                 .across = inner / cell_width,
-                 .threads = jpi_min(tuned.threads, widest_bytes > 32 ? 64 : 1024),
-                 .cell_bytes = cell_width * size};
-    p.length = jpi_max(1, jpi_min(segments->length, p.rows));
-    p.height = tuned.bytes / p.cell_bytes | 1;
-    p.widest = p.threads / cell_width;
-    p.strip_width = jpi_min(p.widest, jpi_max(tuned.width, BANKS_BYTES / p.cell_bytes));
-    launch.constants.residents = resident_blocks(&p, tuned.registers, cell_width, widest_bytes);
-    /* jp_prepare covers any length, so one may be on the other side of the choice. */
-    bool is_short = p.length <= longest_whole(&p);
-    launch.constants.whole_segments = !is_cut && jpi_cover_both(plan, is_short);
-    if (launch.constants.whole_segments && !is_short)
-        p.length = 1;
-
-    launch.tiling =
-        launch.constants.whole_segments ? tile_whole_segments(&p) : tile_with_carries(&p);
-    launch.tiling.bound = covered;
-    launch.tiling.inner = inner;
-    launch.tiling.length = p.length;
-    lay_tiles(plan, walked, p.rows, is_cut, &launch);
-    launch.shape =
-        (jpi_shape){segments->count ? launch.tiling.strips * launch.tiling.tiles : 0, p.threads};
-    launch.shape.shared_bytes = shared_bytes(walked, &launch);
-    return launch;
+    jpi_column_tiling tiling =
+        constants.whole_segments ? tile_whole_segments(&p) : tile_with_carries(&p);
+    tiling.bound = jpi_covered_items(segments, walked->n);
+    tiling.inner = segments->inner;
+    tiling.length = p.length;
+    tiling.rows = p.rows;
+    tiling.lead = tuned.lead - 2;
+    /* Blocks also write the results of segments that are cut off whole. */
+    lay_tiles(&tiling, constants.cell_width,
+              1 + (is_cut ? segments->count / EMPTY_SEGMENTS_A_BLOCK : 0));
+    lay_lines(&tiling, &constants, is_cut);
+    if (tiling.tiles > 1 && !constants.whole_segments)
+        plant_tree(plan, &tiling, p.threads, walked->partial_bytes);
+    jpi_shape shape = {segments->count ? tiling.strips * tiling.tiles : 0, p.threads,
+                       lay_shared_memory(&tiling, &constants, walked->partial_bytes)};
+    return (jpi_column_launch){shape, constants, tiling};
 }

@@ -6,12 +6,6 @@
 
 #include <jitprim/device/engines/columns/columns.h>
 
-/* Whether the engine can take the walk. The segment walker takes any, but is slow down columns. */
-static inline bool jpi_suits_columns(const jpi_walked *walked) {
-    return walked->segments.form == JPI_FIXED && walked->item->size <= JPI_MAX_SMALL_ITEM_BYTES &&
-           walked->partial_bytes <= JPI_MAX_SMALL_ITEM_BYTES;
-}
-
 typedef struct jpi_column_launch {
     jpi_shape shape;
     jpi_columns_group constants;
@@ -23,6 +17,9 @@ typedef enum jpi_column_work {
     JPI_COLUMN_EXTREMA,
     JPI_COLUMN_SCAN
 } jpi_column_work;
+
+/* Whether the engine should take the walk. The segment walker takes any, but is slow down columns. */
+bool jpi_suits_columns(const jpi_plan *plan, const jpi_walked *walked, jpi_column_work work);
 
 jpi_column_launch jpi_plan_columns(jpi_plan *plan, const jpi_walked *walked, jpi_column_work work);
 

@@ -20,6 +20,8 @@ static jp_status transpose(jpi_plan *plan, jpi_transpose_columns_kernel k) {
     shape->row_bits = (int)jpi_min(row_bits, bits - shape->column_bits);
     shape->tiles_across = jpi_divide_up(shape->inner, INT64_C(1) << shape->column_bits);
     shape->tiles_down = jpi_max(1, jpi_divide_up(shape->length, INT64_C(1) << shape->row_bits));
+    shape->by_tiles_across = jpi_divisor_of(shape->tiles_across);
+    shape->by_tiles_down = jpi_divisor_of(shape->tiles_down);
     int64_t deep =
         jpi_divide_up(shape->matrices, 1 << (bits - shape->row_bits - shape->column_bits));
     k.tile_bits = bits;

@@ -50,7 +50,7 @@ static jp_status extrema(jpi_plan *plan, jp_extrema_args *args) {
         return JPI_LAUNCH(plan, extrema, launch.shape, .extremes = e, .fold = launch.constants,
                           .bound = walked.n, .state = launch.state);
     }
-    if (walked.segments.inner > 1 && jpi_suits_columns(&walked)) {
+    if (jpi_suits_columns(plan, &walked, JPI_COLUMN_EXTREMA)) {
         jpi_column_launch launch = jpi_plan_columns(plan, &walked, JPI_COLUMN_EXTREMA);
         return JPI_LAUNCH(plan, column_extrema, launch.shape, .extremes = e,
                           .columns = launch.constants, .tiling = launch.tiling);

@@ -9,7 +9,7 @@
 
 static jp_status reduce_segments(jpi_plan *plan, const jpi_reduction_group *r,
                                  const jpi_walked *walked) {
-    if (walked->segments.inner > 1 && jpi_suits_columns(walked)) {
+    if (jpi_suits_columns(plan, walked, JPI_COLUMN_FOLD)) {
         jpi_column_launch launch = jpi_plan_columns(plan, walked, JPI_COLUMN_FOLD);
         return JPI_LAUNCH(plan, column_reduce, launch.shape, .reduction = *r,
                           .columns = launch.constants, .tiling = launch.tiling);

@@ -73,6 +73,14 @@ static jp_status keep_init(jpi_plan *plan, jpi_ref *init, const jp_view *view, i
                                  .n = count, .n_device = *count_device));
 }
 
+/* Results replace their items in shared memory, so a narrow type serves only if both have it. */
+static const jp_type *staged_type(const jpi_prefixes_group *p) {
+    const jp_type *in = jpi_type_of(p->in);
+    bool holds_results =
+        !p->out || (jpi_same_type(in, jpi_type_of(p->out)) && !p->out->field.value);
+    return holds_results && in->size < p->Acc->size ? in : p->Acc;
+}
+
 static jp_status scan_segments(jpi_plan *plan, const jp_scan_args *args, jpi_prefixes_group *p,
                                jpi_walked *walked) {
     jpi_segments *segments = &walked->segments;
@@ -83,8 +91,10 @@ static jp_status scan_segments(jpi_plan *plan, const jp_scan_args *args, jpi_pre
     if (args->reverse)
         JPI_TRY(jpi_number(plan, &segments->group.segments_reversed, true));
     walked->ranked = args->reverse || p->inits;
-    if ((segments->inner > 1 || walked->ranked) && jpi_suits_columns(walked)) {
-        jpi_column_launch launch = jpi_plan_columns(plan, walked, JPI_COLUMN_SCAN);
+    jpi_walked staged = *walked;
+    staged.item = staged_type(p);
+    if (jpi_suits_columns(plan, &staged, JPI_COLUMN_SCAN)) {
+        jpi_column_launch launch = jpi_plan_columns(plan, &staged, JPI_COLUMN_SCAN);
         return JPI_LAUNCH(plan, column_scan, launch.shape, .prefixes = *p,
                           .columns = launch.constants, .tiling = launch.tiling);
     }

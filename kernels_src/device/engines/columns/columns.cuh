@@ -41,8 +41,9 @@ struct CellFolds {
         return pack;
     }
 
-    JP_DEVICE static CellFolds load(const T *from) {
-        Pack<T, cell_width> pack = load_pack<cell_width, true>(from);
+    template <class From>
+    JP_DEVICE static CellFolds load(const From *from) {
+        Pack<T, cell_width> pack = convert_pack<T>(load_pack<cell_width, true>(from));
         CellFolds folds;
         JP_UNROLL
         for (int k = 0; k < cell_width; k++)
@@ -62,16 +63,16 @@ JP_DEVICE CellFolds<T> initial_values(const auto &args, const Piece &piece) {
 }
 
 // A Fold is as in fold.cuh. The positions that it gets are indices in the segment.
-template <class T, class Fold>
-JP_DEVICE auto fold_piece(const ColumnTile<T> &tile, const Piece &piece, const Fold &fold) {
+template <class Fold>
+JP_DEVICE auto fold_piece(const ColumnTile &tile, const Piece &piece, const Fold &fold) {
     typename Fold::template Running<1> running[cell_width] = {};
-    const T *from = tile.items + piece.slot;
+    const Staged *from = tile.items + piece.slot;
     auto add_row = [&](int row) {
-        Pack<T, cell_width> items = load_pack<cell_width, true>(from);
+        Pack<Staged, cell_width> items = load_pack<cell_width, true>(from);
         from += piece.slot_step;
         JP_UNROLL
         for (int k = 0; k < cell_width; k++)
-            running[k].add(fold, Pack<T, 1>{{items[k]}}, piece.index + row);
+            running[k].add(fold, Pack<Staged, 1>{{items[k]}}, piece.index + row);
     };
     add_row(0);
     JP_UNROLL_BY(cell_width > 2 ? 2 : 4)
@@ -91,11 +92,13 @@ class TileColumn {
     int64_t valid_rows;
 
     // The tile's row at a step, and the step of one of its rows.
-    JP_DEVICE int flipped(int step) const { return reverse ? place.rows - 1 - step : step; }
+    JP_DEVICE int flipped(int step) const { return reverse ? place.corner.rows - 1 - step : step; }
 
     JP_DEVICE Range steps_of(Range rows) const {
-        int64_t begin = rows.begin - place.first_row, end = rows.end - place.first_row;
-        return reverse ? Range{place.rows - end, place.rows - begin} : Range{begin, end};
+        int64_t begin = rows.begin - place.corner.first_row,
+                end = rows.end - place.corner.first_row;
+        return reverse ? Range{place.corner.rows - end, place.corner.rows - begin}
+                       : Range{begin, end};
     }
 
   public:
@@ -108,36 +111,39 @@ class TileColumn {
 
     JP_DEVICE TileColumn(const TilePlace &place, int column)
         : place(place), column(column),
-          valid_rows(column < place.columns ? place.rows_of(place.first_column + column) : 0) {
+          valid_rows(column < place.corner.columns
+                         ? place.rows_of(place.corner.first_column + column)
+                         : 0) {
         Range steps = steps_of({0, valid_rows});
-        begin = int(clamp_count(steps.begin, place.rows));
-        end = int(clamp_count(steps.end, place.rows));
+        begin = int(clamp_count(steps.begin, place.corner.rows));
+        end = int(clamp_count(steps.end, place.corner.rows));
     }
 
     JP_DEVICE Segment segment_at(int step) const {
         const jpi_column_tiling &tiling = place.tiling;
-        int64_t matrix = (place.first_row + flipped(step)) / tiling.by_length;
+        int64_t matrix = (place.corner.first_row + flipped(step)) / tiling.by_length;
         int64_t first = matrix * tiling.length;
-        return {matrix * tiling.inner + place.first_column + column,
+        return {matrix * tiling.inner + place.corner.first_column + column,
                 steps_of({first, lesser(first + tiling.length, valid_rows)})};
     }
 
     // What a segment has of the steps from `from` to below `to`.
     JP_DEVICE Piece piece(const Segment &segment, int from, int to) const {
         from = int(greater<int64_t>(from, segment.steps.begin));
-        int rows = int(lesser<int64_t>(to, segment.steps.end)) - from, width = place.tiling.width;
-        return {flipped(from) * width + column, reverse ? -width : width, rows, segment.number,
+        int rows = int(lesser<int64_t>(to, segment.steps.end)) - from,
+            pitch = place.tiling.row_pitch;
+        return {flipped(from) * pitch + column, reverse ? -pitch : pitch, rows, segment.number,
                 from - segment.steps.begin,     segment.steps.end <= to};
     }
 };
 
 // `EndsOnly`: pieces in which no segment ends are not wanted, as in a reduce.
-template <class T, class Fold, bool EndsOnly>
+template <class Fold, bool EndsOnly>
 class ColumnWalk {
     using Partial = typename Fold::Partial;
     using Folds = CellFolds<Partial>;
 
-    const ColumnTile<T> &tile;
+    const ColumnTile &tile;
     const jpi_column_tiling &tiling;
     const Fold &fold;
     Partial *folds;           // for each group and column, the fold from its last restart
@@ -170,23 +176,23 @@ class ColumnWalk {
 
     // A team folds the siblings at some levels. The first also publishes, and takes the levels that
     // it needs for that; being whole warps, it waits for no other team meanwhile.
-    JP_DEVICE Maybe<Partial> look_back_in_team(int team, int teams, int x) const {
+    JP_DEVICE Maybe<Partial> look_back_in_team(int team, int x) const {
         TileColumn column(tile, x);
-        ColumnLookBack<Partial> look_back(tile, tile.first_column + x);
+        ColumnLookBack<Partial> look_back(tile, tile.corner.first_column + x);
         Range first = {0, 0}; // the steps of the segment that comes in from the tile before
         if (column.begin == 0 && column.end > 0)
             first = column.segment_at(0).steps;
-        uint32_t reach = uint32_t((tile.rows - 1 - first.begin) / tiling.by_tile_rows);
-        bool passes_through = first.end >= tile.rows;
-        bool is_wanted = !EndsOnly || first.end <= tile.rows;
+        uint32_t reach = uint32_t((tile.corner.rows - 1 - first.begin) / tiling.by_tile_rows);
+        bool passes_through = first.end >= tile.corner.rows;
+        bool is_wanted = !EndsOnly || first.end <= tile.corner.rows;
 
         Maybe<Partial> own, before;
-        if (team == 0 && column.begin < column.end && column.end == tile.rows)
+        if (team == 0 && column.begin < column.end && column.end == tile.corner.rows)
             own = folds[(tiling.groups - 1) * tiling.width + x];
         if (team == 0)
             look_back.publish(0, own);
-        int closed = look_back.closed_levels(), each = divide_up(tiling.levels, teams);
-        int end = greater(closed, lesser((team + 1) * each, tiling.levels));
+        int closed = look_back.closed_levels(), each = tiling.tree.team_levels;
+        int end = greater(closed, lesser((team + 1) * each, tiling.tree.levels));
         JP_NO_UNROLL
         for (int level = team ? greater(closed, team * each) : 0; level < end; level++) {
             if (is_wanted || level < closed) {
@@ -205,14 +211,14 @@ class ColumnWalk {
 
     // Leaves in prefixes[x] the fold of column x in the tiles before, from its last restart.
     JP_DEVICE void look_back() const {
-        int team_threads = (tiling.width + 31) & -32, teams = jpi_column_teams(&tiling, threads);
-        int team = int(threadIdx.x) / team_threads, x = int(threadIdx.x) % team_threads;
-        if (team < teams && x < tile.columns)
-            prefixes[team * tiling.width + x] = look_back_in_team(team, teams, x);
+        int teams = tiling.tree.teams, team = int(threadIdx.x) / tiling.tree.by_team_threads;
+        int x = int(threadIdx.x) - team * tiling.tree.team_threads;
+        if (team < teams && x < tile.corner.columns)
+            prefixes[team * tiling.width + x] = look_back_in_team(team, x);
         __syncthreads();
         if (teams == 1)
             return;
-        if (team == 0 && x < tile.columns) {
+        if (team == 0 && x < tile.corner.columns) {
             Maybe<Partial> before;
             JP_NO_UNROLL
             for (int k = teams - 1; k >= 0; k--)
@@ -237,16 +243,18 @@ class ColumnWalk {
 
     template <class Use>
     JP_DEVICE void walk_whole_segments(const Use &use) const {
-        int rows = tile.rows_here(0), width = tiling.width, height = tiling.height;
-        int64_t first = tile.first_row / tiling.by_length * tiling.inner + tile.first_column;
+        const TileCorner &corner = tile.corner;
+        int64_t matrix = corner.first_row / tiling.by_length;
+        int64_t first = matrix * tiling.inner + corner.first_column;
+        int groups = int(lesser<int64_t>(tiling.groups, tiling.rows / tiling.by_length - matrix));
+        int step = reverse ? -tiling.row_pitch : tiling.row_pitch;
+        int start = reverse ? (tiling.height - 1) * tiling.row_pitch : 0;
         JP_NO_UNROLL
-        for (int cell = int(threadIdx.x);; cell += threads) {
-            int group = int(cell / tiling.by_cells_across), x = cell * cell_width - group * width;
-            if (group * height >= rows)
-                return;
-            int row = group * height + (reverse ? height - 1 : 0);
-            if (x < tile.columns)
-                use(Piece{row * width + x, reverse ? -width : width, height,
+        for (int cell = int(threadIdx.x); cell * cell_width < groups * tiling.width;
+             cell += threads) {
+            int group = cell / tiling.by_cells_across, x = cell * cell_width - group * tiling.width;
+            if (x < corner.columns)
+                use(Piece{start + group * tiling.group_pitch + x, step, tiling.height,
                           first + group * tiling.inner + x, 0, true},
                     Folds{});
         }
@@ -254,7 +262,7 @@ class ColumnWalk {
 
     template <class Use>
     JP_DEVICE void walk_with_carries(const Use &use) const {
-        int group = int(int64_t(threadIdx.x) / tiling.by_cells_across);
+        int group = int(threadIdx.x) / tiling.by_cells_across;
         int x = int(threadIdx.x) * cell_width - group * tiling.width;
         TileColumn column(tile, x);
         int from = greater(column.begin, group * tiling.height);
@@ -266,7 +274,7 @@ class ColumnWalk {
             start = int(greater<int64_t>(0, last.steps.begin));
         }
         scan_groups(tail, group, start);
-        if (tiling.levels)
+        if (tiling.tree.levels)
             look_back();
         JP_NO_UNROLL
         while (from < to) {
@@ -279,12 +287,11 @@ class ColumnWalk {
     }
 
   public:
-    JP_DEVICE ColumnWalk(const ColumnTile<T> &tile, const Fold &fold)
+    JP_DEVICE ColumnWalk(const ColumnTile &tile, const Fold &fold)
         : tile(tile), tiling(tile.tiling), fold(fold) {
         auto *shared = reinterpret_cast<unsigned char *>(dynamic_shared());
-        folds = reinterpret_cast<Partial *>(shared + jpi_column_folds_at(&tiling, pack, sizeof(T)));
-        prefixes = reinterpret_cast<Maybe<Partial> *>(
-            shared + jpi_column_prefixes_at(&tiling, pack, sizeof(T), sizeof(Partial)));
+        folds = reinterpret_cast<Partial *>(shared + tiling.folds_at);
+        prefixes = reinterpret_cast<Maybe<Partial> *>(shared + tiling.prefixes_at);
     }
 
     // All threads call. Each calls use(piece, before) for the pieces of its cells, where `before`
@@ -299,31 +306,37 @@ class ColumnWalk {
 };
 
 // The same for a fold of each segment, which use(piece, folds) gets where the segment ends.
-template <class T, class Fold, class Use>
-JP_DEVICE void fold_columns(const ColumnTile<T> &tile, const Fold &fold, const Use &use) {
-    ColumnWalk<T, Fold, true>(tile, fold).run([&](const Piece &piece, auto folds) {
+template <class Fold, class Use>
+JP_DEVICE void fold_columns(const ColumnTile &tile, const Fold &fold, const Use &use) {
+    ColumnWalk<Fold, true>(tile, fold).run([&](const Piece &piece, auto folds) {
         folds.append(fold_piece(tile, piece, fold), fold);
         use(piece, folds);
     });
 }
 
-// For the preconditions of a kernel that stages T.
-template <class T, class Partial>
+// For the preconditions of a kernel whose folds have that type.
+template <class Partial>
 JP_DEVICE void require_columns([[maybe_unused]] const jpi_column_tiling &tiling) {
+    [[maybe_unused]] const jpi_column_tree &tree = tiling.tree;
     JP_REQUIRE(gridDim.x == tiling.strips * tiling.tiles);
     JP_REQUIRE(tiling.strips * tiling.width >= tiling.inner && tiling.width % cell_width == 0);
-    JP_REQUIRE(tiling.tiles * tiling.groups * tiling.height * tiling.inner >= tiling.bound);
-    JP_REQUIRE(dynamic_shared_bytes() >= unsigned(jpi_column_folds_at(&tiling, pack, sizeof(T))));
+    JP_REQUIRE(tiling.tiles * tiling.groups * tiling.height >= tiling.rows);
+    JP_REQUIRE(int64_t(tiling.lines.count * tiling.lines.packs + most_loads * threads) *
+                   tiling.lines.packs <
+               1U << 31);
+    JP_REQUIRE(tiling.lines.count == 1 || (tiling.lines.stride - tiling.lines.pitch) % pack == 0);
+    JP_REQUIRE((tiling.groups * tiling.group_pitch + pack) * int(sizeof(Staged)) <=
+               tiling.folds_at);
+    JP_REQUIRE(dynamic_shared_bytes() >=
+               tiling.prefixes_at + tree.teams * tiling.width * sizeof(Maybe<Partial>));
     if constexpr (whole_segments) {
         JP_REQUIRE(tiling.height == tiling.length);
     } else {
         JP_REQUIRE(tiling.groups * tiling.width <= threads * cell_width);
-        JP_REQUIRE(
-            tiling.tiles == 1 ||
-            (tiling.width <= threads && tiling.tiles >> tiling.levels * JPI_COLUMN_TREE_BITS == 0));
-        JP_REQUIRE(dynamic_shared_bytes() >=
-                   jpi_column_prefixes_at(&tiling, pack, sizeof(T), sizeof(Partial)) +
-                       jpi_column_teams(&tiling, threads) * tiling.width * sizeof(Maybe<Partial>));
+        JP_REQUIRE(tiling.folds_at + tiling.groups * tiling.width * int(sizeof(Partial)) <=
+                   tiling.prefixes_at);
+        JP_REQUIRE(tiling.tiles == 1 ||
+                   (tree.teams >= 1 && tree.teams * tree.team_threads <= threads));
     }
 }
 

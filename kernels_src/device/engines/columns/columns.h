@@ -4,49 +4,49 @@
 #include <jitprim/device/common/declare.h>
 #include <jitprim/device/common/divisor.h>
 
-enum { JPI_COLUMN_TREE_BITS = 3 }; // a node of the look-back's tree has 2^3 children
+// A node of the look-back's tree has 2^3 children, and a launch has fewer than 2^31 tiles.
+enum { JPI_COLUMN_TREE_BITS = 3, JPI_MAX_COLUMN_LEVELS = 11 };
+
+// The stretches of a tile that are consecutive in the views: its rows, its matrices, or all of it.
+typedef struct jpi_column_lines {
+    int64_t stride;          // from one to the next in the views
+    int count, items, pitch; // the last is the stride in shared memory
+    int packs;               // that one can hold
+    jpi_small_divisor by_packs;
+    int has_edges; // one may start or end within a pack
+} jpi_column_lines;
+
+// The tree over the tiles of a strip; see look_back.cuh. Its levels are shared out among teams of
+// whole warps, which have a thread for each column.
+typedef struct jpi_column_tree {
+    uint64_t *state;
+    int levels; // 0 where no tile needs another
+    int teams, team_threads, team_levels;
+    jpi_small_divisor by_team_threads;
+    uint32_t first_node[JPI_MAX_COLUMN_LEVELS];
+} jpi_column_tree;
 
 // The items are rows of `inner` columns, and each `length` rows are one matrix of segments.
 typedef struct jpi_column_tiling {
     int64_t bound; // the items that segments cover
-    int64_t inner, length;
+    int64_t inner, length, rows;
     int64_t strips, tiles; // how many tiles lie side by side, and above each other
-    jpi_divisor by_inner, by_length, by_strips, by_tile_rows, by_cells_across;
-    int width, groups, height; // a tile is `width` columns by `groups` * `height` rows
-    int levels;                // of the look-back's tree; 0 where a strip is one tile
-    uint64_t *state;
+    jpi_divisor by_inner, by_length, by_strips, by_tile_rows;
+    jpi_small_divisor by_cells_across;
+    int width, groups, height;  // a tile is `width` columns by `groups` * `height` rows
+    int row_pitch, group_pitch; // in shared memory
+    int folds_at, prefixes_at;  // the bytes there before the cells' folds, and the look-back's
+    int lead; // a block prefetches the tile so many after its own; none if negative
+    jpi_column_lines lines;
+    jpi_column_tree tree;
 } jpi_column_tiling;
-
-// A tile's shared memory holds its items, then the fold of each cell, then the look-back's results.
-JPI_SHARED int jpi_column_folds_at(const jpi_column_tiling *tiling, int vector, int item_bytes) {
-    return ((tiling->width * tiling->groups * tiling->height + vector) * item_bytes + 127) & -128;
-}
-
-JPI_SHARED int jpi_column_prefixes_at(const jpi_column_tiling *tiling, int vector, int item_bytes,
-                                      int partial_bytes) {
-    return jpi_column_folds_at(tiling, vector, item_bytes) +
-           ((tiling->width * tiling->groups * partial_bytes + 127) & -128);
-}
-
-// The look-back's levels are shared out among teams of whole warps, with a thread for each column.
-JPI_SHARED int jpi_column_teams(const jpi_column_tiling *tiling, int block_threads) {
-    int most = block_threads / ((tiling->width + 31) & -32);
-    return tiling->levels < most ? tiling->levels : most;
-}
-
-// The nodes of one column's tree that lie below `level`.
-JPI_SHARED int64_t jpi_column_nodes(int64_t tiles, int level) {
-    int64_t nodes = 0;
-    for (int k = 0; k < level; k++)
-        nodes += tiles >> (k * JPI_COLUMN_TREE_BITS);
-    return nodes;
-}
 
 // clang-format off
 JPI_DECLARE_GROUP(columns,
     (OPERANDS, Number, segments_count)
-    (OPERANDS, View, segments_count_device)
-    (CONSTANT, pack, 4)               // the items that move at once where a tile is consecutive
+    (OPERANDS, None, segments_count_device)
+    (TYPE, Staged, int)               // what shared memory holds
+    (CONSTANT, pack, 4)               // the items that move at once
     (CONSTANT, cell_width, 1)         // the columns of a thread; 1 if counts can cut segments off
     (CONSTANT, whole_segments, false) // the height is the length, so nothing is carried
     (CONSTANT, reverse, false)

@@ -13,7 +13,8 @@ namespace jp::detail {
 template <class T>
 class ColumnLookBack {
     static constexpr int bits = JPI_COLUMN_TREE_BITS, last_child = (1 << bits) - 1;
-    static constexpr int polls = greater(1, lesser(last_child, 8 / Words<T>::count));
+    static constexpr int polls =
+        greater(1, lesser(last_child, thread_registers / 6 / Words<T>::count));
 
     const jpi_column_tiling &tiling;
     Slots<T> slots;
@@ -21,18 +22,18 @@ class ColumnLookBack {
     int64_t column;
 
     JP_DEVICE int64_t slot_of_ancestor(int level) const {
-        int64_t node = jpi_column_nodes(tiling.tiles, level) + (tile >> level * bits);
+        int64_t node = tiling.tree.first_node[level] + (tile >> level * bits);
         return node * tiling.inner + column;
     }
 
   public:
     JP_DEVICE ColumnLookBack(const TilePlace &place, int64_t column)
-        : tiling(place.tiling), slots(tiling.state, place.ticket), tile(uint32_t(place.number)),
+        : tiling(place.tiling), slots(tiling.tree.state, place.ticket), tile(place.corner.number),
           column(column) {}
 
     // How many of its ancestors this tile is the last leaf of.
     JP_DEVICE int closed_levels() const {
-        return lesser((__ffs(int(~tile)) - 1) / bits, tiling.levels - 1);
+        return lesser((__ffs(int(~tile)) - 1) / bits, tiling.tree.levels - 1);
     }
 
     // A node with no items is refreshed; see Slots.

@@ -1,7 +1,7 @@
 // A block's tile of rows and columns, and how it moves between the views and shared memory.
 //
-// A tile as wide as the rows is consecutive, and moves in whole vectors however narrow they are.
-// Any other moves a cell's width at a time.
+// Each of its lines is as aligned in shared memory as in the views. So however narrow or odd the rows
+// are, items move in whole packs, but for those at the edges of a line.
 #pragma once
 
 #include <jitprim/arch/async_copy.cuh>
@@ -11,55 +11,65 @@
 
 namespace jp::detail {
 
+constexpr bool has_segment_count = given<decltype(Args::segments_count_device)>;
+
 static_assert(pack % cell_width == 0 && pack <= 16 && threads % 32 == 0);
+static_assert(pack == 1 || !has_segment_count, "a pack must not hold items of no segment");
 
 // How many blocks should fit on a multiprocessor. That of sm_75 has shared memory for just one.
 constexpr int resident_blocks = JP_ARCH == 750 ? 1 : residents;
+constexpr int most_loads = 9; // that a thread has in flight in registers
+constexpr int thread_registers = (1 << 16) / (threads * residents);
 
-// An input whose code is told the segment of each item.
-template <class View>
-struct WithSegments {
-    using Item = typename View::Item;
+// Where a tile lies. Tiles are numbered across the strips, so that all advance together.
+struct TileCorner {
+    uint32_t number; // among the tiles of its strip, in the order of the fold
+    int64_t first_row, first_column, first_position;
+    int rows, columns, line_items; // the last two leave out the columns past `inner`
 
-    const View &view;
-    const jpi_column_tiling &tiling;
-
-    JP_DEVICE Item at(int64_t i) const {
-        int64_t row = i / tiling.by_inner;
-        return view.at(i, i + (row / tiling.by_length - row) * tiling.inner);
-    }
-
-    template <int N>
-    JP_DEVICE Pack<Item, N> load(int64_t i) const {
-        return load_one_by_one<N>(*this, i);
+    JP_DEVICE TileCorner(const jpi_column_tiling &tiling, uint32_t tile)
+        : number(uint32_t(int64_t(tile) / tiling.by_strips)), rows(tiling.groups * tiling.height) {
+        first_row = int64_t(reverse ? uint32_t(tiling.tiles) - 1 - number : number) * rows;
+        first_column = int64_t(tile - number * uint32_t(tiling.strips)) * tiling.width;
+        first_position = first_row * tiling.inner + first_column;
+        columns = int(lesser<int64_t>(tiling.width, tiling.inner - first_column));
+        line_items = tiling.strips > 1 ? columns : tiling.lines.items;
     }
 };
 
-// Where a tile lies. All threads of the block make one, once.
+// The block's own tile. All threads make one, once.
 class TilePlace {
-    static constexpr bool has_segment_count = given<decltype(Args::segments_count_device)>;
+    // Tickets mostly follow the order of blocks, so memory can start before they are known.
+    JP_DEVICE Ticket take_tile(const Args &args) const {
+        if (has_bulk_copy && tiling.lead >= 0 && warp_index() == threads / 32 - 1)
+            prefetch_tile(args, blockIdx.x + tiling.lead);
+        return tiling.tree.levels ? take_block_ticket(tiling.tree.state) : Ticket{blockIdx.x, 0};
+    }
+
+    JP_DEVICE void prefetch_tile(const Args &args, uint32_t tile) const {
+        TileCorner later(tiling, tile);
+        JP_NO_UNROLL
+        for (int line = lane_index(); tile < gridDim.x && line < tiling.lines.count; line += 32) {
+            int64_t begin = lesser(n, later.first_position + line * tiling.lines.stride);
+            prefetch(args.in, {begin, lesser(n, begin + later.line_items)});
+        }
+    }
 
   public:
     const jpi_column_tiling &tiling;
     int64_t n, count; // of items and of segments
     Ticket ticket;
-    int64_t number; // among the tiles of its strip, in the order of the fold
-    int64_t first_row, first_column;
-    int rows, columns; // the second leaves out those past `inner`
+    TileCorner corner;
 
-    // Tickets go across the strips, so that all advance together and memory is read in order.
     JP_DEVICE TilePlace(const Args &args, const jpi_column_tiling &tiling)
         : tiling(tiling), n(item_count(args.n_device, tiling.bound)),
           count(item_count(args.segments_count_device, args.segments_count.at(0))),
-          ticket(tiling.levels ? take_block_ticket(tiling.state) : Ticket{blockIdx.x, 0}),
-          number(int64_t(ticket.number) / tiling.by_strips), rows(tiling.groups * tiling.height) {
-        first_row = (reverse ? tiling.tiles - 1 - number : number) * rows;
-        first_column = (ticket.number - number * tiling.strips) * tiling.width;
-        columns = int(lesser<int64_t>(tiling.width, tiling.inner - first_column));
-    }
+          ticket(take_tile(args)), corner(tiling, ticket.number) {}
 
     // How many rows have an item in that column.
     JP_DEVICE int64_t rows_of(int64_t column) const {
+        if constexpr (cell_width > 1 || whole_segments)
+            return tiling.rows;
         int64_t below_n = (n + tiling.inner - 1 - column) / tiling.by_inner;
         if constexpr (has_segment_count) {
             int64_t matrices = (count + tiling.inner - 1 - column) / tiling.by_inner;
@@ -68,14 +78,10 @@ class TilePlace {
         return below_n;
     }
 
-    // How many of those are the tile's.
-    JP_DEVICE int rows_here(int64_t column) const {
-        return int(clamp_count(rows_of(column) - first_row, rows));
+    JP_DEVICE int64_t segment_of(int64_t position) const {
+        int64_t row = position / tiling.by_inner;
+        return position + (row / tiling.by_length - row) * tiling.inner;
     }
-
-    JP_DEVICE int64_t first_position() const { return first_row * tiling.inner + first_column; }
-
-    JP_DEVICE bool is_consecutive() const { return tiling.strips == 1 && !has_segment_count; }
 
     // Calls use(s) in one thread of the grid for each segment that the counts leave with no item.
     template <class Use>
@@ -93,109 +99,150 @@ class TilePlace {
     }
 };
 
-// A tile's items as T in shared memory, row after row. All threads call `load` and `store`.
-template <class T>
-class ColumnTile : public TilePlace {
-    // The packs that one thread moves: at slots from `slot` to below `end`.
-    struct Share {
-        int64_t position, step;
-        int slot, slot_step, end;
-    };
+// An input whose code is told the segment of each item.
+template <class View>
+struct WithSegments {
+    using Item = typename View::Item;
+
+    const View &view;
+    const TilePlace &place;
+
+    JP_DEVICE Item at(int64_t i) const { return view.at(i, place.segment_of(i)); }
 
     template <int N>
-    struct Width {
-        static constexpr int items = N;
+    JP_DEVICE Pack<Item, N> load(int64_t i) const {
+        return load_one_by_one<N>(*this, i);
+    }
+};
+
+// A tile's items in shared memory. All threads call `load` and `store`.
+class ColumnTile : public TilePlace {
+    // What a thread moves at once.
+    struct Move {
+        int64_t position;
+        int slot;
+        bool exists;
     };
 
-    // Calls move(Width<N>, share) for this thread's shares of the tile.
-    template <class Move>
-    JP_DEVICE void for_shares(const Move &move) const {
-        int thread = int(threadIdx.x), width = tiling.width;
-        int64_t first = first_position();
-        if (is_consecutive()) {
-            int size = int(clamp_count(n - first, rows * width));
-            int begin = lesser(size, int(-first & (pack - 1))), slot = begin + thread * pack;
-            int end = begin + (size - begin) / pack * pack;
-            move(Width<pack>{}, Share{first + slot, threads * pack, slot, threads * pack, end});
-            if (int k = thread < 16 ? thread : end + thread - 16; pack > 1)
-                move(Width<1>{}, Share{first + k, 0, k, size, thread < 16 ? begin : size});
-            return;
-        }
-        // Threads go down the tile, unless it has more cells across than there are threads.
-        bool goes_across = width > threads * cell_width;
-        int row = int(thread / tiling.by_cells_across), column = thread * cell_width - row * width;
-        int row_step = greater(1, int(int64_t(threads) / tiling.by_cells_across));
-        if (row >= row_step || column >= columns)
-            return;
-        int valid_rows = rows_here(first_column + column);
-        JP_NO_UNROLL
-        for (; row < valid_rows; row += goes_across ? 1 : rows) {
-            Share share = {first + row * tiling.inner + column, row_step * tiling.inner,
-                           row * width + column, row_step * width, valid_rows * width};
-            if (goes_across) {
-                share.step = share.slot_step = threads * cell_width;
-                share.end = row * width + columns;
-            }
-            move(Width<cell_width>{}, share);
-        }
+    // The items before a line's first whole pack.
+    JP_DEVICE int lead_of(int line) const {
+        return int(-(uint32_t(corner.first_position) + line * uint32_t(tiling.lines.stride)) %
+                   pack);
     }
 
-    template <int N, int Bytes>
-    JP_DEVICE void start_copies(const T *from, Share share) const {
-        from += share.position;
-        JP_UNROLL_BY(4)
-        for (int slot = share.slot; slot < share.end; slot += share.slot_step, from += share.step) {
+    JP_DEVICE Move move_at(int line, int offset, int items) const {
+        int64_t position = corner.first_position + line * tiling.lines.stride + offset;
+        bool exists = line < tiling.lines.count && offset + items <= corner.line_items &&
+                      position <= n - items;
+        if constexpr (has_segment_count)
+            exists &= segment_of(position) < count;
+        return {position, line * tiling.lines.pitch + offset, exists};
+    }
+
+    // The tile's whole packs, or with `Edges` its other items. Not every number has one.
+    template <bool Edges>
+    struct Moves {
+        static constexpr int items = Edges ? 1 : pack;
+
+        const ColumnTile &tile;
+        int count, edge_bits; // a line has 2^edge_bits numbers for its edges
+
+        JP_DEVICE explicit Moves(const ColumnTile &tile) : tile(tile) {
+            const jpi_column_lines &lines = tile.tiling.lines;
+            bool is_ragged = tile.corner.line_items % pack != 0 ||
+                             tile.corner.first_position + lines.count * lines.stride > tile.n;
+            edge_bits = __ffs(pack) - 1 + is_ragged;
+            count = !Edges            ? lines.count * lines.packs
+                    : lines.has_edges ? lines.count << edge_bits
+                                      : 0;
+        }
+
+        JP_DEVICE Move operator[](int k) const {
+            const jpi_column_lines &lines = tile.tiling.lines;
+            int line = Edges ? k >> edge_bits : k / lines.by_packs, lead = tile.lead_of(line);
+            if constexpr (!Edges)
+                return tile.move_at(line, lead + (k - line * lines.packs) * pack, pack);
+            int64_t left = tile.n - tile.corner.first_position - line * lines.stride;
+            int packed = greater(0, int(clamp_count(left, tile.corner.line_items)) - lead) & -pack;
+            int edge = k - (line << edge_bits);
+            return tile.move_at(line, edge < lead ? edge : edge + packed, 1);
+        }
+    };
+
+    template <int Bytes, class M>
+    JP_DEVICE void start_copies(const Staged *from, const M &moves) const {
+        JP_UNROLL_BY(2)
+        for (int k = int(threadIdx.x); k < moves.count; k += threads) {
+            Move move = moves[k];
             JP_UNROLL
-            for (int k = 0; k < int(N * sizeof(T)); k += Bytes)
-                start_copy<Bytes>(reinterpret_cast<unsigned char *>(items + slot) + k,
-                                  reinterpret_cast<const unsigned char *>(from) + k);
+            for (int byte = 0; move.exists && byte < int(M::items * sizeof(Staged)); byte += Bytes)
+                start_copy<Bytes>(reinterpret_cast<unsigned char *>(items + move.slot) + byte,
+                                  reinterpret_cast<const unsigned char *>(from + move.position) +
+                                      byte);
         }
     }
 
-    // A load that is not needed repeats the one before, so that no branch keeps them from being in
-    // flight together.
-    template <int N, int Loads, class View>
-    JP_DEVICE void load_packs(const View &view, Share share) const {
+    // A load that is not needed repeats another, so that no branch keeps them from being in flight
+    // together.
+    template <int Loads, class View, class M>
+    JP_DEVICE void load_in_registers(const View &view, const M &moves) const {
         JP_NO_UNROLL
-        for (int slot = share.slot; slot < share.end; slot += Loads * share.slot_step) {
-            decltype(view.template load<N>(0)) loaded[Loads];
+        for (int first = int(threadIdx.x); first < moves.count; first += Loads * threads) {
+            Move batch[Loads];
+            int64_t any = -1;
             JP_UNROLL
             for (int k = 0; k < Loads; k++) {
-                loaded[k] = view.template load<N>(share.position);
-                share.position += slot + (k + 1) * share.slot_step < share.end ? share.step : 0;
+                batch[k] = moves[first + k * threads];
+                any = batch[k].exists ? batch[k].position : any;
             }
+            if (any < 0)
+                continue;
+            decltype(view.template load<M::items>(0)) loaded[Loads];
             JP_UNROLL
             for (int k = 0; k < Loads; k++)
-                if (int to = slot + k * share.slot_step; to < share.end)
-                    store_pack<true>(items + to, convert_pack<T>(loaded[k]));
+                loaded[k] = view.template load<M::items>(batch[k].exists ? batch[k].position : any);
+            JP_UNROLL
+            for (int k = 0; k < Loads; k++)
+                if (batch[k].exists)
+                    store_pack<true>(items + batch[k].slot, convert_pack<Staged>(loaded[k]));
         }
     }
 
-    template <class View, int N>
-    JP_DEVICE void load_share(const View &view, Width<N>, const Share &share) const {
-        constexpr int bytes = N * sizeof(typename View::Item);
-        constexpr int chunk = Chunks < N * sizeof(T),
-                      is_aligned_array<View, T> ? 16 : alignof(T) > ::width;
-        constexpr bool is_edge = N != pack && N != cell_width;
-        constexpr int loads = is_edge ? 1 : greater(1, lesser(bytes < 8 ? 11 : 9, 144 / bytes));
-        if constexpr (is_array_of<View, T> && chunk >= 4)
-            start_copies<N, chunk>(view.data, share);
+    template <class View, class M>
+    JP_DEVICE void start_load(const View &view, const M &moves) const {
+        constexpr int alignment = is_aligned_array<View, Staged> ? 16 : alignof(Staged);
+        constexpr int chunk = Chunks<M::items * sizeof(Staged), alignment>::width;
+        constexpr int registers =
+            1 + greater(2, divide_up<int>(M::items * sizeof(typename View::Item), 4));
+        constexpr int loads = greater(1, lesser(most_loads, thread_registers * 5 / 8 / registers));
+        if constexpr (is_array_of<View, Staged> && chunk >= 4)
+            start_copies<chunk>(view.data, moves);
         else if constexpr (uses_segment<View>)
-            load_packs<N, divide_up(loads, 4)>(WithSegments<View>{view, tiling}, share);
+            load_in_registers<divide_up(loads, 4)>(WithSegments<View>{view, *this}, moves);
         else
-            load_packs<N, loads>(view, share);
+            load_in_registers<loads>(view, moves);
+    }
+
+    template <class View, class M>
+    JP_DEVICE void store(const View &view, const M &moves) const {
+        JP_UNROLL_BY(2)
+        for (int k = int(threadIdx.x); k < moves.count; k += threads)
+            if (Move move = moves[k]; move.exists)
+                view.store(move.position, load_pack<M::items, true>(items + move.slot));
     }
 
   public:
-    T *items; // placed so that a pack is as aligned here as in the views
+    Staged *items;
 
     JP_DEVICE ColumnTile(const Args &args, const jpi_column_tiling &tiling)
-        : TilePlace(args, tiling), items(reinterpret_cast<T *>(dynamic_shared()) +
-                                         (is_consecutive() ? first_position() & (pack - 1) : 0)) {}
+        : TilePlace(args, tiling), items(reinterpret_cast<Staged *>(dynamic_shared()) +
+                                         uint32_t(corner.first_position) % pack) {}
 
     template <class View>
     JP_DEVICE void load(const View &view) const {
-        for_shares([&](auto width, const Share &share) { load_share(view, width, share); });
+        start_load(view, Moves<false>(*this));
+        if constexpr (pack > 1)
+            start_load(view, Moves<true>(*this));
         await_copies();
         __syncthreads();
     }
@@ -203,13 +250,9 @@ class ColumnTile : public TilePlace {
     template <class View>
     JP_DEVICE void store(const View &view) const {
         __syncthreads();
-        for_shares([&](auto width, Share share) {
-            JP_UNROLL_BY(3)
-            for (int slot = share.slot; slot < share.end; slot += share.slot_step) {
-                view.store(share.position, load_pack<decltype(width)::items, true>(items + slot));
-                share.position += share.step;
-            }
-        });
+        store(view, Moves<false>(*this));
+        if constexpr (pack > 1)
+            store(view, Moves<true>(*this));
     }
 };
 

@@ -11,12 +11,16 @@ using Item = decltype(Args::in)::Item;
 constexpr int cells = 1 << tile_bits, thread_cells = cells / threads;
 static_assert(thread_cells >= 1 && (threads & (threads - 1)) == 0);
 
-// Coordinates within a tile.
-struct Cell {
-    int matrix, row, column;
+// Where a cell is. All of it is linear in the bits of the cell's number, so the places of two
+// numbers that share no bit add up to the place of their sum.
+struct Place {
+    int64_t in_columns, in_rows, segment;
+    int slot;
+    uint32_t coordinates; // matrix, row and column, each with a spare bit above it
 
-    JP_DEVICE Cell operator+(const Cell &other) const {
-        return {matrix + other.matrix, row + other.row, column + other.column};
+    JP_DEVICE Place operator+(const Place &other) const {
+        return {in_columns + other.in_columns, in_rows + other.in_rows, segment + other.segment,
+                slot ^ other.slot, coordinates + other.coordinates};
     }
 };
 
@@ -24,78 +28,77 @@ class Tile {
     const Args &args;
     const jpi_transposition &shape;
     int64_t n, count;
-    int64_t first_segment, first_position, first_in_rows;
-    Cell end; // of the cells that lie within the shape
+    Place corner; // its coordinates make those past the shape carry into their spare bits
+    uint32_t spare_bits;
 
+    JP_DEVICE uint32_t joined(uint32_t matrix, uint32_t row, uint32_t column) const {
+        return (((matrix << (shape.row_bits + 1)) + row) << (shape.column_bits + 1)) + column;
+    }
+
+    JP_DEVICE Place place_at(int64_t matrix, int64_t row, int64_t column) const {
+        int64_t segment = matrix * shape.inner + column;
+        return {(matrix * shape.length + row) * shape.inner + column, segment * shape.length + row,
+                segment};
+    }
+
+    // Folding a slot onto its lowest five bits spreads any five adjoining bits over the banks.
     template <bool InRows>
-    JP_DEVICE Cell split(int number) const {
+    JP_DEVICE Place place_of(uint32_t number) const {
         int fast_bits = InRows ? shape.row_bits : shape.column_bits;
         int matrix_bits = shape.row_bits + shape.column_bits;
-        int fast = number & ((1 << fast_bits) - 1);
-        int slow = (number & ((1 << matrix_bits) - 1)) >> fast_bits;
-        return {number >> matrix_bits, InRows ? fast : slow, InRows ? slow : fast};
+        uint32_t fast = number & ((1 << fast_bits) - 1), matrix = number >> matrix_bits;
+        uint32_t slow = (number & ((1 << matrix_bits) - 1)) >> fast_bits;
+        uint32_t row = InRows ? fast : slow, column = InRows ? slow : fast;
+        uint32_t slot = matrix << matrix_bits | row << shape.column_bits | column;
+        Place place = place_at(matrix, row, column);
+        place.slot = int(slot ^ ((slot >> 5 ^ slot >> 10) & 31));
+        place.coordinates = joined(matrix, row, column);
+        return place;
     }
 
-    // From the tile's corner.
-    template <bool InRows>
-    JP_DEVICE int64_t offset(const Cell &cell) const {
-        return cell.matrix * (shape.length * shape.inner) +
-               (InRows ? cell.column * shape.length + cell.row
-                       : cell.row * shape.inner + cell.column);
+    template <class Picks>
+    JP_DEVICE bool is_in_columns(const Place &place, const Picks &picks) const {
+        bool exists = place.in_columns < n &&
+                      (!given<decltype(args.segments_count_device)> || place.segment < count);
+        if constexpr (given<Picks>)
+            return exists && picks.at(place.in_rows) >= 0;
+        return exists;
     }
 
-    // Folding the number onto its lowest five bits spreads any five adjoining bits over the banks.
-    JP_DEVICE int slot(const Cell &cell) const {
-        int number =
-            ((cell.matrix << shape.row_bits) + cell.row << shape.column_bits) + cell.column;
-        return number ^ ((number >> 5 ^ number >> 10) & 31);
+    // Visits `Count` cells from the thread's K-th on.
+    template <bool InRows, int K, int Count, class Visit>
+    JP_DEVICE void visit_cells(const Place &place, const Visit &visit) const {
+        if constexpr (constexpr int half = Count / 2; half > 0) {
+            visit_cells<InRows, K, half>(place, visit);
+            visit_cells<InRows, K + half, half>(place + place_of<InRows>(half * threads), visit);
+        } else if (!(place.coordinates & spare_bits) &&
+                   (InRows || is_in_columns(place, args.picks))) {
+            visit(K, place.slot, InRows ? place.in_rows : place.in_columns, place.segment);
+        }
     }
 
   public:
     JP_DEVICE Tile(const Args &args, const Parameters &params, const Segments<Args> &segments)
         : args(args), shape(params.shape), count(segments.count) {
-
         n = params.is_whole ? segments.n : shape.matrices * shape.length * shape.inner;
-        uint32_t down = blockIdx.x / uint32_t(shape.tiles_across);
-        int64_t column = int64_t(blockIdx.x % uint32_t(shape.tiles_across)) << shape.column_bits;
-        int64_t row = int64_t(down % uint32_t(shape.tiles_down)) << shape.row_bits;
-        int64_t matrix = int64_t(down / uint32_t(shape.tiles_down))
-                         << (tile_bits - shape.row_bits - shape.column_bits);
-        first_segment = matrix * shape.inner + column;
-        first_position = (matrix * shape.length + row) * shape.inner + column;
-        first_in_rows = first_segment * shape.length + row;
-        end = {int(clamp_count(shape.matrices - matrix, cells)),
-               int(clamp_count(shape.length - row, cells)),
-               int(clamp_count(shape.inner - column, cells))};
+        uint32_t wide = 1 << shape.column_bits, tall = 1 << shape.row_bits;
+        uint32_t deep = cells >> (shape.row_bits + shape.column_bits);
+        int64_t down = int64_t(blockIdx.x) / shape.by_tiles_across,
+                back = down / shape.by_tiles_down;
+        int64_t column = (blockIdx.x - down * shape.tiles_across) * wide;
+        int64_t row = (down - back * shape.tiles_down) * tall, matrix = back * deep;
+        corner = place_at(matrix, row, column);
+        corner.coordinates = joined(deep - uint32_t(clamp_count(shape.matrices - matrix, deep)),
+                                    tall - uint32_t(clamp_count(shape.length - row, tall)),
+                                    wide - uint32_t(clamp_count(shape.inner - column, wide)));
+        spare_bits = joined(deep, tall, wide);
     }
 
-    // Calls visit(k, slot, position, segment) for the thread's cells that have an item, where the
-    // position is on one side. A thread's part of each coordinate, and its k-th step, are separate
-    // bits, so all but their sum is computed once for a thread or once for a block.
+    // Calls visit(k, slot, position, segment) for those of the thread's cells that have an item, in
+    // the order of one side. The rows have room for every cell within the shape.
     template <bool InRows, class Visit>
     JP_DEVICE void for_cells(const Visit &visit) const {
-        Cell mine = split<InRows>(int(threadIdx.x));
-        JP_UNROLL
-        for (int k = 0; k < thread_cells; k++) {
-            Cell step = split<InRows>(k * threads), cell = mine + step;
-            int64_t position = first_position + offset<false>(mine) + offset<false>(step);
-            int64_t in_rows = first_in_rows + offset<true>(mine) + offset<true>(step);
-            int64_t segment = first_segment + cell.matrix * shape.inner + cell.column;
-            bool exists =
-                cell.matrix < end.matrix && cell.row < end.row && cell.column < end.column;
-            if constexpr (!InRows) // the scratch has room for all
-                exists &= position < n &&
-                          (!given<decltype(args.segments_count_device)> || segment < count);
-            if (exists && (InRows || is_picked(args.picks, in_rows)))
-                visit(k, slot(mine) ^ slot(step), InRows ? in_rows : position, segment);
-        }
-    }
-
-    template <class Picks>
-    JP_DEVICE static bool is_picked(const Picks &picks, int64_t i) {
-        if constexpr (given<Picks>)
-            return picks.at(i) >= 0;
-        return true;
+        visit_cells<InRows, 0, thread_cells>(corner + place_of<InRows>(threadIdx.x), visit);
     }
 };
 
@@ -125,10 +128,17 @@ JP_KERNEL(transpose_columns, threads) {
             [&](int, int slot, int64_t i, int64_t s) { staged[slot] = args.in.at(i, s); });
     } else {
         Pack<Item, thread_cells, false> loaded;
-        tile.for_cells<!to_rows>(
-            [&](int k, int, int64_t i, int64_t s) { loaded.set(k, args.in.at(i, s)); });
-        tile.for_cells<!to_rows>(
-            [&](int k, int slot, int64_t, int64_t) { staged[slot] = loaded[k]; });
+        int slots[thread_cells];
+        for (int &slot : slots)
+            slot = -1;
+        tile.for_cells<!to_rows>([&](int k, int slot, int64_t i, int64_t s) {
+            loaded.set(k, args.in.at(i, s));
+            slots[k] = slot;
+        });
+        JP_UNROLL
+        for (int k = 0; k < thread_cells; k++)
+            if (slots[k] >= 0)
+                staged[slots[k]] = loaded[k];
     }
     __syncthreads();
     tile.for_cells<to_rows>(

@@ -1,13 +1,15 @@
 // Moves the items of segments with an `inner` to or from scratch, where each segment is a row.
 #pragma once
 
+#include <jitprim/device/common/divisor.h>
 #include <jitprim/device/common/segments.h>
 
 // The shape of the side with columns, and of a tile as powers of two.
 typedef struct jpi_transposition {
     int64_t matrices, length, inner;
     int64_t tiles_down, tiles_across; // of a matrix
-    int row_bits, column_bits;        // the rest of the tile's bits count matrices
+    jpi_divisor by_tiles_down, by_tiles_across;
+    int row_bits, column_bits; // the rest of the tile's bits count matrices
 } jpi_transposition;
 
 // clang-format off
