@@ -46,7 +46,7 @@ def members(body: str) -> Iterator[Member]:
 
 
 def read_headers(description: str | None) -> tuple[str, Path]:
-    """The preprocessed headers on one line, and the file to write, as the command line names them."""
+    """The preprocessed headers on one line, and the file to write, from the command line."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("output", type=Path)
     parser.add_argument("depfile")
@@ -70,8 +70,10 @@ def describe(struct: str, member: Member, siblings: list[str], structs: list[str
         item = "JPI_TEXT, sizeof(char *), NULL"
     elif base in structs and not stars:
         item = f"JPI_INNER_STRUCT, sizeof({base}), &schema_of_{base}"
-    elif base in structs and stars == 1 and (
-        is_list or base in SINGLE or base.endswith("s") or not name.endswith("s")
+    elif (
+        base in structs
+        and stars == 1
+        and (is_list or base in SINGLE or base.endswith("s") or not name.endswith("s"))
     ):
         item = f"JPI_STRUCT_POINTER, sizeof({base} *), &schema_of_{base}"
     else:

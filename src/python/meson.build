@@ -25,6 +25,7 @@ if has_python
     'extension/queue.c',
     'extension/replay.c',
     'extension/signature.c',
+    'extension/xla.c',
   )
   layouts = custom_target('layouts', output: 'layouts.c', depfile: 'layouts.d',
                           input: ['extension/describe_headers.py', '../../include/jitprim/jitprim.h'],

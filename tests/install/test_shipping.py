@@ -71,7 +71,9 @@ class Shipping(unittest.TestCase):
     def test_the_example_as_ptx_of_the_oldest_target(self):
         program = os.environ["SHIP_CACHE"]
         self.ship([os.environ["JITPRIM"]], "compute_75", program, "100")
-        self.assertRegex(self.run_shipped(program, "4200000000"), "^600000000 multiples.*\n.* 0 compiled")
+        self.assertRegex(
+            self.run_shipped(program, "4200000000"), "^600000000 multiples.*\n.* 0 compiled"
+        )
 
 
 def gpu_target():

@@ -93,12 +93,12 @@ def written(y, w):
 
 
 LOSSES = {
-    "input": lambda w, x: jitprim.reduce(w * w),
-    "trimmed": lambda w, x: jitprim.select(w, "x > 1"),
+    "input": lambda w, x: jitprim.reduce(w * w, "a * b"),
+    "trimmed": lambda w, x: jitprim.unique(w),
     "trimmed out": lambda w, x: jitprim.select(w, "x > 1", out=x),
-    "values": lambda w, x: jitprim.sort_by_key(x, w)[1],
+    "values": lambda w, x: jitprim.unique_by_key(x, w)[1],
     "binding": lambda w, x: jitprim.transform(x, "x * t[i]", t=w),
-    "init": lambda w, x: jitprim.reduce(x, init=w[0]),
+    "init": lambda w, x: jitprim.reduce(x, "a * b", init=w[0]),
     "overwritten": lambda w, x: jitprim.sort(x, out=w * 2),
     "for_each": lambda w, x: written(x, w),
 }
@@ -107,7 +107,7 @@ LOSSES = {
 @pytest.mark.parametrize("loss", LOSSES.values(), ids=LOSSES)
 def test_a_gradient_is_never_left_out(w, x, loss):
     total = loss(w, x).sum() + w.sum()
-    with pytest.raises(RuntimeError, match="jitprim has no gradients"):
+    with pytest.raises(RuntimeError, match="jitprim has no gradient for"):
         total.backward()
 
 
@@ -147,8 +147,6 @@ def test_jax_arrays_never_change(jax):
         with pytest.raises(ValueError, match="immutable"):
             WRITES[name](x)
     assert x.tolist() == [3, 1, 2]
-    with pytest.raises(TypeError, match=r"jax\.grad"):
-        jax.grad(jitprim.reduce)(x)
 
 
 @pytest.fixture(params=[False, True])
@@ -172,3 +170,17 @@ def test_jax_narrows_no_result(jax, x64):
             jitprim.reduce(large, dtype=np.int64)
         with pytest.raises(TypeError, match="x64"):
             jitprim.transform(large, dtype=np.float64)
+
+
+def test_count_true_gives_the_count_last(kind):
+    x = kind.put(np.array([3, 1, 1, 2], np.int32))
+    for _ in range(3):
+        (first, second), count = jitprim.select((x, x), flags=x - 1, count=True)
+        assert (int(count), first[:2].tolist(), len(second)) == (2, [3, 2], 4)
+    keys, lengths, count = jitprim.run_length_encode(x, count=True)
+    assert (int(count), keys[:3].tolist(), lengths[:3].tolist()) == (3, [3, 1, 2], [1, 2, 1])
+    assert int(jitprim.join(x, x, count=True)[2]) == 6
+    assert [each.tolist() for each in jitprim.partition(x, "x < 2", count=True)] == [
+        [1, 1, 3, 2],
+        2,
+    ]

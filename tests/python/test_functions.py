@@ -313,7 +313,7 @@ def test_bfloat16_and_gradients(torch, device):
     x = torch.tensor([1.5, 2.25, 100], dtype=torch.bfloat16, device=device)
     assert torch.equal(jitprim.transform(x, lambda v: v * 3 + v), x * 3 + x)
     weight = torch.tensor(2.0, device=device, requires_grad=True)
-    with pytest.raises(RuntimeError, match="no gradients"):
+    with pytest.raises(RuntimeError, match="no gradient for"):
         jitprim.transform(x, lambda v: v * weight).sum().backward()
 
 

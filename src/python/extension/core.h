@@ -20,6 +20,7 @@ bool add_packing(PyObject *module);
 bool add_queues(PyObject *module);
 bool add_replay(PyObject *module);
 bool add_signatures(PyObject *module);
+bool add_xla(PyObject *module);
 
 /* The new type, which the module keeps alive. */
 PyTypeObject *add_type(PyObject *module, PyType_Spec *spec);

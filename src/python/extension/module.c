@@ -93,7 +93,7 @@ __attribute__((visibility("default"))) PyObject *PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && add_constants(module) && add_command(module) && add_contexts(module) &&
         add_dlpack(module) && add_driver(module) && add_packing(module) && add_queues(module) &&
-        add_replay(module) && add_signatures(module))
+        add_replay(module) && add_signatures(module) && add_xla(module))
         return module;
     Py_XDECREF(module);
     return NULL;

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _core, _exchange, _types
-from ._errors import ReadOnlyError
+from ._errors import Diverted, ReadOnlyError
 from ._memory import Memory, Pointer, Shape
 from ._runtime import HOST
 from ._types import F32, F64, I64, U64, ItemType
@@ -282,11 +282,6 @@ class Jax(Foreign):
     def __init__(self) -> None:
         self.canonical = sys.modules["jax"].dtypes.canonicalize_dtype
 
-    def device(self, array: Any) -> int:
-        if isinstance(array, sys.modules["jax"].core.Tracer):
-            raise TypeError("an array is a tracer; jitprim cannot run under jax.jit or jax.grad")
-        return super().device(array)
-
     def _narrowed(self, item: ItemType) -> ItemType:
         is_wide = item.size >= 8 and item.kind != "V"
         return _types.of_dtype(self.canonical(item.dtype), "dtype") if is_wide else item
@@ -315,6 +310,16 @@ class Jax(Foreign):
         return like.__array_namespace__().asarray(result, device=like.device)
 
 
+class Traced(Library):
+    """The arrays of a framework that is tracing, which have no memory."""
+
+    def __init__(self, framework: str) -> None:
+        self.framework = framework
+
+    def device(self, array: Any) -> int:
+        raise Diverted(self.framework, is_traced=True)
+
+
 NUMPY, FOREIGN = Library(), Foreign()
 _KNOWN: dict[str, tuple[str, type[Library]]] = {
     "torch": ("Tensor", Torch),
@@ -325,15 +330,24 @@ _by_class: dict[type, Library] = dict.fromkeys((np.ndarray, list, tuple, range),
 _by_module: dict[str, Library] = {}
 
 
-def _named(module: str) -> Library:
+def library_named(module: str) -> Library:
     return _by_module.get(module) or _by_module.setdefault(module, _KNOWN[module][1]())
 
 
 def library_with_plain(kind: type) -> Library | None:
     """The library that has the type among its `plain_types`."""
     module = kind.__module__.partition(".")[0]
-    library = _named(module) if module in _KNOWN else NUMPY
+    library = library_named(module) if module in _KNOWN else NUMPY
     return library if kind in library.plain_types else None
+
+
+def _library_of_class(kind: type[Any], module: str) -> Library:
+    own = sys.modules[module]
+    if module == "jax" and issubclass(kind, own.core.Tracer):
+        return Traced("xla")
+    if module == "torch" and kind.__torch_dispatch__ is not own.Tensor.__torch_dispatch__:
+        return Traced("pytorch")
+    return library_named(module)
 
 
 def library_of(array: Any) -> Library | None:
@@ -343,7 +357,7 @@ def library_of(array: Any) -> Library | None:
         return found
     for module, (base, _) in _KNOWN.items():
         if isinstance(array, getattr(sys.modules.get(module), base, ())):
-            return _by_class.setdefault(type(array), _named(module))
+            return _by_class.setdefault(type(array), _library_of_class(type(array), module))
     if isinstance(array, np.ndarray | np.generic):
         return NUMPY if isinstance(array, np.ndarray) else None
     if hasattr(array, "__dlpack__") or hasattr(array, "__cuda_array_interface__"):

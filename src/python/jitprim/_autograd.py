@@ -1,8 +1,18 @@
-"""Keeps PyTorch's autograd from giving a wrong gradient through a call that it cannot see."""
+"""Keeps PyTorch's autograd from giving a wrong gradient through a call that has none."""
 
 import functools
 import sys
 from typing import Any
+
+from ._errors import Diverted
+from ._runtime import thread
+
+NO_GRADIENT = (
+    "jitprim has no gradient for this call. It has them for sums and running sums, recurrence, "
+    "reduce_by_index of a sum, and the values of sort, top_k, select, min and max, where those "
+    "take arrays and no `out`. Stop the gradient at the call's inputs, or have it give positions "
+    "and index with those"
+)
 
 
 @functools.cache
@@ -14,10 +24,7 @@ def _no_gradient() -> Any:
         return result
 
     def backward(_context: Any, _gradient: Any) -> None:
-        raise RuntimeError(
-            "jitprim has no gradients. detach() its inputs, or have it give positions and "
-            "index with those"
-        )
+        raise RuntimeError(NO_GRADIENT)
 
     methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
     return type("Jitprim", (sys.modules["torch"].autograd.Function,), methods)
@@ -35,6 +42,8 @@ class Tape:
 
     def note(self, tensor: Any, name: str, write: bool) -> None:
         if tensor.requires_grad and self._torch.is_grad_enabled():
+            if not thread.may_tape:
+                raise Diverted("pytorch", is_traced=False)
             base = tensor if tensor._base is None else tensor._base
             if write and (tensor.is_leaf or base.is_leaf):
                 raise ValueError(

@@ -24,6 +24,7 @@ from ._operands import (
     Column,
     Computed,
     Head,
+    NewCount,
     Source,
     arrays_in,
     is_function,
@@ -32,12 +33,13 @@ from ._operands import (
 )
 from ._place import Place
 from ._runtime import HOST
+from ._sizes import Size, broadcast_shapes
 from ._types import U8, ItemType
 
 
 def whole_number(value: Any, name: str) -> int:
     try:
-        number = operator.index(value)
+        number = value if isinstance(value, Size) else operator.index(value)
     except TypeError:
         raise TypeError(f"{name} must be an integer, not {type(value).__name__}") from None
     if not 0 <= number < 2**63:
@@ -49,7 +51,7 @@ def common_shape(named: Sequence[tuple[str, Shape]]) -> Shape:
     """That to which arrays of those names and shapes broadcast."""
     shapes = {shape for _, shape in named}
     try:
-        return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+        return shapes.pop() if len(shapes) == 1 else broadcast_shapes(shapes)
     except ValueError:
         listed = ", ".join(f"{name} has shape {shape}" for name, shape in named)
         raise ValueError(f"the arrays do not broadcast together: {listed}") from None
@@ -99,15 +101,18 @@ class Call(Coder):
     `outputs` are all that the caller gave to be written, or None in their place.
     """
 
-    __slots__ = ("has_computed_output",)
+    __slots__ = ("_new_count", "has_computed_output")
 
     def __init__(
         self, bindings: dict[str, Any], inputs: Sequence[Any], outputs: Sequence[Any] = ()
     ) -> None:
         self.bindings, self.unused = bindings, set(bindings)
         self._outputs, self.has_computed_output = outputs, Computed in map(type, outputs)
+        self._new_count: NewCount | None = None
         library = library_of(inputs[0]) if inputs else None
-        if library and not library.is_foreign and (device := library.device(inputs[0])) != HOST:
+        if _runtime.thread.place:
+            self.place = _runtime.thread.place
+        elif library and not library.is_foreign and (device := library.device(inputs[0])) != HOST:
             self.place = Place(inputs[0], library, device)
         else:
             self.place = _place_among(
@@ -119,8 +124,13 @@ class Call(Coder):
     def __enter__(self) -> "Call":
         return self
 
-    def __exit__(self, *failure: object) -> None:
-        self.place.release()
+    def __exit__(self, failure: object, *_: object) -> None:
+        count, self._new_count = self._new_count, None
+        try:
+            if count and not failure and count.counter not in count.results:
+                count.array = self.result(count.counter)
+        finally:
+            self.place.release()
 
     def _read(self, array: Any, name: str) -> Memory:
         return (self._unwritten if self.has_computed_output else self.place.memory)(array, name)
@@ -343,7 +353,10 @@ class Call(Coder):
 
     def counter(self, count: Any) -> Items:
         """The output for a count that the data decide."""
-        return self.positions(count, "count", ())
+        if not isinstance(count, NewCount):
+            return self.positions(count, "count", ())
+        self._new_count, count.counter = count, self.positions(None, "count", ())
+        return count.counter
 
     def run(self, name: str, /, **fields: Any) -> None:
         if self.unused:
@@ -355,6 +368,8 @@ class Call(Coder):
 
     def result(self, items: Items, length: int | None = None) -> Any:
         """What the caller gets of an output: all of it, or its first `length` items."""
+        if self._new_count:
+            self._new_count.results.append(items)
         if not items.parts:
             return items.array
         if not items.item.form:

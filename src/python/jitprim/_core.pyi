@@ -83,6 +83,17 @@ def make_capsule(
     is_versioned: bool,
     /,
 ) -> object: ...
+def xla_handler(on_gpu: bool, /) -> object: ...
+def add_xla_program(
+    number: int,
+    contexts: tuple[int, ...],
+    slots: tuple[int, ...],
+    sizes: tuple[int, ...],
+    launches: tuple[Packed, ...],
+    /,
+) -> None:
+    """`slots` and `sizes` are those of XLA's operands and then its results."""
+
 def set_rules(rules: Mapping[type, Any], /) -> None: ...
 def signature(
     options: frozenset[str] | None,

@@ -1,6 +1,7 @@
 """The entry to every primitive: a warm call is replayed in C, and any other runs in Python."""
 
 import functools
+import importlib
 import inspect
 import sys
 import types
@@ -12,8 +13,9 @@ import numpy as np
 from . import _core
 from ._arrays import Library, library_with_plain
 from ._comm import call_across_ranks
+from ._errors import Diverted
 from ._later_options import bind_later_options
-from ._operands import Code, Column, Computed, Head
+from ._operands import Code, Column, Computed, Head, NewCount
 from ._place import Place
 from ._recording import Leaves, Program, Recording
 from ._runtime import thread
@@ -86,7 +88,7 @@ class _Primitive:
         names = code.co_varnames[code.co_posonlyargcount : count]
         takes_bindings = inspect.getargs(code).varkw == "bindings"
         self.function, self.options = function, frozenset(names) if takes_bindings else None
-        self.takes_comm = "comm" in names
+        self.takes_comm, self.takes_count = "comm" in names, "count" in names
         self.programs: dict[bytes, tuple[Program, ...]] = {}
 
     def run(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -104,8 +106,26 @@ class _Primitive:
     def _call(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         args, keywords = bind_later_options(self.function, args, keywords)
         if self.takes_comm and keywords.get("comm") is not None:
-            return call_across_ranks(self.function, args, keywords)
-        return self.function(*args, **keywords)
+            with thread.diverted(may_tape=True):
+                return call_across_ranks(self._run, args, keywords)
+        try:
+            return self._run(*args, **keywords)
+        except Diverted as signal:
+            framework, is_traced = signal.framework, signal.is_traced
+        module = importlib.import_module(f"._frameworks.{framework}", __package__)
+        result = module.call(self.function.__name__, args, keywords, is_traced)
+        if result is not NotImplemented:
+            return result
+        with thread.diverted(may_tape=True):
+            return self._run(*args, **keywords)
+
+    def _run(self, /, *args: Any, **keywords: Any) -> Any:
+        """With count=True the count is a further result."""
+        if not (self.takes_count and keywords.get("count") is True):
+            return self.function(*args, **keywords)
+        count = NewCount()
+        result = self.function(*args, **keywords | {"count": count})
+        return count.beside(result)
 
     def _unread(self, keywords: dict[str, Any], leaves: Leaves) -> set[int | str]:
         bound = () if self.options is None else keywords.keys() - self.options
@@ -130,10 +150,15 @@ class _Primitive:
 def primitive(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Gives a public function its warm path."""
     cold, replay = _Primitive(function), _core.replay
-    programs, options = cold.programs, cold.options
+    programs, options, name = cold.programs, cold.options, function.__name__
 
     @functools.wraps(function)
     def call(*args: Any, **keywords: Any) -> Any:
+        torch = sys.modules.get("torch")
+        if torch is not None and torch.compiler.is_dynamo_compiling():
+            from ._frameworks import dynamo
+
+            return dynamo.call(name, args, keywords)
         result = replay(programs, thread.warm_queues, options, args, keywords)
         return cold.run(args, keywords) if result is NotImplemented else result
 

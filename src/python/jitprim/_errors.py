@@ -22,6 +22,14 @@ class DataError(Error, ValueError):
     """A kernel met bad data, such as offsets that fall. It may have been an earlier call's."""
 
 
+class Diverted(TypeError):
+    """The call must go through that module of _frameworks. The message shows only with `comm`."""
+
+    def __init__(self, framework: str, is_traced: bool) -> None:
+        super().__init__("a call with `comm` waits for the other ranks, so it cannot be traced")
+        self.framework, self.is_traced = framework, is_traced
+
+
 class ReadOnlyError(ValueError):
     def __init__(self, name: str, obstacle: str) -> None:
         super().__init__(name, obstacle)

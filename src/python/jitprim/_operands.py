@@ -2,9 +2,9 @@
 
 import functools
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from . import _functions, _types
 from ._arrays import library_of
@@ -21,6 +21,7 @@ Segments: TypeAlias = Any
 DType: TypeAlias = Any
 # The `out` of two results.
 Pair: TypeAlias = tuple[Array, Array] | None
+Marked = TypeVar("Marked", bound=Callable[..., Any])
 
 
 @functools.lru_cache(maxsize=1024)
@@ -36,6 +37,13 @@ def not_code(value: Any) -> TypeError:
     return TypeError(f"code must be a function or a string of CUDA C++, not {type(value).__name__}")
 
 
+def constant_result(function: Marked) -> Marked:
+    """As torch.compiler.assume_constant_result: TorchDynamo calls it, where it would trace it."""
+    vars(function)["_dynamo_marked_constant"] = True
+    return function
+
+
+@constant_result
 def check_used(names: Collection[str], text: str, preamble: str = "") -> None:
     """A keyword that the text does not name is most likely a misspelt option."""
     checked_text(text, "code")
@@ -71,7 +79,7 @@ class Code:
         if commutative not in (True, False):
             raise TypeError(f"commutative must be True or False, not {commutative!r}")
         if isinstance(text, str):
-            check_used(bindings, text, preamble)
+            check_used(tuple(bindings), text, preamble)
         self.text, self.preamble, self.commutative = text, preamble, commutative
         self.bindings = bindings
 
@@ -118,6 +126,20 @@ class Head:
     count: Array
 
 
+class NewCount:
+    """What a primitive gets in place of count=True. Its Call fills this in."""
+
+    def __init__(self) -> None:
+        self.counter: Any = None
+        self.results: list[Any] = []  # the outputs that the primitive gives
+        self.array: Array = None  # of the counter, unless that is among them
+
+    def beside(self, result: Any) -> Any:
+        if self.array is None:
+            return result
+        return (result, self.array) if len(self.results) == 1 else (*result, self.array)
+
+
 def column(array: Array) -> Column:
     """A binding that stands for the array's item at `i`, where a plain array would be a table."""
     return Column(array)
@@ -135,7 +157,7 @@ def computed(
     if isinstance(code.text, str):
         if dtype is None:
             raise TypeError("computed() needs a dtype, unless it is given a function")
-        check_used(bindings, code.text, code.preamble)
+        check_used(tuple(bindings), code.text, code.preamble)
     return Computed(code.with_bindings(bindings), dtype, n)
 
 

@@ -92,6 +92,8 @@ class _Thread(threading.local):
         self.compiler = 0  # in ship(): the context to prepare on
         self.prepared: list[int] | None = None  # in prepare(): the scratch bytes of each call
         self.scratch: Any = None  # the array that a Plan was called with
+        self.place: Any = None  # while a call is traced: the one for every call
+        self.may_tape = False  # the call has no gradient, and runs though a tensor needs one
         self.recording: Any = None  # of the call in hand
         self.warm_queues: dict[int, _core.Queue] = self.queues  # those on which calls are replayed
 
