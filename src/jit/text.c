@@ -373,12 +373,12 @@ static jp_status clean_into(reader *in, const jpi_directives *directives) {
 jp_status jpi_clean_text(const jpi_origin *origin, const jpi_directives *directives, char **clean) {
     size_t size;
     *clean = NULL;
-    reader in = {origin, strdup(skip_mark(origin->text)), .out = open_memstream(clean, &size)};
-    in.copied = in.text;
+    char *text = strdup(skip_mark(origin->text));
+    reader in = {origin, text, .out = open_memstream(clean, &size), .copied = text};
     jp_status status = in.text && in.out ? clean_into(&in, directives) : jpi_no_memory();
     if (in.out && (fclose(in.out) != 0 || !*clean) && status == JP_OK)
         status = jpi_no_memory();
-    free(in.text);
+    free(text);
     return status;
 }
 

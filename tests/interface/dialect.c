@@ -160,7 +160,7 @@ TEST(strings_and_memory_need_no_include, PLAIN) {
         ": -1; }\n"
         "#define FIND(how, ...) [] { const char *text = \"banana\"; return at(how(text, "
         "__VA_ARGS__), text); }()",
-        0, AS_IN_C(offsetof(Person, weights[2])), AS_IN_C(strlen("four" + zero)),
+        0, AS_IN_C(offsetof(Person, weights[2])), AS_IN_C(strlen(&"four"[zero])),
         AS_IN_C(strnlen("four", 2)), AS_IN_C(memcmp("a\xFF", "ab", 2) > 0),
         AS_IN_C(memcmp("a\0b", "a\0c", 3) < 0), AS_IN_C(memcmp("ab", "ac", 1)),
         AS_IN_C(strcmp("ab", "abc") < 0), AS_IN_C(strcmp("\xE9", "e") > 0),

@@ -169,6 +169,7 @@ static int run(int argc, char **argv) {
                                             {0}};
     Request request = {0};
     const char *cap = NULL;
+    int target_options = 0;
     for (int option; (option = getopt_long(argc, argv, "hV", options, NULL)) != -1;) {
         switch (option) {
         case 'd':
@@ -178,7 +179,7 @@ static int run(int argc, char **argv) {
             cap = optarg;
             break;
         case 't':
-            if (request.targets)
+            if (target_options++)
                 return MISUSE("give --target once, with commas between the targets");
             request.targets = optarg;
             break;

@@ -8,7 +8,8 @@ from . import _core
 
 
 def main() -> int:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would wait for the command's end
+    # Python's own handler would wait for the command's end.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     return _core.command(b"jitprim", *map(os.fsencode, sys.argv[1:]))
 
 

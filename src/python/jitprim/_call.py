@@ -355,8 +355,9 @@ class Call(Coder):
         """The output for a count that the data decide."""
         if not isinstance(count, NewCount):
             return self.positions(count, "count", ())
-        self._new_count, count.counter = count, self.positions(None, "count", ())
-        return count.counter
+        counter = count.counter = self.positions(None, "count", ())
+        self._new_count = count
+        return counter
 
     def run(self, name: str, /, **fields: Any) -> None:
         if self.unused:

@@ -84,7 +84,8 @@ class Options:
 
 
 def _absolute(folders: Path | Sequence[Path]) -> tuple[str, ...]:
-    return tuple(map(os.path.abspath, [folders] if isinstance(folders, str | os.PathLike) else folders))
+    listed = [folders] if isinstance(folders, str | os.PathLike) else folders
+    return tuple(map(os.path.abspath, listed))
 
 
 def _path(value: Path | None, name: str) -> bytes | None:

@@ -42,7 +42,7 @@ def _within_count(arrays: Arrays, a: Arguments, items: Array) -> Array:
 
 
 def _shape_of_items(arrays: Arrays, a: Arguments) -> Sequence[int]:
-    return arrays.xp.broadcast_shapes(*(each.shape for each in columns(a["x"])))  # type: ignore[no-any-return]
+    return tuple(arrays.xp.broadcast_shapes(*(each.shape for each in columns(a["x"]))))
 
 
 def _with_axes(folds: Array, shape: Sequence[int], axis: Any) -> Array:
@@ -198,6 +198,7 @@ NAMES = frozenset(name for name, _ in _ADJOINTS)
 
 def _operator_name(a: Arguments, items: Any) -> str:
     op = a["op"]
+    function: Any
     if op is None or not is_function(op) or is_columns(items_of(items)):
         return built_in_name(op)
     function, own = (op.text, op.bindings) if isinstance(op, Code) else (op, {})

@@ -35,7 +35,7 @@ class _Batch:
         shapes = (
             array.shape[self.has(array) :] for operand in operands for array in columns(operand)
         )
-        return jnp.broadcast_shapes(*shapes)
+        return tuple(jnp.broadcast_shapes(*shapes))
 
     def lift(self, operand: Any, rank: int) -> Any:
         """Gives each array the batch's dimension, and then `rank` others."""

@@ -92,9 +92,8 @@ _last = threading.local()
 def _node(call: str, *leaves: Any) -> tuple[Any, ...]:
     """A node can give only a flat tuple."""
     results = Splitter((torch.Tensor,))
-    _last.result = results.split(
-        pytorch.call(*templates.build(templates.parse(call), leaves), is_traced=True)
-    )
+    name, args, keywords = templates.build(templates.parse(call), leaves)
+    _last.result = results.split(pytorch.call(name, args, keywords, is_traced=True))
     return tuple(results.leaves)
 
 

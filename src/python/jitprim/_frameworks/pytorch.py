@@ -159,7 +159,7 @@ def _backward(ctx: Any, gradients: list[Tensor]) -> tuple[Any, ...]:
 _call.register_autograd(_backward, setup_context=_set_up)
 
 
-class _Eager(torch.autograd.Function):  # type: ignore[misc]
+class _Eager(torch.autograd.Function):
     """The same gradients, for a call that is not traced and so can spare the operator's cost."""
 
     @staticmethod

@@ -213,8 +213,9 @@ def _fields_of(kind: type) -> tuple[str, ...]:
 def _function(
     code: types.CodeType, names: Sequence[str], parts: Sequence[Template], leaves: Sequence[Any]
 ) -> Any:
-    cells, scope = tuple(types.CellType() for _ in code.co_freevars), {}
-    function = types.FunctionType(code, scope, None, None, cells)
+    cells = tuple(types.CellType() for _ in code.co_freevars)
+    scope: dict[str, Any] = {}
+    function: Any = types.FunctionType(code, scope, None, None, cells)
     *held, function.__defaults__, function.__kwdefaults__ = (
         function if part == ("itself",) else build(part, leaves) for part in parts
     )
