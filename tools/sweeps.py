@@ -79,7 +79,7 @@ SWEEPS = (
     ),
     Sweep("rows", ("threads=128/256 bytes=16/32",), {"-4": ("by_index_rows",)}),
     Sweep("hashing", ("rows=2/4 blocks=3/4/6",), {"5-8": ("group_by_10", "group_by_1000")}),
-    Sweep("join", ("slot_eighths=12/16/24 batch=2/4/8",), {"5-8": ("join_distinct_22",)}),
+    Sweep("join", ("slot_eighths=12/16/24 threads=128/256",), {"5-8": ("join_distinct_22",)}),
     Sweep("search", ("threads=256/512/1024 items=2/4",), {"-4": ("search_u32",)}),
     Sweep("find", ("threads=256/512 bytes=32/64",), {"-4": ("find_u32",)}),
 )

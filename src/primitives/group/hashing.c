@@ -12,9 +12,9 @@
 enum { THREADS = 256 };
 
 JPI_KNOBS(hashing, {
-    int small;      /* up to 2^small items are just sorted */
-    int part_bits;  /* log2 of the parts of the second attempt */
-    int spare_bits; /* log2 of a table's slots for each id */
+    int small;                      /* up to 2^small items are just sorted */
+    int part_bits;                  /* log2 of the parts of the second attempt */
+    int few_spare_bits, spare_bits; /* log2 of the slots for each id, in the two tables */
     int threads, rows, blocks;
 });
 
@@ -48,7 +48,8 @@ static int64_t ids_of(const job *hash, int attempt) {
 }
 
 static int slot_bits(const job *hash, int attempt) {
-    return hash->part_bits[attempt] + hash->hashed.window_bits + hash->tuned.spare_bits;
+    int spare = attempt == JPI_FEW_GROUPS ? hash->tuned.few_spare_bits : hash->tuned.spare_bits;
+    return hash->part_bits[attempt] + hash->hashed.window_bits + spare;
 }
 
 /* Keys that tie, and yet differ, need the position of each group's first. */
@@ -109,7 +110,7 @@ static jp_status fold_by_id(jpi_plan *plan, const job *hash, int attempt) {
     const jpi_attempt *state = &hash->hashed.outcome->attempts[attempt];
     bool are_few = attempt == JPI_FEW_GROUPS;
     jp_view ids = JP_ARRAY(are_few ? JP_U16 : JP_U32, hash->hashed.ids);
-    jp_view items = JP_ARRAY(JP_I64, &state->items), used = JP_ARRAY(JP_U32, state->part_sizes);
+    jp_view items = JP_ARRAY(JP_I64, &state->items), used = JP_ARRAY(JP_U32, &state->parts[0].size);
     if (hash->folds)
         JPI_TRY(jpi_nest_plan(
             plan, JP_ARGS(reduce_by_index, .indices = ids, .values = args->values,

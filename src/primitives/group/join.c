@@ -4,6 +4,7 @@
 
 #include <jitprim/device/group/join/join_build.h>
 #include <jitprim/device/group/join/join_expand.h>
+#include <jitprim/device/group/join/join_hash.h>
 #include <jitprim/device/group/join/join_probe.h>
 #include <jitprim/group.h>
 #include <jitprim/scan.h>
@@ -11,13 +12,13 @@
 JPI_KNOBS(join, {
     int threads;
     int slot_eighths; /* of the table, for each right key; at least 8 */
-    int batch;        /* the look-ups that a thread has in flight; it divides JPI_JOIN_ROWS */
     int blocks;       /* that write results, for each multiprocessor */
 });
 
 typedef struct job {
     const jp_join_args *args;
     jpi_order order;
+    jpi_ref right;
     join_knobs tuned;
     jpi_join_probe_kernel probe;
     jpi_join_expand_kernel expand;
@@ -27,15 +28,15 @@ static bool is_paired(const jp_join_args *args) {
     return args->how == JP_JOIN_INNER || args->how == JP_JOIN_LEFT;
 }
 
-static jp_status add_inputs(jpi_plan *plan, jp_join_args *args, jpi_join_probe_kernel *k) {
+static jp_status add_inputs(jpi_plan *plan, jp_join_args *args, job *join) {
     const unsigned count = JPI_OPTIONAL | JPI_INDEX;
-    jpi_ref right;
+    jpi_join_probe_kernel *k = &join->probe;
     JPI_TRY(jpi_count(plan, "left_n", &args->left_n));
     JPI_TRY(jpi_count(plan, "right_n", &args->right_n));
     JPI_TRY(jpi_input(plan, &k->left_n_device, "left_n_device", &args->left_n_device, 1, count));
     JPI_TRY(jpi_input(plan, &k->right_n_device, "right_n_device", &args->right_n_device, 1, count));
     JPI_TRY(jpi_input(plan, &k->left, "left", &args->left, args->left_n, 0));
-    JPI_TRY(jpi_input(plan, &right, "right", &args->right, args->right_n, 0));
+    JPI_TRY(jpi_input(plan, &join->right, "right", &args->right, args->right_n, 0));
     if (!jpi_same_type(args->left.type, args->right.type))
         return jpi_fail(JP_ERROR_TYPE, "left has type %s, but right has type %s",
                         args->left.type->name, args->right.type->name);
@@ -65,28 +66,47 @@ static uint64_t entry_bytes(const job *join) {
                                  (int64_t)join->probe.Word->size);
 }
 
-static jp_status build(jpi_plan *plan, job *join) {
+/* For a thread to each right key. */
+static jpi_shape right_shape(const job *join) {
+    return (jpi_shape){jpi_divide_up(join->args->right_n, join->tuned.threads),
+                       join->tuned.threads};
+}
+
+static jp_status sort_right(jpi_plan *plan, job *join) {
     const jp_join_args *args = join->args;
-    const jp_type *key = args->right.type, *word = join->probe.Word;
-    int64_t n = args->right_n;
+    jpi_right_side *right = &join->probe.right;
+    const jp_type *type = join->order.is_radix ? jpi_bits_type(&join->order) : args->right.type;
+    right->keys = jpi_scratch(plan, args->right_n, type->size);
+    right->positions = jpi_scratch(plan, args->right_n, join->probe.Word->size);
+    jp_sort_args sort =
+        *JP_ARGS(sort, .keys = args->right, .keys_out = JP_ARRAY(type, right->keys),
+                 .indices = JP_ARRAY(join->probe.Word, right->positions), .n = args->right_n,
+                 .n_device = args->right_n_device, .less = args->less, .fields = args->fields);
+    if (join->order.is_radix) {
+        JPI_TRY(JPI_LAUNCH(plan, join_hash, right_shape(join),
+                           .right_n_device = join->probe.right_n_device, .right = join->right,
+                           .order = join->order.group, .bound = args->right_n,
+                           .hashes = right->keys));
+        sort.keys = sort.keys_out;
+        sort.fields = NULL;
+    }
+    return jpi_nest_plan(plan, &sort);
+}
+
+static jp_status build(jpi_plan *plan, job *join) {
+    int64_t n = join->args->right_n;
     jpi_right_side *right = &join->probe.right;
     *right = (jpi_right_side){n, .slot_eighths = join->tuned.slot_eighths};
-    right->keys = jpi_scratch(plan, n, key->size);
-    right->positions = jpi_scratch(plan, n, word->size);
-    JPI_TRY(jpi_nest_plan(plan,
-                          JP_ARGS(sort, .keys = args->right, .keys_out = JP_ARRAY(key, right->keys),
-                                  .indices = JP_ARRAY(word, right->positions), .n = n,
-                                  .n_device = args->right_n_device, .less = args->less,
-                                  .fields = args->fields)));
-    right->run_lengths = jpi_scratch(plan, n, word->size);
+    JPI_TRY(sort_right(plan, join));
+    right->run_lengths = jpi_scratch(plan, n, join->probe.Word->size);
     if (join->order.is_radix) {
-        int64_t slots = jpi_join_slots(n, right->slot_eighths);
+        int64_t slots = jpi_join_homes(n, right->slot_eighths) + JPI_JOIN_MAX_PROBES;
         right->table = jpi_scratch(plan, slots, entry_bytes(join));
         JPI_TRY(jpi_add_zeroing(plan, right->table, (uint64_t)slots * entry_bytes(join)));
     }
-    jpi_shape shape = {jpi_divide_up(n, join->tuned.threads), join->tuned.threads};
-    return JPI_LAUNCH(plan, join_build, shape, .right_n_device = join->probe.right_n_device,
-                      .order = join->order.group, .Word = word, .right = *right);
+    return JPI_LAUNCH(plan, join_build, right_shape(join),
+                      .right_n_device = join->probe.right_n_device, .order = join->order.group,
+                      .Word = join->probe.Word, .right = *right);
 }
 
 static jp_status probe(jpi_plan *plan, job *join) {
@@ -100,7 +120,6 @@ static jp_status probe(jpi_plan *plan, job *join) {
     if (join->expand.left_indices || join->expand.right_indices)
         k->matches.of_key = jpi_scratch(plan, args->left_n, k->Word->size);
     int64_t *results = k->matches.of_tile = jpi_scratch(plan, tiles + 1, sizeof(int64_t));
-    k->batch = args->left.type->size <= 16 ? join->tuned.batch : 1;
     jpi_shape shape = {jpi_divide_up(tiles, join->tuned.threads / 32), join->tuned.threads};
     JPI_TRY(JPI_LAUNCH_WITH(plan, join_probe, shape, k));
     return jpi_nest_plan(plan, JP_ARGS(scan, .in = JP_ARRAY(JP_I64, results),
@@ -126,7 +145,7 @@ static jp_status join(jpi_plan *plan, jp_join_args *args) {
     if (args->how > JP_JOIN_ANTI)
         return jpi_fail(JP_ERROR_INVALID, "how is %u, which is no JP_JOIN_ value", args->how);
     job join = {args, {args->left.type, args->less, args->fields}};
-    JPI_TRY(add_inputs(plan, args, &join.probe));
+    JPI_TRY(add_inputs(plan, args, &join));
     JPI_TRY(add_outputs(plan, args, &join.expand));
     JPI_TRY(jpi_add_order(plan, &join.order));
     JPI_TRY(jpi_check_overlaps(plan));

@@ -42,7 +42,7 @@ struct GroupTable {
     int slot_bits;
 
     JP_DEVICE uint32_t home_of(Bits bits) const {
-        return uint32_t(hash_of(bits) >> 32) >> (32 - slot_bits);
+        return top_of<uint32_t>(hash_of(bits)) >> (32 - slot_bits);
     }
 
     // The entry as it was at some time.
@@ -61,12 +61,15 @@ struct GroupTable {
         return no_id;
     }
 
-    // The id of a key, which is new_id() if it is not there yet; no_id if its bucket is full.
+    // The id of a key, which is new_id() if it is not there yet; no_id if its bucket is full, or once
+    // `*stop` is set.
     template <class NewId>
-    JP_DEVICE uint32_t insert(Bits bits, const NewId &new_id) const {
+    JP_DEVICE uint32_t insert(Bits bits, const uint64_t *stop, const NewId &new_id) const {
         uint32_t slot = home_of(bits);
         for (int passed = 0; passed < JPI_BUCKET_SLOTS;) {
             GroupEntry entry = read(slot);
+            if (load_relaxed(stop))
+                break;
             if (entry.is_ready()) {
                 if (entry.has(bits))
                     return entry.id();

@@ -21,14 +21,24 @@ class Attempt {
 
     JP_DEVICE uint64_t *left_over() const { return reinterpret_cast<uint64_t *>(&state.left_over); }
 
+    JP_DEVICE void fail() const {
+        if (!load_relaxed(left_over())) {
+            store_relaxed(left_over(), uint64_t(n));
+            atomicOr(items(), 1ULL << 63);
+        }
+    }
+
     // If the key's part is full, any id will do.
-    JP_DEVICE uint32_t new_id(Bits bits, bool &overflows) const {
-        uint32_t part = uint32_t(hash_of(bits) >> 32 >> (32 - params.part_bits));
-        uint32_t within = atomicAdd(state.part_sizes + part, 1u);
-        overflows = within >> hashed.window_bits;
-        uint32_t id = overflows ? 0 : part << hashed.window_bits | within;
-        if (!overflows)
-            static_cast<Bits *>(hashed.key_bits)[first_id() + id] = bits;
+    JP_DEVICE uint32_t new_id(Bits bits) const {
+        uint32_t part =
+            uint32_t(uint64_t(top_of<uint32_t>(hash_of(bits))) >> (32 - params.part_bits));
+        uint32_t within = atomicAdd(&state.parts[part].size, 1u);
+        if (within >> hashed.window_bits) {
+            fail();
+            return 0;
+        }
+        uint32_t id = part << hashed.window_bits | within;
+        static_cast<Bits *>(hashed.key_bits)[first_id() + id] = bits;
         return id;
     }
 
@@ -43,24 +53,19 @@ class Attempt {
     // All lanes call. Those that are `missing` an id get one, unless it gives false: the attempt has
     // failed. Of lanes with the same hash, one goes first, so that few atomics meet.
     JP_DEVICE bool insert(Bits bits, bool missing, uint32_t &id) const {
-        if (__any_sync(all_lanes, load_relaxed(left_over()) != 0))
-            return false;
         uint32_t peers = __match_any_sync(all_lanes, missing ? table().home_of(bits) : no_id);
-        bool leads = (peers & -peers) == 1u << lane_index(), overflows = false;
+        bool leads = (peers & -peers) == 1u << lane_index();
         JP_NO_UNROLL
         for (int turn = 0; turn < 2; turn++) {
             if (missing && leads == (turn == 0))
-                id = table().insert(bits, [&] { return new_id(bits, overflows); });
+                id = table().insert(bits, left_over(), [&] { return new_id(bits); });
             __syncwarp();
         }
-        __threadfence(); // so that the L1 cache forgets the entries that were not ready
-        if (missing && id == no_id)
-            JP_FALLBACK("group_bucket_overflows");
-        if (!__any_sync(all_lanes, missing && (overflows || id == no_id)))
+        if (!__any_sync(all_lanes, missing && id == no_id))
             return true;
-        if (lane_index() == 0) {
-            store_relaxed(left_over(), uint64_t(n));
-            atomicOr(items(), 1ULL << 63);
+        if (lane_index() == 0 && !load_relaxed(left_over())) {
+            JP_FALLBACK("group_bucket_overflows");
+            fail();
         }
         return false;
     }
@@ -135,6 +140,7 @@ JP_DEVICE bool hash_rows(const Args &args, const Attempt &attempt, const Keys &k
             if (bool missing = kept[k] && ids[k] == no_id; __any_sync(all_lanes, missing))
                 if (!attempt.insert(bits[k], missing, ids[k]))
                     return false;
+        __threadfence(); // so that the L1 cache forgets the entries that were not ready
     }
     JP_UNROLL
     for (int k = 0; k < rows; k++)

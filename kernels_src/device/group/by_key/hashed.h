@@ -11,17 +11,23 @@
 enum { JPI_FEW_GROUPS, JPI_MANY_GROUPS, JPI_ATTEMPTS };
 enum { JPI_MAX_ID_PARTS = 256, JPI_BUCKET_SLOTS = 32 };
 
+// It fills a cache line, since atomics on one line take turns.
+typedef struct jpi_id_part {
+    uint32_t size, padding[31];
+} jpi_id_part;
+
 // It starts as zeros. The first two are the `n_device` of later launches.
 typedef struct jpi_attempt {
     int64_t items;     // that got ids; negative if it failed
     int64_t left_over; // if it failed, the items for the next method
-    uint32_t part_sizes[JPI_MAX_ID_PARTS];
+    int64_t padding[14];
+    jpi_id_part parts[JPI_MAX_ID_PARTS];
 } jpi_attempt;
 
 typedef struct jpi_hash_outcome {
+    jpi_attempt attempts[JPI_ATTEMPTS];
     int64_t groups;   // that either attempt found
     int64_t unsorted; // how many of those are yet to be sorted
-    jpi_attempt attempts[JPI_ATTEMPTS];
 } jpi_hash_outcome;
 
 // The tables by id have those of the first attempt, one part, and then those of the second.

@@ -2,19 +2,9 @@
 // lists each part.
 #include <jitprim/device/group/by_key/list_ids.h>
 
-#include <jitprim/warp/reduce.cuh>
+#include <jitprim/device/group/by_key/sums.cuh>
 
 namespace jp::detail::group {
-
-// All lanes call, and get the sum of term(k) for k below `count`.
-template <class Term>
-JP_DEVICE uint32_t sum_as_warp(uint32_t count, const Term &term) {
-    uint32_t sum = 0;
-    JP_UNROLL_BY(8)
-    for (uint32_t k = lane_index(); k < count; k += 32)
-        sum += term(k);
-    return warp_all_reduce(sum, Sum{});
-}
 
 JP_DEVICE void rank_few(const jpi_hashed &hashed, uint32_t groups) {
     const Bits *bits = static_cast<const Bits *>(hashed.key_bits);
@@ -28,25 +18,26 @@ JP_DEVICE void rank_few(const jpi_hashed &hashed, uint32_t groups) {
         hashed.outcome->groups = groups;
 }
 
-JP_DEVICE void list_part(const jpi_hashed &hashed, const uint32_t *sizes, Bits *listed_bits) {
-    uint32_t part = blockIdx.x, before = sum_as_warp(part, [&](uint32_t k) { return sizes[k]; });
-    for (uint32_t k = threadIdx.x; k < sizes[part]; k += threads) {
+JP_DEVICE void list_part(const jpi_hashed &hashed, const jpi_id_part *parts, Bits *listed_bits) {
+    uint32_t part = blockIdx.x,
+             before = sum_as_warp(part, [&](uint32_t k) { return parts[k].size; });
+    for (uint32_t k = threadIdx.x; k < parts[part].size; k += threads) {
         uint32_t id = ((1 + part) << hashed.window_bits) + k;
         hashed.order[before + k] = id;
         listed_bits[before + k] = static_cast<const Bits *>(hashed.key_bits)[id];
     }
     if (part == gridDim.x - 1 && threadIdx.x == 0)
-        hashed.outcome->groups = hashed.outcome->unsorted = before + sizes[part];
+        hashed.outcome->groups = hashed.outcome->unsorted = before + parts[part].size;
 }
 
 JP_KERNEL(list_ids, threads) {
     const jpi_attempt *attempts = params.hashed.outcome->attempts;
     if (attempts[JPI_FEW_GROUPS].items > 0) {
         JP_FALLBACK("group_by_few");
-        rank_few(params.hashed, attempts[JPI_FEW_GROUPS].part_sizes[0]);
+        rank_few(params.hashed, attempts[JPI_FEW_GROUPS].parts[0].size);
     } else if (attempts[JPI_MANY_GROUPS].items > 0) {
         JP_FALLBACK("group_by_many");
-        list_part(params.hashed, attempts[JPI_MANY_GROUPS].part_sizes, params.listed_bits);
+        list_part(params.hashed, attempts[JPI_MANY_GROUPS].parts, params.listed_bits);
     }
 }
 

@@ -8,11 +8,12 @@
 #include <jitprim/device/common/declare.h>
 
 enum { JPI_JOIN_ROWS = 8, JPI_JOIN_TILE_ITEMS = 32 * JPI_JOIN_ROWS }; // of a warp
+enum { JPI_JOIN_MAX_PROBES = 32 };
 
 // The sorted right side.
 typedef struct jpi_right_side {
     int64_t bound;
-    void *keys;
+    void *keys;        // or their hashes
     void *positions;   // that they came from
     void *run_lengths; // at the start of each run of more than one
     void *table;       // zeros at first
@@ -30,7 +31,7 @@ typedef struct jpi_matches {
     bool keeps_unmatched; // one result
 } jpi_matches;
 
-// It is even, and more than the keys.
-JPI_SHARED int64_t jpi_join_slots(int64_t keys, int slot_eighths) {
+// The slots at which a probe may start, in pairs. The table has JPI_JOIN_MAX_PROBES more.
+JPI_SHARED int64_t jpi_join_homes(int64_t keys, int slot_eighths) {
     return (keys * slot_eighths / 16 + 1) * 2;
 }

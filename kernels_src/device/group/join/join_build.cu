@@ -5,10 +5,10 @@
 
 namespace jp::detail::group {
 
-template <class Order>
-JP_DEVICE void insert(const Order &order, const RightSide &right, int64_t start, Match match) {
-    if constexpr (Order::is_radix)
-        right.insert(order.bits(right.key(start)), match);
+template <class K>
+JP_DEVICE void insert(const RightSide &right, const K &key, Match match) {
+    if constexpr (is_hashed)
+        right.insert(key, match);
 }
 
 JP_PRECONDITIONS() {
@@ -23,7 +23,7 @@ JP_KERNEL(join_build, threads) {
     Match match = right.match_at(i);
     if (match.is_run())
         static_cast<Word *>(params.right.run_lengths)[i] = Word(right.run_length(i));
-    insert(KeyOrder{args}, right, i, match);
+    insert(right, right.key(i), match);
 }
 
 } // namespace jp::detail::group

@@ -9,7 +9,6 @@ JPI_DECLARE_KERNEL(group, join_probe,
     (OPERANDS, View, left_n_device, right_n_device, left)
     (USES, order)
     (TYPE, Word, uint32_t)
-    (CONSTANT, batch, 4) // the look-ups that a thread has in flight
     (PARAMETER, jpi_right_side, right)
     (PARAMETER, jpi_matches, matches)
 )

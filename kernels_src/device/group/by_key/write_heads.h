@@ -1,17 +1,14 @@
-// Finds the groups among sorted keys.
+// The second launch of heads.h.
 #pragma once
 
-#include <jitprim/device/common/order.h>
+#include <jitprim/device/group/by_key/heads.h>
 
 // clang-format off
-JPI_DECLARE_KERNEL(group, find_heads,
+JPI_DECLARE_KERNEL(group, write_heads,
     (OPERANDS, View, n_device, keys_out, groups)
-    (USES, order)
+    (TYPE, Key, int)
     (TYPE, Word, uint32_t)
-    (CONSTANT, rows, 16) // of 32 keys, that a warp has
-    (PARAMETER, int64_t, bound)
-    (PARAMETER, uint64_t, *state)
-    (PARAMETER, JPI_POINTER(Key), keys)
+    (PARAMETER, jpi_heads, heads)
     (PARAMETER, JPI_POINTER(Word), origins) // for `groups`: each sorted key's place among the kept
     (PARAMETER, JPI_POINTER(Word), kept)    // the position of each of those; null if all are kept
     (PARAMETER, JPI_POINTER(Word), starts)  // outputs: where each group starts, and the last ends
