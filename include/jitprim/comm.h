@@ -12,7 +12,7 @@
  * All ranks make the same calls in the same order, and their args differ only in counts and data.
  * There are no segments, and no scan by key. Results are repeatable for the same split.
  *
- * Such a call waits for the queue as jp_wait does, takes its buffers as jp_alloc does, and cannot be
+ * Such a call waits for the queue as jp_wait does, allocates its own buffers, and cannot be
  * captured. If it is refused on one rank, for bad args, code that does not compile or want of memory,
  * it is refused on all, and no output has been written. So it is if the ranks disagree on a type,
  * some code or a size. jp_prepare involves no other rank; give it the greatest `n` of any.
@@ -24,15 +24,22 @@
 
 JP_BEGIN_DECLS
 
+enum {
+    JP_COMM_HOST_MEMORY = 0, /* device data are staged through the host */
+    /* Device memory that CUDA IPC can share, as an MPI wants. That of options.allocate is used as it
+     * is. */
+    JP_COMM_IPC_MEMORY = 1,
+    JP_COMM_POOL_MEMORY = 2 /* any device memory, so the call needs no cuMemAlloc */
+};
+
 /* The collectives through which ranks meet. <jitprim/mpi.h> fills them in for MPI.
  *
  * They run on the calling thread, with the queue idle and its CUDA context current, and must not use
  * the queue. Each returns 0 once its result is in place; any other number fails the call on this
  * rank with JP_ERROR_COMM. `on_device` tells whether the buffers are device or host memory. */
 typedef struct jp_comm {
-    uint32_t size; /* sizeof(jp_comm) */
-    /* Non-zero: the collectives take device memory too. Otherwise all goes through the host. */
-    uint32_t takes_device_memory;
+    uint32_t size;                /* sizeof(jp_comm) */
+    uint32_t takes_device_memory; /* JP_COMM_ */
     int32_t rank, ranks;
     void *user;
     /* Replaces each of `count` numbers by its sum over all ranks, modulo 2^64. */

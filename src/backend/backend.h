@@ -106,6 +106,9 @@ struct jpi_backend {
     /* Memory that lives as long as the graph being captured; `zeroed` once, not at each replay. */
     jp_status (*allocate_for_graph)(jpi_device *device, void *stream, uint64_t bytes, bool zeroed,
                                     void **memory);
+    /* Memory from no pool, which other processes can open by CUDA IPC. Freeing it waits. */
+    jp_status (*allocate_for_ipc)(jpi_device *device, uint64_t bytes, void **memory);
+    jp_status (*free_for_ipc)(jpi_device *device, void *stream, void *memory);
     /* Creates *event if it is NULL. */
     jp_status (*record)(jpi_device *device, void *stream, jpi_event **event);
     jp_status (*await)(jpi_device *device, void *stream, jpi_event *event);

@@ -105,7 +105,8 @@ Ranks *open_ranks(int count, const int64_t *sizes) {
     for (int r = 0; r < count; r++) {
         Rank *rank = &ranks->of[r];
         ranks->total = ranks->starts[r + 1] = ranks->starts[r] + sizes[r];
-        rank->comm = (jp_comm){sizeof(jp_comm), r % 2 == 0, r, count, rank, all_reduce, all_to_all};
+        rank->comm =
+            (jp_comm){sizeof(jp_comm), (r + 1) % 3, r, count, rank, all_reduce, all_to_all};
         rank->queue = open_queue();
     }
     return ranks;

@@ -24,7 +24,7 @@ typedef struct Ranks {
     Rank of[MAX_RANKS];
 } Ranks;
 
-/* Their queues are of the test's context. About half of them take device memory. */
+/* Their queues are of the test's context. They take each kind of memory in turn. */
 Ranks *open_ranks(int count, const int64_t *sizes);
 #define RANKS_OF(...) open_ranks(LENGTH(((int64_t[]){__VA_ARGS__})), (int64_t[]){__VA_ARGS__})
 

@@ -59,6 +59,8 @@ void jpi_cuda_return_pool(jpi_pool *pool);
 /* memory.c */
 jp_status jpi_cuda_allocate(jpi_device *device, void *stream, uint64_t bytes, void **memory);
 jp_status jpi_cuda_deallocate(jpi_device *device, void *stream, void *memory);
+jp_status jpi_cuda_allocate_for_ipc(jpi_device *device, uint64_t bytes, void **memory);
+jp_status jpi_cuda_free_for_ipc(jpi_device *device, void *stream, void *memory);
 jp_status jpi_cuda_allocate_for_graph(jpi_device *device, void *stream, uint64_t bytes, bool zeroed,
                                       void **memory);
 /* Frees the memory of graphs that have been destroyed. Capture must be relaxed. */

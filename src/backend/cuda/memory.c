@@ -28,8 +28,7 @@ static jp_status check_allocation(CUresult result, uint64_t bytes) {
     return jpi_cuda_failure(result, action);
 }
 
-jp_status jpi_cuda_allocate(jpi_device *device, void *stream, uint64_t bytes, void **memory) {
-    const jpi_pool *pool = jpi_as_cuda(device)->pool;
+static jp_status allocate_from(const jpi_pool *pool, void *stream, uint64_t bytes, void **memory) {
     CUdeviceptr address = 0;
     CUstreamCaptureMode mode = jpi_relax_capture();
     CUresult result = pool ? jpi_cu.MemAllocFromPoolAsync(&address, bytes, pool->handle, stream)
@@ -44,12 +43,30 @@ static CUresult wait_and_free(CUstream stream, CUdeviceptr address) {
     return result == CUDA_SUCCESS ? jpi_cu.MemFree(address) : result;
 }
 
-jp_status jpi_cuda_deallocate(jpi_device *device, void *stream, void *memory) {
+static jp_status free_to(const jpi_pool *pool, void *stream, void *memory) {
     CUstreamCaptureMode mode = jpi_relax_capture();
-    CUresult result = jpi_as_cuda(device)->pool ? jpi_cu.MemFreeAsync((uintptr_t)memory, stream)
-                                                : wait_and_free(stream, (uintptr_t)memory);
+    CUresult result = pool ? jpi_cu.MemFreeAsync((uintptr_t)memory, stream)
+                           : wait_and_free(stream, (uintptr_t)memory);
     jpi_restore_capture(mode);
     return jpi_cuda_check(result, "free memory on the GPU");
+}
+
+jp_status jpi_cuda_allocate(jpi_device *device, void *stream, uint64_t bytes, void **memory) {
+    return allocate_from(jpi_as_cuda(device)->pool, stream, bytes, memory);
+}
+
+jp_status jpi_cuda_deallocate(jpi_device *device, void *stream, void *memory) {
+    return free_to(jpi_as_cuda(device)->pool, stream, memory);
+}
+
+jp_status jpi_cuda_allocate_for_ipc(jpi_device *device, uint64_t bytes, void **memory) {
+    (void)device;
+    return allocate_from(NULL, NULL, bytes, memory);
+}
+
+jp_status jpi_cuda_free_for_ipc(jpi_device *device, void *stream, void *memory) {
+    (void)device;
+    return free_to(NULL, stream, memory);
 }
 
 static void let_go(graph_memory *block) {

@@ -38,6 +38,10 @@ static jp_status read_comm(jp_comm *comm, const jp_comm *given, bool is_used) {
     if (comm->rank < 0 || comm->rank >= comm->ranks)
         return jpi_fail(JP_ERROR_INVALID, "comm.rank is %d, but comm.ranks is %d", comm->rank,
                         comm->ranks);
+    if (comm->takes_device_memory > JP_COMM_POOL_MEMORY)
+        return jpi_fail(JP_ERROR_TOO_NEW,
+                        "comm.takes_device_memory is %u, which is no JP_COMM_ value",
+                        comm->takes_device_memory);
     if (is_used && (!comm->all_reduce || !comm->all_to_all))
         return jpi_fail(JP_ERROR_NULL, "comm.%s is NULL",
                         comm->all_reduce ? "all_to_all" : "all_reduce");

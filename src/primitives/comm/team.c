@@ -28,14 +28,37 @@ static int64_t bytes_of(const jp_type *type, int64_t count) {
     return count > most / (int64_t)type->size ? most : count * (int64_t)type->size;
 }
 
+static jp_status allocate_for_ipc(jp_queue *queue, uint64_t bytes, void **memory) {
+    jpi_device *device = queue->context->device;
+    JPI_TRY(jpi_queue_enter(queue, "allocate"));
+    jp_status status = device->backend->allocate_for_ipc(device, bytes, memory);
+    jpi_queue_leave(queue);
+    return status;
+}
+
+static void free_device_buffer(jp_queue *queue, struct jpi_team_buffer buffer) {
+    jpi_device *device = queue->context->device;
+    if (!buffer.is_for_ipc) {
+        jp_free(queue, buffer.memory);
+    } else if (jpi_queue_enter(queue, "free") == JP_OK) {
+        device->backend->free_for_ipc(device, queue->stream, buffer.memory);
+        jpi_queue_leave(queue);
+    }
+}
+
 /* Even an empty one has an address, which a table needs. */
-static jp_status device_buffer(jpi_team *team, void **memory, int64_t bytes) {
+static jp_status device_buffer(jpi_team *team, void **memory, int64_t bytes, bool may_be_sent) {
     *memory = NULL;
     if (!team->queue)
         return JP_OK;
     JPI_TRY(check_room(team->device_count));
-    JPI_TRY(jp_alloc(team->queue, (uint64_t)jpi_max(bytes, 1), memory));
-    team->device[team->device_count++] = *memory;
+    const jp_context *context = team->queue->context;
+    bool is_for_ipc = may_be_sent && team->comm.takes_device_memory == JP_COMM_IPC_MEMORY &&
+                      !context->allocate && context->device->backend->allocate_for_ipc;
+    uint64_t size = (uint64_t)jpi_max(bytes, 1);
+    JPI_TRY(is_for_ipc ? allocate_for_ipc(team->queue, size, memory)
+                       : jp_alloc(team->queue, size, memory));
+    team->device[team->device_count++] = (struct jpi_team_buffer){*memory, is_for_ipc};
     return JP_OK;
 }
 
@@ -44,7 +67,7 @@ jp_status jpi_new_array(jpi_team *team, jp_view *array, const jp_type *type, int
     if (!type)
         return JP_OK;
     void *memory;
-    JPI_TRY(device_buffer(team, &memory, bytes_of(type, count)));
+    JPI_TRY(device_buffer(team, &memory, bytes_of(type, count), true));
     *array = JP_ARRAY(type, memory);
     return JP_OK;
 }
@@ -66,7 +89,7 @@ jp_status jpi_new_board(jpi_team *team, jpi_board *board, const jp_type *const t
             bytes = jpi_round_up(offsets[c] + bytes_of(types[c], count), sizeof *board->words);
         }
     void *memory;
-    JPI_TRY(device_buffer(team, &memory, bytes));
+    JPI_TRY(device_buffer(team, &memory, bytes, false));
     *board = (jpi_board){.words = memory, .word_count = bytes / (int64_t)sizeof *board->words};
     for (int c = 0; c < 3; c++)
         if (types[c])
@@ -86,7 +109,7 @@ jpi_share jpi_share_of(const jpi_team *team, int64_t most) {
 
 void jpi_free_buffers(jpi_team *team) {
     while (team->device_count)
-        jp_free(team->queue, team->device[--team->device_count]);
+        free_device_buffer(team->queue, team->device[--team->device_count]);
     while (team->host_count)
         free(team->host[--team->host_count]);
 }

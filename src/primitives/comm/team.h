@@ -24,7 +24,11 @@ typedef struct jpi_team {
     bool has_ended;  /* all ranks know of a failure, or the collectives have failed */
     jp_prepare_info prepared;
     int device_count, host_count;
-    void *device[JPI_MAX_TEAM_BUFFERS], *host[JPI_MAX_TEAM_BUFFERS];
+    struct jpi_team_buffer {
+        void *memory;
+        bool is_for_ipc;
+    } device[JPI_MAX_TEAM_BUFFERS];
+    void *host[JPI_MAX_TEAM_BUFFERS];
 } jpi_team;
 
 /* --- team.c: what a rank does alone. Memory lasts until jpi_free_buffers. --- */

@@ -6,6 +6,8 @@ import itertools
 import sys
 from typing import Any, NamedTuple, Protocol
 
+from . import _core
+
 PIECE_BYTES = 2**30  # MPI counts in int
 
 
@@ -36,7 +38,7 @@ class Transport(Protocol):
 
     rank: int
     ranks: int
-    takes_device_memory: bool
+    takes_device_memory: int
 
     def all_reduce(self, numbers: Buffer) -> None: ...
 
@@ -56,7 +58,7 @@ class Torch:
         self._torch, self._dist = sys.modules["torch"], sys.modules["torch.distributed"]
         self._group, self.rank, self.ranks = group, group.rank(), group.size()
         backends = dict(pair.split(":") for pair in self._dist.get_backend_config(group).split(","))
-        self.takes_device_memory = backends.get("cuda") == "nccl"
+        self.takes_device_memory = _core.COMM_POOL_MEMORY if backends.get("cuda") == "nccl" else 0
         self._takes_host_memory = "cpu" in backends
 
     def _tensor(self, buffer: Buffer) -> Any:
@@ -121,7 +123,7 @@ class Mpi:
         if comm.Get_attr(key := _key_of_duplicates(mpi)) is None:
             comm.Set_attr(key, comm.Dup())
         self._comm, self.rank, self.ranks = comm.Get_attr(key), comm.Get_rank(), comm.Get_size()
-        self.takes_device_memory = _is_cuda_aware(mpi)
+        self.takes_device_memory = _core.COMM_IPC_MEMORY if _is_cuda_aware(mpi) else 0
 
     def all_reduce(self, numbers: Buffer) -> None:
         for piece in _pieces(numbers):
