@@ -90,8 +90,6 @@ static void write_columns(FILE *out, const jp_code *code) {
     fputs("}; }\n    template <class C> JP_DEVICE void flush(const C &columns, int64_t i) const {",
           out);
     write_each(out, code, JP_BINDING_OUT_COLUMN, " b%1$u.store(i, columns.c%1$u);");
-    fputs(" }\n    template <class Use> JP_DEVICE void for_columns(const Use &use) const {", out);
-    write_each(out, code, JP_BINDING_COLUMN, " use(b%1$u);");
     fputs(" }\n    JP_DEVICE bool has_column_at(const void *start) const { return ", out);
     write_each(out, code, JP_BINDING_COLUMN, "b%1$u.data == start || ");
     fputs("false; }\n    static constexpr bool has_out_columns = ", out);

@@ -15,7 +15,7 @@ struct Range {
     JP_DEVICE int64_t length() const { return end - begin; }
 };
 
-// One thread prefetches some items into L2, if the view is a plain array or has such columns.
+// One thread prefetches some items into L2, if the view is a plain array.
 template <class View>
 JP_DEVICE void prefetch(const View &, Range) {}
 
@@ -25,11 +25,6 @@ JP_DEVICE void prefetch(const Array<T, Aligned> &view, Range items) {
     uintptr_t end = uintptr_t(view.data + items.end) & -16;
     if (has_bulk_copy && begin < end)
         bulk_prefetch(reinterpret_cast<const void *>(begin), uint32_t(end - begin));
-}
-
-template <class Code, class T>
-JP_DEVICE void prefetch(const ComputedInput<Code, T> &view, Range items) {
-    view.code.for_columns([&](const auto &column) { prefetch(column, items); });
 }
 
 // The items of a view that lie in one known segment, `shift` positions away if `Shifted`.

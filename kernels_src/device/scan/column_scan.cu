@@ -7,28 +7,27 @@
 namespace jp::detail::scan {
 
 // Scans a piece in place, after `running`, which it brings up to the piece's end.
-JP_DEVICE void scan_piece(const Args &args, Staged *items, const Piece &piece,
+JP_DEVICE void scan_piece(const Args &args, const ColumnTile &tile, const Piece &piece,
                           CellFolds<Acc> &running) {
-    Staged *at = items + piece.slot;
-    auto write_row = [&](const CellFolds<Acc> &results) {
+    auto write_row = [&](int slot, const CellFolds<Acc> &results) {
         if (given<decltype(Args::out)>)
-            store_pack<true>(at, convert_pack<Staged>(results.values()));
-        at += piece.slot_step;
+            store_pack<true>(tile.items + slot, convert_pack<Staged>(results.values()));
     };
-    int rows = piece.rows;
-    if (!running.of[0].present) {
-        running = CellFolds<Acc>::load(at);
-        write_row(running);
-        rows--;
-    }
-    JP_UNROLL_BY(cell_width > 2 ? 2 : 4)
-    for (; rows > 0; rows--) {
-        CellFolds<Acc> row = CellFolds<Acc>::load(at), earlier = running;
+    bool starts_afresh = !running.of[0].present;
+    if (starts_afresh) {
+        Pack<Staged, cell_width> items = load_pack<cell_width, true>(tile.items + piece.slot);
         JP_UNROLL
         for (int k = 0; k < cell_width; k++)
-            running.of[k].value = args.op(running.of[k].value, row.of[k].value);
-        write_row(exclusive ? earlier : running);
+            running.of[k] = Acc(convert<Acc>(items[k]));
+        write_row(piece.slot, running);
     }
+    for_rows(tile, piece, starts_afresh, [&](const Pack<Staged, cell_width> &items, int slot, int) {
+        CellFolds<Acc> earlier = running;
+        JP_UNROLL
+        for (int k = 0; k < cell_width; k++)
+            running.of[k].value = args.op(running.of[k].value, convert<Acc>(items[k]));
+        write_row(slot, exclusive ? earlier : running);
+    });
 }
 
 JP_PRECONDITIONS() {
@@ -46,7 +45,7 @@ JP_KERNEL(column_scan, threads, resident_blocks) {
         for (int k = 0; exclusive && k < cell_width; k++)
             running.of[k] = or_identity(running.of[k], args.op);
         running.append(before, fold);
-        scan_piece(args, tile.items, piece, running);
+        scan_piece(args, tile, piece, running);
         if (piece.ends)
             args.total.store(piece.segment, running.values());
     });

@@ -17,9 +17,9 @@ enum {
 JPI_KNOBS_BY(columns, (fold, extrema, scan, computed_scan), {
     int threads;
     int bytes;     /* of a cell, less one row; a multiple of 128 avoids bank conflicts */
-    int row_bytes; /* of a tile that is narrower than the rows; twice that where they are odd */
+    int row_bytes; /* of a tile that is narrower than the rows; four times that where they are odd */
     int registers; /* that a thread may use, unless its folds are large */
-    int lead;      /* 2 + how many tiles ahead a block prefetches; less for none */
+    int whole;     /* a thread takes whole segments of up to so many times its usual rows */
     int rows;      /* segments of up to 2^rows items are also taken where there is no inner */
 });
 
@@ -81,7 +81,8 @@ static jpi_column_tiling tile_with_carries(const problem *p) {
                                .height = (int)p->height};
 }
 
-static jpi_columns_group choose_constants(const jpi_walked *walked, bool is_cut) {
+static jpi_columns_group choose_constants(const jpi_plan *plan, const jpi_walked *walked,
+                                          bool is_cut) {
     const jpi_segments_group *given = &walked->segments.group;
     int64_t size = (int64_t)walked->item->size, inner = walked->segments.inner;
     int64_t pack = jpi_max(1, VECTOR_BYTES / (size & -size));
@@ -89,6 +90,10 @@ static jpi_columns_group choose_constants(const jpi_walked *walked, bool is_cut)
     int64_t width = is_cut ? 1 : jpi_min(jpi_min(pack, MAX_CELL_WIDTH), inner & -inner);
     while (width > 1 && width * walked->partial_bytes > MAX_PACK_BYTES)
         width /= 2;
+    /* The columns that computed items are made from should move in whole vectors too. */
+    int widest, of_views = jpi_pack_items(plan, NULL, &widest);
+    while (pack < of_views && 2 * pack * size <= MAX_PACK_BYTES && !given->segments_count_device)
+        pack *= 2;
     return (jpi_columns_group){.segments_count = given->segments_count,
                                .segments_count_device = given->segments_count_device,
                                .Staged = walked->item,
@@ -109,7 +114,7 @@ static problem pose(const jpi_walked *walked, const columns_knobs *tuned,
                                                     : largest > 16 ? 128
                                                                    : 1024),
                  .cell_bytes = width * size};
-    int64_t row_bytes = (int64_t)tuned->row_bytes * (segments->inner * size % SECTOR_BYTES ? 2 : 1);
+    int64_t row_bytes = (int64_t)tuned->row_bytes * (segments->inner * size % SECTOR_BYTES ? 4 : 1);
     p.length = jpi_max(1, jpi_min(segments->length, p.rows));
     int64_t bytes = walked->portable ? BANKS_BYTES : tuned->bytes; /* which fits every GPU */
     p.height = jpi_min(bytes / p.cell_bytes, MAX_HEIGHT) | 1;
@@ -176,9 +181,9 @@ static void plant_tree(jpi_plan *plan, jpi_column_tiling *tiling, int64_t thread
 
 /* Places the folds and prefixes after the items, and gives the bytes of all. */
 static int64_t lay_shared_memory(jpi_column_tiling *tiling, const jpi_columns_group *constants,
-                                 uint64_t partial_bytes) {
+                                 int64_t threads, uint64_t partial_bytes) {
     int64_t items = (int64_t)tiling->groups * tiling->group_pitch + constants->pack;
-    int64_t cells = constants->whole_segments ? 0 : (int64_t)tiling->groups * tiling->width;
+    int64_t cells = constants->whole_segments ? 0 : threads * constants->cell_width;
     tiling->folds_at =
         (int)jpi_round_up(items * (int64_t)constants->Staged->size, JPI_MAX_SMALL_ITEM_BYTES);
     tiling->prefixes_at = tiling->folds_at + (int)jpi_round_up(cells * (int64_t)partial_bytes,
@@ -192,9 +197,9 @@ jpi_column_launch jpi_plan_columns(jpi_plan *plan, const jpi_walked *walked, jpi
     columns_knobs tuned = tune(plan, walked, work);
     bool is_cut = walked->n_device || segments->group.segments_count_device ||
                   jpi_cover_both(plan, !jpi_segments_are_full(segments, walked->n));
-    jpi_columns_group constants = choose_constants(walked, is_cut);
+    jpi_columns_group constants = choose_constants(plan, walked, is_cut);
     problem p = pose(walked, &tuned, &constants);
-    constants.whole_segments = !is_cut && p.length <= 2 * p.height;
+    constants.whole_segments = !is_cut && p.length <= jpi_min(tuned.whole, p.threads) * p.height;
 
     jpi_column_tiling tiling =
         constants.whole_segments ? tile_whole_segments(&p) : tile_with_carries(&p);
@@ -202,7 +207,6 @@ jpi_column_launch jpi_plan_columns(jpi_plan *plan, const jpi_walked *walked, jpi
     tiling.inner = segments->inner;
     tiling.length = p.length;
     tiling.rows = p.rows;
-    tiling.lead = tuned.lead - 2;
     /* Blocks also write the results of segments that are cut off whole. */
     lay_tiles(&tiling, constants.cell_width,
               1 + (is_cut ? segments->count / EMPTY_SEGMENTS_A_BLOCK : 0));
@@ -210,6 +214,6 @@ jpi_column_launch jpi_plan_columns(jpi_plan *plan, const jpi_walked *walked, jpi
     if (tiling.tiles > 1 && !constants.whole_segments)
         plant_tree(plan, &tiling, p.threads, walked->partial_bytes);
     jpi_shape shape = {segments->count ? tiling.strips * tiling.tiles : 0, p.threads,
-                       lay_shared_memory(&tiling, &constants, walked->partial_bytes)};
+                       lay_shared_memory(&tiling, &constants, p.threads, walked->partial_bytes)};
     return (jpi_column_launch){shape, constants, tiling};
 }

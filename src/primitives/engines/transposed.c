@@ -27,6 +27,10 @@ static jp_status transpose(jpi_plan *plan, jpi_transpose_columns_kernel k) {
     k.tile_bits = bits;
     jpi_shape launch = {jpi_max(1, deep) * shape->tiles_down * shape->tiles_across,
                         jpi_min(THREADS, 1 << bits), size << bits, .any_alignment = true};
+    k.last_cell = jpi_cell_numbered(shape, (1U << bits) - 1, false).in_columns;
+    for (int in_rows = 0; in_rows < 2; in_rows++)
+        for (uint32_t cell = 0; cell < 1U << bits; cell += THREADS)
+            k.steps[in_rows][cell / THREADS] = jpi_cell_numbered(shape, cell, in_rows);
     return JPI_LAUNCH_WITH(plan, transpose_columns, launch, &k);
 }
 

@@ -17,6 +17,7 @@ _Static_assert(sizeof(jpi_list_counts) <= COUNTS_BYTES, "the digits' counts foll
 JPI_KNOBS_BY(segmented_sort, (keys, stable, less), {
     int few; /* up to so many segments each get a large block */
     int few_threads, few_items, few_blocks;
+    int row_items; /* in place of few_items; see stretch_few_items */
     int short_threads, short_items;
     int threads, items, blocks;
     int radix_threads, radix_items, radix_blocks;
@@ -69,6 +70,21 @@ static void fit_few_items(const jpi_plan *plan, job *sort) {
         *items = items_for(34 * 256 / threads, record_words(sort), *items);
     while (*items > 1 && few_bytes(sort) > jpi_max_shared_bytes(plan) - 1024)
         *items -= 2;
+}
+
+/* Whether segments of one length, too long for a tile, fit a block that sorts by digits. That is twice
+ * as fast as sorting two tiles and merging them. Positions need no registers until the end. */
+static bool stretch_few_items(const jpi_plan *plan, job *sort, const jpi_segments *segments) {
+    segmented_sort_knobs *tuned = &sort->tuned;
+    if (segments->form != JPI_FIXED || !sort->by_digits || jpi_carries_values(&sort->records) ||
+        sort->group.first_k || sort->longest <= sort->tile_items ||
+        sort->longest > (int64_t)tuned->few_threads * tuned->row_items ||
+        jpi_few_bytes(tuned->few_threads, tuned->row_items, record_bytes(sort), true) >
+            jpi_max_shared_bytes(plan) - 1024)
+        return false;
+    tuned->few_items = tuned->row_items;
+    tuned->few_blocks = 1;
+    return true;
 }
 
 /* Wide records are fewer, so that registers and shared memory hold them. Up to four passes by digits
@@ -230,6 +246,7 @@ jp_status jpi_segmented_sort(jpi_plan *plan, const jpi_sorting *sorting,
     sort.group =
         (jpi_segmented_sort_group){sorting->views, sort.records.group, segments->group, first_k};
     choose_tiles(plan, &sort);
+    sort.are_few |= stretch_few_items(plan, &sort, segments);
     choose_radix(plan, &sort);
     take_memory(plan, &sort);
 

@@ -41,14 +41,19 @@ struct CellFolds {
         return pack;
     }
 
-    template <class From>
-    JP_DEVICE static CellFolds load(const From *from) {
-        Pack<T, cell_width> pack = convert_pack<T>(load_pack<cell_width, true>(from));
+    // In shared memory, the columns of a thread's cell lie `threads` apart, which avoids bank conflicts.
+    JP_DEVICE static CellFolds load(const T *from) {
         CellFolds folds;
         JP_UNROLL
         for (int k = 0; k < cell_width; k++)
-            folds.of[k] = pack[k];
+            folds.of[k] = load_pack<1, true>(from + k * threads)[0];
         return folds;
+    }
+
+    JP_DEVICE void store(T *to) const {
+        JP_UNROLL
+        for (int k = 0; k < cell_width; k++)
+            store_pack<true>(to + k * threads, Pack<T, 1>{{of[k].value}});
     }
 };
 
@@ -62,22 +67,39 @@ JP_DEVICE CellFolds<T> initial_values(const auto &args, const Piece &piece) {
     return folds;
 }
 
+// Calls use(items, slot, row) for a piece's rows from number `first` on. Several are read ahead,
+// which the compiler may not do itself where `use` writes to the tile.
+template <class Use>
+JP_DEVICE void for_rows(const ColumnTile &tile, const Piece &piece, int first, const Use &use) {
+    using Row = Pack<Staged, cell_width>;
+    constexpr int ahead = greater<int>(1, lesser<int>(8 / lesser(cell_width, 4), 32 / sizeof(Row)));
+    int row = first, slot = piece.slot + first * piece.slot_step;
+    JP_NO_UNROLL
+    for (; ahead > 1 && row + ahead <= piece.rows; row += ahead, slot += ahead * piece.slot_step) {
+        Row rows[ahead];
+        JP_UNROLL
+        for (int k = 0; k < ahead; k++)
+            rows[k] = load_pack<cell_width, true>(tile.items + slot + k * piece.slot_step);
+        JP_UNROLL
+        for (int k = 0; k < ahead; k++)
+            use(rows[k], slot + k * piece.slot_step, row + k);
+    }
+    JP_NO_UNROLL
+    for (; row < piece.rows; row++, slot += piece.slot_step)
+        use(load_pack<cell_width, true>(tile.items + slot), slot, row);
+}
+
 // A Fold is as in fold.cuh. The positions that it gets are indices in the segment.
 template <class Fold>
 JP_DEVICE auto fold_piece(const ColumnTile &tile, const Piece &piece, const Fold &fold) {
     typename Fold::template Running<1> running[cell_width] = {};
-    const Staged *from = tile.items + piece.slot;
-    auto add_row = [&](int row) {
-        Pack<Staged, cell_width> items = load_pack<cell_width, true>(from);
-        from += piece.slot_step;
+    auto add_row = [&](const Pack<Staged, cell_width> &items, int, int row) {
         JP_UNROLL
         for (int k = 0; k < cell_width; k++)
             running[k].add(fold, Pack<Staged, 1>{{items[k]}}, piece.index + row);
     };
-    add_row(0);
-    JP_UNROLL_BY(cell_width > 2 ? 2 : 4)
-    for (int row = 1; row < piece.rows; row++)
-        add_row(row);
+    add_row(load_pack<cell_width, true>(tile.items + piece.slot), piece.slot, 0);
+    for_rows(tile, piece, 1, add_row);
     CellFolds<typename Fold::Partial> folds;
     JP_UNROLL
     for (int k = 0; k < cell_width; k++)
@@ -146,15 +168,16 @@ class ColumnWalk {
     const ColumnTile &tile;
     const jpi_column_tiling &tiling;
     const Fold &fold;
-    Partial *folds;           // for each group and column, the fold from its last restart
+    int across;               // the cells of a group
+    Partial *folds;           // for each cell, the fold from its last restart
     Maybe<Partial> *prefixes; // for each team and column; see look_back
 
     // Kogge-Stone down the groups. `start` is the step at which the fold `mine` restarted.
     JP_DEVICE void scan_groups(Folds mine, int group, int start) const {
-        Partial *cell = folds + threadIdx.x * cell_width;
+        Partial *cell = folds + threadIdx.x;
         bool has_items = mine.of[0].present;
         if (has_items)
-            store_pack<true>(cell, mine.values());
+            mine.store(cell);
         __syncthreads();
         JP_NO_UNROLL
         for (int distance = 1;
@@ -162,14 +185,14 @@ class ColumnWalk {
              distance *= 2) {
             bool reaches = has_items && (group - distance + 1) * tiling.height > start;
             if (reaches) {
-                Folds above = Folds::load(cell - distance * tiling.width);
+                Folds above = Folds::load(cell - distance * across);
                 JP_UNROLL
                 for (int k = 0; k < cell_width; k++)
                     mine.of[k].value = fold(above.of[k].value, mine.of[k].value);
             }
             __syncthreads();
             if (reaches)
-                store_pack<true>(cell, mine.values());
+                mine.store(cell);
             __syncthreads();
         }
     }
@@ -188,7 +211,7 @@ class ColumnWalk {
 
         Maybe<Partial> own, before;
         if (team == 0 && column.begin < column.end && column.end == tile.corner.rows)
-            own = folds[(tiling.groups - 1) * tiling.width + x];
+            own = folds[x % cell_width * threads + (tiling.groups - 1) * across + x / cell_width];
         if (team == 0)
             look_back.publish(0, own);
         int closed = look_back.closed_levels(), each = tiling.tree.team_levels;
@@ -237,7 +260,7 @@ class ColumnWalk {
                 before.of[k] = prefixes[x + k].value;
         }
         if (segment.begin < from && from > 0)
-            before.append(Folds::load(folds + threadIdx.x * cell_width - tiling.width), fold);
+            before.append(Folds::load(folds + threadIdx.x - across), fold);
         return before;
     }
 
@@ -288,7 +311,7 @@ class ColumnWalk {
 
   public:
     JP_DEVICE ColumnWalk(const ColumnTile &tile, const Fold &fold)
-        : tile(tile), tiling(tile.tiling), fold(fold) {
+        : tile(tile), tiling(tile.tiling), fold(fold), across(tiling.width / cell_width) {
         auto *shared = reinterpret_cast<unsigned char *>(dynamic_shared());
         folds = reinterpret_cast<Partial *>(shared + tiling.folds_at);
         prefixes = reinterpret_cast<Maybe<Partial> *>(shared + tiling.prefixes_at);
@@ -333,7 +356,7 @@ JP_DEVICE void require_columns([[maybe_unused]] const jpi_column_tiling &tiling)
         JP_REQUIRE(tiling.height == tiling.length);
     } else {
         JP_REQUIRE(tiling.groups * tiling.width <= threads * cell_width);
-        JP_REQUIRE(tiling.folds_at + tiling.groups * tiling.width * int(sizeof(Partial)) <=
+        JP_REQUIRE(tiling.folds_at + threads * cell_width * int(sizeof(Partial)) <=
                    tiling.prefixes_at);
         JP_REQUIRE(tiling.tiles == 1 ||
                    (tree.teams >= 1 && tree.teams * tree.team_threads <= threads));

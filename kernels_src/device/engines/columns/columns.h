@@ -36,7 +36,6 @@ typedef struct jpi_column_tiling {
     int width, groups, height;  // a tile is `width` columns by `groups` * `height` rows
     int row_pitch, group_pitch; // in shared memory
     int folds_at, prefixes_at;  // the bytes there before the cells' folds, and the look-back's
-    int lead; // a block prefetches the tile so many after its own; none if negative
     jpi_column_lines lines;
     jpi_column_tree tree;
 } jpi_column_tiling;

@@ -38,24 +38,7 @@ struct TileCorner {
 };
 
 // The block's own tile. All threads make one, once.
-class TilePlace {
-    // Tickets mostly follow the order of blocks, so memory can start before they are known.
-    JP_DEVICE Ticket take_tile(const Args &args) const {
-        if (has_bulk_copy && tiling.lead >= 0 && warp_index() == threads / 32 - 1)
-            prefetch_tile(args, blockIdx.x + tiling.lead);
-        return tiling.tree.levels ? take_block_ticket(tiling.tree.state) : Ticket{blockIdx.x, 0};
-    }
-
-    JP_DEVICE void prefetch_tile(const Args &args, uint32_t tile) const {
-        TileCorner later(tiling, tile);
-        JP_NO_UNROLL
-        for (int line = lane_index(); tile < gridDim.x && line < tiling.lines.count; line += 32) {
-            int64_t begin = lesser(n, later.first_position + line * tiling.lines.stride);
-            prefetch(args.in, {begin, lesser(n, begin + later.line_items)});
-        }
-    }
-
-  public:
+struct TilePlace {
     const jpi_column_tiling &tiling;
     int64_t n, count; // of items and of segments
     Ticket ticket;
@@ -64,7 +47,8 @@ class TilePlace {
     JP_DEVICE TilePlace(const Args &args, const jpi_column_tiling &tiling)
         : tiling(tiling), n(item_count(args.n_device, tiling.bound)),
           count(item_count(args.segments_count_device, args.segments_count.at(0))),
-          ticket(take_tile(args)), corner(tiling, ticket.number) {}
+          ticket(tiling.tree.levels ? take_block_ticket(tiling.tree.state) : Ticket{blockIdx.x, 0}),
+          corner(tiling, ticket.number) {}
 
     // How many rows have an item in that column.
     JP_DEVICE int64_t rows_of(int64_t column) const {
