@@ -10,7 +10,8 @@ import jitprim
 import torch
 
 ITEMS = 1 << 26
-READ_BYTES_PER_US, COPY_BYTES_PER_US = 3.12e6, 3.03e6  # on an H100
+# The bytes that a read and a copy move in a microsecond.
+BANDWIDTHS = {"H100": (3.12e6, 3.03e6), "H200": (4.43e6, 4.30e6)}
 
 # (outer, length, inner), where 0 takes the rest of the items.
 SHAPES = (
@@ -48,7 +49,8 @@ def microseconds(work: Callable[[], object], flush: torch.Tensor) -> float:
     return statistics.median(times)
 
 
-def row(shape: tuple[int, int, int], dtype: torch.dtype, flush: torch.Tensor) -> str:
+def row(shape: tuple[int, int, int], dtype: torch.dtype, gpu: str, flush: torch.Tensor) -> str:
+    read, copy = BANDWIDTHS[gpu]
     x = torch.randint(-1, 2, shape, device="cuda", dtype=dtype)
     sums, scans = jitprim.reduce(x, axis=1), jitprim.scan(x, axis=1)
     exact = x.sum(1, dtype=torch.float32).to(dtype)
@@ -57,12 +59,12 @@ def row(shape: tuple[int, int, int], dtype: torch.dtype, flush: torch.Tensor) ->
     cells = [" x ".join(map(str, shape))]
     for floor, ours, theirs in (
         (
-            (x.nbytes + sums.nbytes) / READ_BYTES_PER_US,
+            (x.nbytes + sums.nbytes) / read,
             partial(jitprim.reduce, x, axis=1, out=sums),
             partial(torch.sum, x, 1, out=sums),
         ),
         (
-            2 * x.nbytes / COPY_BYTES_PER_US,
+            2 * x.nbytes / copy,
             partial(jitprim.scan, x, axis=1, out=scans),
             partial(torch.cumsum, x, 1, out=scans),
         ),
@@ -75,14 +77,16 @@ def row(shape: tuple[int, int, int], dtype: torch.dtype, flush: torch.Tensor) ->
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dtypes", nargs="*", default=["float32", "bfloat16"])
+    parser.add_argument("--floors", choices=BANDWIDTHS, default="H100", help="whose to divide by")
+    options = parser.parse_args()
     flush = torch.zeros(1 << 27, dtype=torch.float32, device="cuda")
-    for name in parser.parse_args().dtypes:
+    for name in options.dtypes:
         print(f"\n| {name} | sum | over floor | PyTorch | scan | over floor | PyTorch |")
         print("|---" + "|--:" * 6 + "|")
         for outer, length, inner in SHAPES:
             rest = ITEMS // ((outer or 1) * (length or 1) * (inner or 1))
             shape = (outer or rest, length or rest, inner or rest)
-            print(row(shape, getattr(torch, name), flush), flush=True)
+            print(row(shape, getattr(torch, name), options.floors, flush), flush=True)
 
 
 if __name__ == "__main__":

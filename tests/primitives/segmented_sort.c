@@ -188,6 +188,12 @@ TEST(segmented_sort_of_rows_of_one_length, SMALL_TILES) {
     check_random((Order){JP_U32}, by_length(3, 5, 0), NULL, KEYS | INDICES);
 }
 
+TEST(segmented_sort_takes_rows_just_past_a_tile_in_one_block_each, SMALL_TILES) {
+    check_random((Order){JP_U32}, by_length(11, 1001, 11000), NULL, KEYS | INDICES);
+    EXPECT_RAN("segmented_sort_few");
+    EXPECT_NOT_RAN("segmented_sort_tiles");
+}
+
 TEST(segmented_sort_of_70000_segments, PLAIN) {
     Layout layout = by_offsets(random_whole(JP_I64, 70000, 0, 3), 70000);
     check_random((Order){JP_U32}, layout, NULL, KEYS);
