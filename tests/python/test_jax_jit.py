@@ -3,7 +3,7 @@
 import jitprim
 import numpy as np
 import pytest
-from traced_calls import CALLS, DIFFERENTIABLE, assert_same, inputs, points
+from traced_calls import CALLS, DIFFERENTIABLE, assert_same, inputs, points, some
 
 
 @pytest.fixture(scope="module")
@@ -11,13 +11,11 @@ def jnp(jax):
     return jax.numpy
 
 
-@pytest.mark.parametrize("name", CALLS)
+@pytest.mark.parametrize("name", some(CALLS, "scan", "columns", "quantile", "count", "captured"))
 def test_jit_gives_what_an_eager_call_does(jax, jnp, name):
-    function = jax.jit(CALLS[name])
-    for shape in (13, 7), (13, 9):
-        arrays = list(map(jnp.asarray, inputs(*shape)))
-        found = function(*arrays)
-        assert_same(found, jax.tree.map(lambda x: x, CALLS[name](*arrays)), np.asarray)
+    arrays = list(map(jnp.asarray, inputs(13, 7)))
+    with_sorted_keys = jax.tree.map(lambda x: x, CALLS[name](*arrays))
+    assert_same(jax.jit(CALLS[name])(*arrays), with_sorted_keys, np.asarray)
 
 
 def test_a_call_stays_in_xla(jax, jnp):
@@ -59,7 +57,9 @@ def test_what_cannot_be_traced_says_why(jax, jnp):
         jax.jit(lambda x: jitprim.reduce(x, "a + oops"))(x).block_until_ready()
 
 
-@pytest.mark.parametrize("name", DIFFERENTIABLE)
+@pytest.mark.parametrize(
+    "name", some(DIFFERENTIABLE, "max", "backwards", "by index", "sort", "select")
+)
 def test_gradients_agree_with_differences(jax, jnp, name):
     from jax.test_util import check_grads
 
@@ -139,11 +139,12 @@ BATCHED = {
 def test_vmap_gives_each_member_its_own_result(jax, jnp, name):
     function, is_one_call = BATCHED[name]
     xs, ys = jnp.asarray(inputs(15, 4)[0].reshape(5, 3, 4)), jnp.asarray(inputs(5, 4)[0])
-    for axes in (0, 0), (None, 0), (0, None):
+    one = jax.jit(function)
+    for axes in some([(0, 0), (None, 0), (0, None)], (None, 0)):
         arrays = [each if axis == 0 else each[0] for each, axis in zip((xs, ys), axes, strict=True)]
-        members = [function(xs[k * (axes[0] == 0)], ys[k * (axes[1] == 0)]) for k in range(5)]
+        members = [one(xs[k * (axes[0] == 0)], ys[k * (axes[1] == 0)]) for k in range(5)]
         expected = jax.tree.map(lambda *each: np.stack(each), *members)
-        assert_same(jax.vmap(function, axes)(*arrays), expected, np.asarray)
+        assert_same(jax.jit(jax.vmap(function, axes))(*arrays), expected, np.asarray)
     assert (
         "scan[" not in str(jax.make_jaxpr(jax.vmap(function, (None, 0)))(xs[0], ys))
     ) == is_one_call

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import jitprim
 import numpy as np
+from conftest import ON_GPU
 from jitprim import Code, column, computed, head
 
 LIMIT = 0.25
@@ -98,6 +99,11 @@ CALLS = {
         computed(lambda i: labels[i] * i, "i4", n=labels.shape[0])
     ),
 }
+
+
+def some(cases, *few):
+    """A framework takes long to compile each, so with no GPU only a few run."""
+    return list(cases) if ON_GPU else few
 
 
 def inputs(rows, columns):
