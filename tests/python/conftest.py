@@ -131,7 +131,7 @@ def resident(torch):
             pytest.skip("needs a build of PyTorch with CUDA")
         yield "cuda"
         return
-    library = jitprim._arrays.library_of(torch.empty(0))
+    library = jitprim._places._arrays.library_of(torch.empty(0))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(library, "device", lambda tensor: 0)
         patch.setattr(library, "raw_stream", lambda device: 0)

@@ -63,7 +63,7 @@ def test_four_threads(on_threads):
 
 def test_all_try_again_when_one_lacks_memory(on_threads, monkeypatch):
     emptied = []
-    monkeypatch.setattr(jitprim._arrays.NUMPY, "empty_cache", lambda: emptied.append(True))
+    monkeypatch.setattr(jitprim._places._arrays.NUMPY, "empty_cache", lambda: emptied.append(True))
 
     def job(comm):
         with pytest.raises(MemoryError):

@@ -107,7 +107,9 @@ def test_bad_data_are_raised_before_a_later_call_launches(on, monkeypatch):
     x = on(0, [1, 2])
     for later in (jitprim.synchronize, lambda: jitprim.scan(x, out=x)):
         with monkeypatch.context() as patch:
-            patch.setattr(jitprim._place.Place, "settle", lambda place: None)  # as with PyTorch
+            patch.setattr(
+                jitprim._places._place.Place, "settle", lambda place: None
+            )  # as with PyTorch
             jitprim.histogram(x, on(0, [0, 5, 2]), out=on(0, [0, 0]))
         with pytest.raises(jitprim.DataError, match="jp_histogram"):
             later()
@@ -115,7 +117,7 @@ def test_bad_data_are_raised_before_a_later_call_launches(on, monkeypatch):
 
 
 def test_an_external_stream_is_let_go_after_each_call(on, monkeypatch):
-    foreign = jitprim._arrays.FOREIGN
+    foreign = jitprim._places._arrays.FOREIGN
     monkeypatch.setattr(foreign, "stream", lambda device: (0x1000, None))
     monkeypatch.setattr(foreign, "is_external", lambda *stream: True)
     jitprim.reduce(on(0, [1]))

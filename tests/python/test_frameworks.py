@@ -136,7 +136,7 @@ def test_jax(jax):
 
 
 def test_jax_lends_the_scratch_of_a_large_call(jax, monkeypatch):
-    monkeypatch.setattr(jitprim._place, "MOST_ITEMS_WITH_OWN_SCRATCH", 0)
+    monkeypatch.setattr(jitprim._places._place, "MOST_ITEMS_WITH_OWN_SCRATCH", 0)
     x = np.random.default_rng(0).permutation(40_001).astype("i2")
     assert (jitprim.sort(jax.numpy.array(x)) == np.sort(x)).all()
 

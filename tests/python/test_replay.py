@@ -118,7 +118,7 @@ def test_a_replay_raises_what_python_would(put, cold_calls):
 
 
 def test_a_replay_borrows_scratch(put, cold_calls, monkeypatch):
-    monkeypatch.setattr(jitprim._place, "MOST_ITEMS_WITH_OWN_SCRATCH", 0)
+    monkeypatch.setattr(jitprim._places._place, "MOST_ITEMS_WITH_OWN_SCRATCH", 0)
     for seed in range(3):
         x = np.random.default_rng(seed).permutation(40_003).astype("i2")
         cold_calls.clear()

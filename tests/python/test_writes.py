@@ -92,7 +92,7 @@ def test_an_object_that_shares_its_items_can_be_written():
     ],
 )
 def test_every_form_of_write_is_seen(text):
-    assert jitprim._syntax.Syntax(text, "").may_write("y")
+    assert jitprim._coding._syntax.Syntax(text, "").may_write("y")
 
 
 def test_a_large_call_takes_scratch_for_itself_alone(kind, monkeypatch):
@@ -100,9 +100,9 @@ def test_a_large_call_takes_scratch_for_itself_alone(kind, monkeypatch):
         sizes.append(size)
         return real(place, size)
 
-    sizes, real = [], jitprim._place.Place.temporary
-    monkeypatch.setattr(jitprim._place.Place, "temporary", temporary)
-    monkeypatch.setattr(jitprim._place, "MOST_ITEMS_WITH_OWN_SCRATCH", 20_000)
+    sizes, real = [], jitprim._places._place.Place.temporary
+    monkeypatch.setattr(jitprim._places._place.Place, "temporary", temporary)
+    monkeypatch.setattr(jitprim._places._place, "MOST_ITEMS_WITH_OWN_SCRATCH", 20_000)
     for n in (40_001, 19_999, 40_001):
         x = np.random.default_rng(n).permutation(n).astype("i2")
         on = kind.put(x)

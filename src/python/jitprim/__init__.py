@@ -10,10 +10,10 @@ names, and in a string T is the type of a, x or v.
 """
 
 from . import _core
+from ._coding._functions import TranslationError, source
 from ._errors import CompileError, DataError, Error
-from ._exchange import DeviceArray
-from ._functions import TranslationError, source
 from ._operands import Code, column, computed, head
+from ._places._exchange import DeviceArray
 from ._plan import Plan, ship
 from ._primitives.compaction import (
     argselect,

@@ -2,16 +2,17 @@
 
 from typing import Any
 
-from . import _columns, _fieldwise, _types
-from ._arrays import library_of
+from . import _columns, _types
 from ._axes import Lanes
-from ._bindings import SCALARS
 from ._call import Call
-from ._functions import FOLD, OPERATOR, Bound
+from ._coding import _fieldwise
+from ._coding._bindings import SCALARS
+from ._coding._functions import FOLD, OPERATOR, Bound
+from ._coding._operators import BUILT_IN, built_in_name
 from ._items import Items
 from ._memory import Shape, broadcasts_to, value_view
 from ._operands import Code, Column, Source, is_function
-from ._operators import BUILT_IN, built_in_name
+from ._places._arrays import library_of
 from ._types import ItemType
 
 Output = tuple[Any, str, Shape]  # the caller's `out`, its name, and its shape

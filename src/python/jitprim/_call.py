@@ -9,14 +9,12 @@ from typing import Any
 import numpy as np
 
 from . import _columns, _core, _runtime, _types
-from ._arrays import NUMPY, library_of
-from ._bindings import SCALARS
 from ._checks import check_offsets, check_segments
-from ._code import CCode, Coder, check_taken
+from ._coding._bindings import SCALARS
+from ._coding._code import CCode, Coder, check_taken
+from ._coding._functions import INPUT, OPERATOR, OUTPUT, Role, arrays_of
 from ._columns import columns_of, is_columns
 from ._errors import OVERLAPS_ITSELF, ReadOnlyError
-from ._functions import INPUT, OPERATOR, OUTPUT, Role, arrays_of
-from ._host import HostPlace
 from ._items import Items
 from ._memory import Memory, Shape, View, array_view, computed_view, value_view
 from ._operands import (
@@ -31,7 +29,9 @@ from ._operands import (
     unused_keyword,
     words_of,
 )
-from ._place import Place
+from ._places._arrays import NUMPY, library_of
+from ._places._host import HostPlace
+from ._places._place import Place
 from ._runtime import HOST
 from ._sizes import Size, broadcast_shapes
 from ._types import U8, ItemType

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from . import _types
-from ._arrays import library_of
 from ._memory import Memory, View, column_binding, computed_view
+from ._places._arrays import library_of
 from ._types import Form, ItemType
 
 

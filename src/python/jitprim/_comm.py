@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from . import _core
 from ._memory import Pointer, array_view, value_view
-from ._place import Place
+from ._places._place import Place
 from ._runtime import thread
 from ._transports import Buffer, Transport, transport_of
 from ._types import I64

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 import numpy as np
 
 from . import _core
-from ._arrays import Library, library_with_plain
+from ._coding._later_options import bind_later_options
 from ._comm import call_across_ranks
 from ._errors import Diverted
-from ._later_options import bind_later_options
 from ._operands import Code, Column, Computed, Head, NewCount
-from ._place import Place
+from ._places._arrays import Library, library_with_plain
+from ._places._place import Place
 from ._recording import Leaves, Program, Recording
 from ._runtime import thread
 

@@ -6,11 +6,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
-from . import _functions, _types
-from ._arrays import library_of
+from . import _types
+from ._coding import _functions
+from ._coding._functions import INPUT, OUTPUT, Bound, Function
 from ._columns import columns_of, is_columns
 from ._errors import check_names, checked_text
-from ._functions import INPUT, OUTPUT, Bound, Function
+from ._places._arrays import library_of
 
 # An array of NumPy, PyTorch, CuPy or JAX, or any with DLPack or __cuda_array_interface__.
 Array: TypeAlias = Any

@@ -10,8 +10,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from . import _core
-from ._arrays import Library
 from ._memory import Memory, Pointer
+from ._places._arrays import Library
 
 Leaves = list[Any]
 Span = tuple[int | None, int, int]  # a slot, and the offsets at which its array starts and stops

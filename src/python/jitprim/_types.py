@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
+from ._coding._syntax import member_name
 from ._errors import checked_text
-from ._syntax import member_name
 
 
 class Form(NamedTuple):

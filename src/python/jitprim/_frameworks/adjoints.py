@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .. import _types
+from .._coding._functions import FOLD, bind
+from .._coding._operators import built_in_name
 from .._columns import is_columns
-from .._functions import FOLD, bind
 from .._operands import Array, Code, Head, is_function
-from .._operators import built_in_name
 from .calls import Arguments, Arrays, axes_of, columns, is_stored, items_of
 from .templates import primitive
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from .. import _columns
-from .._arrays import library_of
-from .._later_options import bind_later_options
+from .._coding._later_options import bind_later_options
 from .._operands import Array, Head
+from .._places._arrays import library_of
 from .templates import Template, build, primitive
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._arrays import library_named
-from .._autograd import NO_GRADIENT
-from .._functions import MAX_KEPT
+from .._coding._functions import MAX_KEPT
 from .._memory import Shape
+from .._places._arrays import library_named
+from .._places._autograd import NO_GRADIENT
 from .._sizes import Size, symbol_of
 from . import adjoints, moves, stand_ins, templates
 from .adjoints import Adjoint

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from .. import _runtime, _types
-from .._arrays import NUMPY, Library, library_of
 from .._errors import ReadOnlyError
 from .._memory import Memory, Pointer, Shape
-from .._place import Place
+from .._places._arrays import NUMPY, Library, library_of
+from .._places._place import Place
 from .._types import ItemType
 from .templates import Splitter, Template, run
 

@@ -15,10 +15,10 @@ from jax.custom_derivatives import SymbolicZero
 from jax.tree_util import Partial
 
 from .. import _core, _runtime
-from .._arrays import library_named
-from .._autograd import NO_GRADIENT
 from .._memory import Shape
 from .._operands import Array
+from .._places._arrays import library_named
+from .._places._autograd import NO_GRADIENT
 from . import adjoints, batching, moves, stand_ins, templates
 from .calls import Arguments, Arrays, is_among
 from .stand_ins import Traced

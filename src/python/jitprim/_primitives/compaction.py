@@ -9,13 +9,13 @@ import math
 from typing import Any
 
 from .._accumulate import acc_or_binding, fold
-from .._arrays import library_of
 from .._call import Call, shape_of
 from .._checks import check_lengths
+from .._coding._functions import EQUAL, PREDICATE
 from .._dispatch import primitive
-from .._functions import EQUAL, PREDICATE
 from .._items import Items
 from .._operands import Array, DType, Head, Input, Pair, Source, outputs
+from .._places._arrays import library_of
 
 
 def _tested(call: Call, items: Items, keep: Source | None, flags: Input) -> Items:

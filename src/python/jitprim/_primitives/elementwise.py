@@ -5,18 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from .. import _columns, _fieldwise, _types
+from .. import _columns, _types
 from .._axes import Axis, along
 from .._call import Call, shape_of, whole_number
 from .._checks import check_ranges
-from .._code import contiguous
+from .._coding import _fieldwise
+from .._coding._code import contiguous
+from .._coding._functions import BODIES, MAP, OPERATOR, PREDICATE, arrays_of, bind
+from .._coding._syntax import const_parameters
 from .._dispatch import primitive
 from .._errors import check_names, checked_text
-from .._functions import BODIES, MAP, OPERATOR, PREDICATE, arrays_of, bind
 from .._items import Items
 from .._memory import View, array_view, value_view
 from .._operands import Array, Code, DType, Input, Source, check_used, is_function
-from .._syntax import const_parameters
 from .._types import ItemType
 
 

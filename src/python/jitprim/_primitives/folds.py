@@ -3,18 +3,19 @@
 import functools
 from typing import Any, NamedTuple
 
-from .. import _fieldwise, _types
+from .. import _types
 from .._accumulate import acc_or_binding, commutes, fold, lacks_start
 from .._axes import Axes, Axis, across, along
 from .._call import Call, is_ragged
-from .._code import CCode
+from .._coding import _fieldwise
+from .._coding._code import CCode
+from .._coding._functions import EQUAL, LESS, OPERATOR
+from .._coding._operators import BUILT_IN
 from .._comm import Comm
 from .._dispatch import primitive
-from .._functions import EQUAL, LESS, OPERATOR
 from .._items import Items
 from .._memory import array_view, value_view
 from .._operands import Array, DType, Input, Segments, Source, is_function, outputs
-from .._operators import BUILT_IN
 from .._types import U8, ItemType
 
 

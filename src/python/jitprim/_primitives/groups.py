@@ -6,11 +6,11 @@ from typing import Any
 from .. import _types
 from .._accumulate import acc_or_binding, fold, lacks_start
 from .._axes import Lanes
-from .._bindings import SCALARS
 from .._call import Call, whole_number
+from .._coding._bindings import SCALARS
+from .._coding._functions import PREDICATE
 from .._comm import Comm
 from .._dispatch import primitive
-from .._functions import PREDICATE
 from .._items import Items
 from .._memory import Shape, value_view
 from .._operands import Array, Computed, DType, Head, Input, Pair, Source, outputs

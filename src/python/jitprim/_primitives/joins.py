@@ -6,10 +6,11 @@ Keys of any shape count in row-major order. With `less`, as in sort, keys match 
 import math
 from typing import Any, Literal, get_args
 
-from .. import _columns, _core, _fieldwise, _types
+from .. import _columns, _core, _types
 from .._call import Call, shape_of
+from .._coding import _fieldwise
+from .._coding._functions import LESS, MAP
 from .._dispatch import primitive
-from .._functions import LESS, MAP
 from .._items import Items
 from .._memory import array_view, computed_view
 from .._operands import Array, Head, Input, Source, outputs

@@ -9,13 +9,14 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
-from .. import _fieldwise, _types
+from .. import _types
 from .._axes import Axis, Lanes, along
 from .._call import Call, is_ragged, whole_number
+from .._coding import _fieldwise
+from .._coding._fieldwise import Key
+from .._coding._functions import LESS, PREDICATE
 from .._comm import Comm
 from .._dispatch import primitive
-from .._fieldwise import Key
-from .._functions import LESS, PREDICATE
 from .._items import Items
 from .._operands import Array, Input, Pair, Segments, Source, outputs
 from .._types import ItemType

@@ -5,8 +5,8 @@ from typing import Any
 from .. import _core, _types
 from .._accumulate import for_each_lane
 from .._axes import Axis, Lanes, along
-from .._bindings import SCALARS
 from .._call import Call, common_shape
+from .._coding._bindings import SCALARS
 from .._dispatch import primitive
 from .._items import Items
 from .._memory import Shape, View, column_binding, computed_view

@@ -18,10 +18,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from .. import _core, _types
-from .._arrays import library_of
-from .._functions import Binding, Reader
+from .._coding._functions import Binding, Reader
+from .._coding._syntax import member_name
 from .._operands import Column
-from .._syntax import member_name
+from .._places._arrays import library_of
 from .._types import ItemType
 from . import _known, _terms
 from ._paths import Refusal

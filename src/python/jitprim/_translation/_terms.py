@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _types
-from .._fieldwise import NAT
+from .._coding._fieldwise import NAT
 from .._types import BF16, BOOL, C128, F16, F32, F64, I64, U64, ItemType
 from . import _paths
 from ._paths import Refusal

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._fieldwise import NAT, unless_nat
+from .._coding._fieldwise import NAT, unless_nat
 from .._types import BOOL
 from . import _terms
 from ._paths import Refusal

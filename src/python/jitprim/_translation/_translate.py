@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core, _types
-from .._errors import check_names
-from .._functions import (
+from .._coding._functions import (
     BODIES,
     EQUAL,
     FOLD,
@@ -23,7 +22,8 @@ from .._functions import (
     Translation,
     TranslationError,
 )
-from .._syntax import member_name
+from .._coding._syntax import member_name
+from .._errors import check_names
 from .._types import BOOL, I64, ItemType
 from . import _arithmetic, _known, _paths, _results, _terms
 from ._captures import Captures

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _exchange, _types
-from ._errors import Diverted, ReadOnlyError
-from ._memory import Memory, Pointer, Shape
-from ._runtime import HOST
-from ._types import F32, F64, I64, U64, ItemType
+from .. import _core, _types
+from .._errors import Diverted, ReadOnlyError
+from .._memory import Memory, Pointer, Shape
+from .._runtime import HOST
+from .._types import F32, F64, I64, U64, ItemType
+from . import _exchange
 
 
 class Library:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _runtime, _types
-from ._errors import ReadOnlyError
-from ._memory import Memory, Pointer, Shape, strides_with_gaps
-from ._types import ItemType
+from .. import _core, _runtime, _types
+from .._errors import ReadOnlyError
+from .._memory import Memory, Pointer, Shape, strides_with_gaps
+from .._types import ItemType
 
 _DL_CPU, _DL_CUDA, _DL_PINNED, _DL_MANAGED = 1, 2, 3, 13
 _DL_READ_ONLY, _DL_COPIED = 1, 2

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._types import ItemType, field_dtype, is_time, scalars_of
+from .._types import ItemType, field_dtype, is_time, scalars_of
 
 NAT = "(-9223372036854775807ll - 1)"
 

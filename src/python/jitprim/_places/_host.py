@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from .._errors import OVERLAPS_ITSELF, ReadOnlyError
+from .._memory import Memory, Pointer, Shape
+from .._runtime import HOST
+from .._types import ItemType
 from ._arrays import Library
-from ._errors import OVERLAPS_ITSELF, ReadOnlyError
-from ._memory import Memory, Pointer, Shape
 from ._place import Place
-from ._runtime import HOST
-from ._types import ItemType
 
 Host = np.ndarray[Any, Any]
 

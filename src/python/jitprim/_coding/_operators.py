@@ -3,9 +3,9 @@
 import functools
 import re
 
-from . import _core
-from ._errors import checked_text
-from ._operands import Code, Source
+from .. import _core
+from .._errors import checked_text
+from .._operands import Code, Source
 
 OPERATORS: dict[str, object] = {
     name: _core.builtin_operator(name)

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _exchange, _runtime, _types
+from .. import _core, _runtime, _types
+from .._errors import Error, ReadOnlyError
+from .._memory import Memory, Pointer, Shape, array_view, view_of
+from .._recording import Recording
+from .._runtime import HOST
+from .._types import U8, ItemType
+from . import _exchange
 from ._arrays import Library, library_of
 from ._autograd import Tape
-from ._errors import Error, ReadOnlyError
-from ._memory import Memory, Pointer, Shape, array_view, view_of
-from ._recording import Recording
-from ._runtime import HOST
-from ._types import U8, ItemType
 
 # Calls of more items take their scratch from the arrays' library, which may hold all free memory.
 # Smaller ones reuse the queue's, as asking would take longer than they run.

@@ -4,13 +4,10 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
-from . import _core, _fieldwise
-from ._arrays import library_of
-from ._bindings import SCALARS, Bindings, Text, text_of
-from ._errors import check_names
-from ._functions import EQUAL, LESS, OPERATOR, Bound, Role, arrays_of, bind
-from ._memory import Memory, Pointer, Shape, broadcasts_to, column_binding
-from ._operands import (
+from .. import _core
+from .._errors import check_names
+from .._memory import Memory, Pointer, Shape, broadcasts_to, column_binding
+from .._operands import (
     Code,
     Column,
     Computed,
@@ -19,10 +16,14 @@ from ._operands import (
     not_code,
     unused_keyword,
 )
+from .._places._arrays import library_of
+from .._places._place import Place
+from .._recording import Reader
+from .._types import C128, F64, ItemType
+from . import _fieldwise
+from ._bindings import SCALARS, Bindings, Text, text_of
+from ._functions import EQUAL, LESS, OPERATOR, Bound, Role, arrays_of, bind
 from ._operators import OPERATORS, built_in, plain_text
-from ._place import Place
-from ._recording import Reader
-from ._types import C128, F64, ItemType
 
 # A jp_code as _core.pack takes it, a built-in operator, or None.
 CCode: TypeAlias = Any

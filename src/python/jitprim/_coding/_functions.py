@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from . import _core, _types
-from ._errors import checked_text
-from ._types import ItemType
+from .. import _core, _types
+from .._errors import checked_text
+from .._types import ItemType
 
 Function = Callable[..., Any]
 Reader = Callable[[Function, dict[str, Any]], list[Any] | None]
@@ -100,7 +100,7 @@ def bind(
         values = translation.read(function, given)
         if values is not None:
             return Bound(translation, values, function)
-    from ._translation._translate import translate  # most programs never need it
+    from .._translation._translate import translate  # most programs never need it
 
     translation = translate(function, given, role, seen, gives, acc)
     if len(_kept) >= MAX_KEPT:
@@ -125,6 +125,6 @@ def source(function: Function, /, *dtypes: Any, **bindings: Any) -> str:
     """The C++ that the function becomes, for arguments of those dtypes."""
     if not callable(function):
         raise TypeError(f"source needs a function, not {type(function).__name__}")
-    from ._translation._translate import show
+    from .._translation._translate import show
 
     return show(function, bindings, tuple(_types.of_dtype(each, "dtype") for each in dtypes))

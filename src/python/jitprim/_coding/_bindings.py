@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _types
-from ._errors import checked_text
-from ._memory import Memory, column_binding
-from ._operands import words_of
-from ._recording import Packer, Recording
+from .. import _core, _types
+from .._errors import checked_text
+from .._memory import Memory, column_binding
+from .._operands import words_of
+from .._recording import Packer, Recording
+from .._types import I64, PACKERS, U64, WIDEST, ItemType
 from ._syntax import Syntax, Token
-from ._types import I64, PACKERS, U64, WIDEST, ItemType
 
 SCALARS = (int, float, complex, np.generic)
 

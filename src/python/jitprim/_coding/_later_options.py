@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ._operands import Code, Source
+from .._operands import Code, Source
 
 # Those that functions which take bindings have gained since release 0.1.
 LATER_OPTIONS = frozenset({"axis", "comm", "keepdims", "reverse"})

@@ -4,8 +4,8 @@ import functools
 import sys
 from typing import Any
 
-from ._errors import Diverted
-from ._runtime import thread
+from .._errors import Diverted
+from .._runtime import thread
 
 NO_GRADIENT = (
     "jitprim has no gradient for this call. It has them for sums and running sums, recurrence, "

@@ -1,0 +1,1 @@
+"""Where a call runs: the array libraries, their devices, and copies of host arrays."""
