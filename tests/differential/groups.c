@@ -128,9 +128,9 @@ void group_by_case(void) {
         compare_by_value(&values_out);
 }
 
-/* Whether the key, or one of its fields, is a NaN. */
+/* Whether one of the fields is a NaN, or with none the key. */
 static bool has_nan(const Order *order, const void *key) {
-    bool found = is_nan(order->key, key);
+    bool found = !order->fields && is_nan(order->key, key);
     for (int k = 0; order->fields && k < order->member_count; k++)
         found |= is_nan(order->members[k].type, (const char *)key + order->members[k].offset);
     return found;
