@@ -183,8 +183,11 @@ class Call(Coder):
         return Items(name, memory.item, (), [memory], array)
 
     def _new(self, name: str, shape: Shape, item: ItemType) -> Items:
-        if not self.place.library.has_structs:
+        if item.kind == "V" and not self.place.library.has_structs:
             item = _columns.as_columns(item)
+        if not item.form:
+            array, memory = self.place.new(shape, item)
+            return Items(name, item, shape, [memory], array, is_output=True)
         made = [self.place.new(shape, leaf) for _, leaf in _columns.paths_of(item)]
         array = _columns.assemble(item, (array for array, _ in made))
         return Items(name, item, shape, [memory for _, memory in made], array, is_output=True)

@@ -104,7 +104,8 @@ class _Primitive:
         return self._call(args, keywords)
 
     def _call(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        args, keywords = bind_later_options(self.function, args, keywords)
+        if keywords:
+            args, keywords = bind_later_options(self.function, args, keywords)
         if self.takes_comm and keywords.get("comm") is not None:
             with thread.diverted(may_tape=True):
                 return call_across_ranks(self._run, args, keywords)

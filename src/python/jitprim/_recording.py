@@ -160,9 +160,11 @@ class Recording:
         if not (written and mark):
             return build
 
+        first = written[0]
+        pick = operator.itemgetter(*written) if written[1:] else lambda leaves: (leaves[first],)
+
         def finish(leaves: Leaves) -> Any:
-            for slot in written:
-                mark(leaves[slot])
+            mark(pick(leaves))
             return build(leaves)
 
         return finish

@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,9 @@ class Library:
     allocates = False  # GPU memory, from a cache of its own
     plain_types: tuple[type, ...] = ()  # the arrays whose calls can be replayed
     torch_exchange: object = None
-    mark_written: Callable[[Any], object] | None = None  # tells it that an array has changed
+    mark_written: Callable[[Sequence[Any]], object] | None = (
+        None  # tells it that arrays have changed
+    )
 
     def device(self, array: Any) -> int:
         return HOST
@@ -109,7 +111,13 @@ class Torch(Library):
         self.own_streams: set[int] = set()  # PyTorch never destroys these
         self.plain_types = (torch.Tensor, torch.nn.Parameter)
         self.torch_exchange = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
-        self.mark_written = torch.autograd.graph.increment_version
+        self.mark_written = self._version_counter()
+
+    def _version_counter(self) -> Callable[[Sequence[Any]], object]:
+        """The public function takes twice as long, and before release 2.5 only one tensor."""
+        if self.torch.__version__ >= "2.5":
+            return self.torch._C._increment_version  # type: ignore[no-any-return]
+        return lambda tensors: list(map(self.torch.autograd.graph.increment_version, tensors))
 
     def device(self, array: Any) -> int:
         if array.is_cuda:
