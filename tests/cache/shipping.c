@@ -30,7 +30,8 @@ static char *record_the_example(void) {
 
 TEST(the_example_is_built_for_two_targets_and_for_others_to_read, NO_QUEUE) {
     skip_without_nvrtc();
-    char *record = record_the_example(), *shipped = format_text("%s/kernels", new_folder());
+    char *record = record_the_example(), *share = format_text("%s/share", new_folder());
+    char *shipped = format_text("%s/kernels", share);
     Bytes before = read_file(record);
     set_variable("JITPRIM_CACHE_MAX_BYTES", "0");
     umask(022);
@@ -44,7 +45,7 @@ TEST(the_example_is_built_for_two_targets_and_for_others_to_read, NO_QUEUE) {
         cubins += strcmp(text_of(row, "target"), "sm_90") == 0;
     assert_true(cubins > 0 && cubins < all);
     expect_indexed(shipped, (size_t)all);
-    assert_string_equal(RUN(0, "find", shipped, "!", "-name", "tally", "!", "-perm", "-o=r")->out,
+    assert_string_equal(RUN(0, "find", share, "!", "-name", "tally", "!", "-perm", "-o=r")->out,
                         "");
 
     int terminal = posix_openpt(O_RDWR | O_NOCTTY);

@@ -9,6 +9,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -129,8 +130,19 @@ static int build_target(Build *build, jpi_target target) {
     return EXIT_SUCCESS;
 }
 
-/* A cache is private, but this one is for others to read, as far as the umask allows. */
-static int share(const char *dir, bool is_new) {
+/* A cache is private, but this one is for others to read, as far as the umask allows. If a folder cannot
+ * be made, the first store says why. */
+static void make_folders(const char *dir) {
+    for (const char *end = dir; *end;) {
+        char path[PATH_MAX];
+        end = strchrnul(end + 1, '/');
+        snprintf(path, sizeof path, "%.*s", (int)(end - dir), dir);
+        mkdir(path, 0755);
+    }
+}
+
+/* The same for the files. */
+static int share(const char *dir) {
     mode_t mask = umask(0);
     umask(mask);
     int folder, error = jpi_folder_open(dir, JPI_FOLDER_CREATE, &folder);
@@ -143,7 +155,7 @@ static int share(const char *dir, bool is_new) {
                      0644 & ~mask, 0) != 0)
             error = errno;
     if (!error && ((listing.count && fchmodat(folder, JPI_INDEX_NAME, 0644 & ~mask, 0) != 0) ||
-                   fchmod(folder, 0755 & ~mask) != 0 || (is_new && chmod(dir, 0755 & ~mask) != 0)))
+                   fchmod(folder, 0755 & ~mask) != 0))
         error = errno;
     free(listing.files);
     close(folder);
@@ -156,14 +168,15 @@ static int build_all(Build *build) {
         return EXIT_USAGE;
     }
     const char *dir = build->request->dir;
-    bool is_new = access(dir, F_OK) != 0;
     int status = read_record(build);
+    if (!status)
+        make_folders(dir);
     for (size_t k = 0; !status && k < build->targets.count; k++)
         status = build_target(build, ((jpi_target *)build->targets.items)[k]);
     if (status)
         return status;
     Usage usage;
-    int error = share(dir, is_new);
+    int error = share(dir);
     if (error || (error = measure_cache(dir, &usage)))
         return complain("cannot change %s: %s", dir, jpi_folder_strerror(error));
     printf("%s: %zu kernels, %s\n", dir, usage.entries, size_text(usage.bytes).text);
