@@ -112,9 +112,12 @@ struct Selection {
 };
 
 // For the kernels' preconditions.
+JP_DEVICE int64_t longest_of(const Args &args, const jpi_selection &work) {
+    return Selection::is_fixed ? lesser(args.segments_length.at(0), work.bound) : work.bound;
+}
+
 JP_DEVICE void require_selection(const Args &args, const jpi_selection &work) {
-    int64_t longest =
-        Selection::is_fixed ? lesser(args.segments_length.at(0), work.bound) : work.bound;
+    int64_t longest = longest_of(args, work);
     JP_REQUIRE(KeyOrder::is_radix && uint64_t(longest) <= Position(-1) / 2 + 1);
     JP_REQUIRE(longest <= work.reach || args.rank_count.at(0) <= JPI_MAX_SEARCHED_RANKS);
     JP_REQUIRE(!lists_first ||

@@ -10,11 +10,6 @@ enum {
     JPI_LANE_BATCH_BYTES = 128 // of the candidates that a lane holds
 };
 
-// The shared memory of a block that sorts up to `capacity` candidates; see sample_sort.cuh.
-JPI_SHARED int64_t jpi_sample_sort_bytes(int64_t capacity, int64_t candidate_bytes) {
-    return capacity * (candidate_bytes + 3);
-}
-
 typedef struct jpi_selection {
     int64_t bound;
     int64_t reach;   // the most candidates that are left to one block

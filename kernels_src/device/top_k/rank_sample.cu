@@ -9,7 +9,7 @@ namespace jp::detail::top_k {
 
 JP_PRECONDITIONS() {
     require_selection(args, params.work);
-    require_room({params.capacity});
+    JP_REQUIRE(dynamic_shared_bytes() >= params.capacity * sizeof(Candidate));
 }
 
 JP_KERNEL(rank_sample, threads, 1) {
@@ -26,12 +26,11 @@ JP_KERNEL(rank_sample, threads, 1) {
     Search search = params.round ? selection.settle(query, wanted, kept) : Selection::start(query);
 
     if (wanted.count && int64_t(search.count) > params.work.reach) {
-        SampleSort sort = {params.capacity};
         Position room = lesser(selection.list_after(query, search.depth).capacity,
                                Position(params.work.reach / 4));
-        SamplePlan plan(sort, search.count, target_of(wanted, search.before), room,
-                        float(params.deviations));
-        search.bracket = bracket_by_sample(sort, selection.source_of(query, search), plan);
+        Sample sample(params.capacity, search.count, target_of(wanted, search.before), room,
+                      float(params.deviations));
+        search.bracket = sample.bracket(selection.source_of(query, search));
         search.is_in_round = true;
     }
     __syncthreads();

@@ -41,15 +41,14 @@ static const jp_type *bits_type(const jpi_query *query) {
     return bits <= 32 ? JP_U32 : bits <= 64 ? JP_U64 : JP_U128;
 }
 
-/* The most candidates up to `wanted` that a block can sort, beside its splitters and counts. */
+/* The most candidates up to `wanted` that a block can hold, with a quarter as many beside them. */
 static int fit_shared(const jpi_plan *plan, const job *select, int wanted) {
-    int64_t room = jpi_max_shared_bytes(plan) - 512 * select->candidate_bytes - 6144;
-    while (jpi_sample_sort_bytes(wanted, select->candidate_bytes) > room)
+    while (wanted / 4 * select->candidate_bytes * 5 > jpi_max_shared_bytes(plan) - 4096)
         wanted /= 2;
     return wanted;
 }
 
-/* A block's list has room for several windows, or else for the whole segment. */
+/* A block's list has room for several windows. */
 static job start_job(const jpi_plan *plan, const jpi_query *query) {
     job select = {query, 2 * jpi_max((int64_t)bits_type(query)->size,
                                      (int64_t)query->group.records.Position->size)};
@@ -64,8 +63,7 @@ static job start_job(const jpi_plan *plan, const jpi_query *query) {
         (jpi_selection_group){query->group, .pack = 1, .lists_first = k > most / windows};
     tuned->sample = fit_shared(plan, &select, tuned->sample);
     tuned->capacity = (int)jpi_min(tuned->capacity, most);
-    while (tuned->capacity < most && tuned->capacity / windows < k &&
-           tuned->capacity < jpi_longest(query))
+    while (tuned->capacity < most && tuned->capacity / windows < k)
         tuned->capacity *= 2;
     while (tuned->threads < 1024 &&
            tuned->threads * JPI_LANE_BATCH_BYTES < tuned->capacity * select.candidate_bytes)
@@ -150,8 +148,7 @@ static jp_status add_rounds(jpi_plan *plan, const job *select) {
         jpi_max(1, jpi_min(jpi_multiprocessors(plan) * tuned->filter_blocks / select->cells,
                            batches / warps));
     jpi_shape sample = {select->cells * query->rank_count, tuned->sample_threads,
-                        jpi_sample_sort_bytes(tuned->sample, select->candidate_bytes),
-                        .any_alignment = true};
+                        tuned->sample * select->candidate_bytes, .any_alignment = true};
     jpi_shape filter = {select->cells * cell_blocks, tuned->filter_threads, tuned->buffer_bytes,
                         .dependent_launch = true};
     for (int round = 0; round < select->depth; round++) {
@@ -202,7 +199,8 @@ jp_status jpi_floyd_rivest(jpi_plan *plan, const jpi_query *query) {
         JPI_TRY(add_rounds(plan, &select));
 
     jpi_shape shape = {query->segments.count * query->rank_count, tuned->threads,
-                       jpi_sample_sort_bytes(tuned->capacity, select.candidate_bytes),
+                       (tuned->capacity + jpi_min(query->k, tuned->capacity / 4)) *
+                           select.candidate_bytes,
                        .dependent_launch = select.depth > 0};
     JPI_TRY(JPI_LAUNCH(plan, rank_select, shape, .selection = select.group, .work = *work,
                        .capacity = tuned->capacity, .deviations = tuned->deviations,
