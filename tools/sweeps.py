@@ -64,7 +64,7 @@ SWEEPS = (
     ),
     Sweep(
         "top_k",
-        ("filter_threads=256/384/512 filter_blocks=2 ahead=1/2/3",),
+        ("filter_threads=256/384/512 filter_blocks=2/3 sample=8192/16384",),
         {"-8": ("median_f32", "top_k_u32_1024"), "9-16": ("median_f64",)},
     ),
     Sweep(

@@ -102,6 +102,8 @@ TEST(nth_is_exact_where_samples_miss, SMALL_TILES) {
         describe_case("distribution %ld", distribution);
         check_on(session.queue, (Order){JP_U32}, distributed_keys(distribution, N), whole(N),
                  RANKS(5, N / 2, N / 3, N / 5, 0, -5), WHOLE);
+        check_on(session.queue, (Order){JP_U32}, distributed_keys(distribution, N),
+                 by_length(15, 2000, N), RANKS(2, 1000, 300), 0);
     }
     EXPECT_FALLBACK("rank_round_missed", "rank_sample_missed", "rank_radix_select");
 }

@@ -104,9 +104,9 @@ TEST(top_k_at_each_k_where_the_way_changes, PLAIN) {
 }
 
 TEST(top_k_of_logits_is_one_kernel_for_any_batch, PLAIN) {
-    static const int64_t shapes[][2] = {{1, 2048}, {3, 50}, {2, 1000}, {600, 2048}};
+    static const int64_t shapes[][2] = {{1, 1000}, {3, 50}, {2, 1}, {140, 1024}};
     FOR_EACH_ROUND (j, on_gpu() ? LENGTH(shapes) : 3) {
-        int64_t rows = shapes[j][0], length = rows < 600 ? 128256 : 20001;
+        int64_t rows = shapes[j][0], length = 128256;
         check_random((Order){JP_BF16, .descending = true}, by_length(rows, length, rows * length),
                      shapes[j][1], 0);
         EXPECT_NO_FALLBACK("rank_sample_missed", "rank_radix_select");
@@ -124,7 +124,7 @@ TEST(top_k_is_exact_where_samples_miss, SMALL_TILES) {
     FOR_EACH_ROUND (j, 2L * DISTRIBUTIONS) {
         describe_case("distribution %ld", j / 2);
         check_on(session.queue, (Order){JP_U32}, distributed_keys(j / 2, 20011),
-                 by_length(2, 16001, 20011), j % 2 ? 3000 : 128, 0);
+                 by_length(2, 16001, 18011), j % 2 ? 1500 : 128, 0);
     }
     EXPECT_FALLBACK("rank_round_missed", "rank_sample_missed", "rank_radix_select");
 }

@@ -8,56 +8,77 @@
 
 namespace jp::detail::top_k {
 
-// A candidate's digits are the bytes of its index, and above them those of its bits.
-constexpr int index_digits = sizeof(Position), digits = index_digits + KeyOrder::key_bytes;
-
-JP_DEVICE int digit_of(const Candidate &item, int d) {
-    return d < index_digits ? uint8_t(item.index >> 8 * d)
-                            : uint8_t(item.bits >> 8 * (d - index_digits));
+// Calls use(at(i), i) for this thread's share of `count`, with several reads in flight.
+template <int Together, class At, class Use>
+JP_DEVICE void for_each_read(Position count, const At &at, const Use &use) {
+    JP_NO_UNROLL
+    for (Position first = threadIdx.x; first < count; first += Together * threads) {
+        Candidate read[Together];
+        JP_UNROLL
+        for (int j = 0; j < Together; j++)
+            read[j] = at(first + j * threads < count ? first + j * threads : first);
+        JP_UNROLL
+        for (int j = 0; j < Together; j++)
+            if (first + j * threads < count)
+                use(read[j], first + j * threads);
+    }
 }
 
-JP_DEVICE void flip_digit(Candidate &item, int d, int flipped) {
-    if (d < index_digits)
-        item.index ^= Position(flipped) << 8 * d;
-    else
-        item.bits ^= Bits(flipped) << 8 * (d - index_digits);
-}
+// Where a rank falls among a histogram's counts. Each warp works this out for itself.
+struct Bin {
+    int digit;
+    Position rank, count; // within the bin, and of it
 
-// The lane whose `count` holds a rank, which becomes a rank within that count.
-JP_DEVICE int find_lane(Counter count, Position &rank) {
-    Counter through = warp_inclusive_scan(count, Sum{});
-    int lane = __popc(__ballot_sync(all_lanes, through <= rank)) % 32;
-    rank -= shuffle(through - count, lane);
-    return lane;
-}
+    JP_DEVICE static Bin find(const Counter *counts, Position rank) {
+        auto eight = load_pack<8, true>(counts + 8 * lane_index());
+        Counter sum = thread_reduce(eight.items, Sum{}), through = warp_inclusive_scan(sum, Sum{});
+        Bin bin = {8 * lane_index(), Position(rank - (through - sum)), eight[0]};
+        JP_UNROLL
+        for (int j = 1; j < 8; j++)
+            if (bin.rank >= bin.count)
+                bin = {bin.digit + 1, bin.rank - bin.count, eight[j]};
+        return shuffle(bin, __popc(__ballot_sync(all_lanes, through <= rank)) % 32);
+    }
+};
 
 // The last of a run of the order that holds a rank and at most `spare` candidates after it, or
-// unless `is_high` the first of one with so many before it. Each pass fixes one more digit.
+// unless `is_high` the first of one with so many before it. Each pass fixes one more byte of the
+// candidates' bits, and then of their indices.
 template <class At>
 JP_OUTLINED Candidate radix_select(At at, Position count, Position rank, Position spare,
                                    bool is_high) {
-    alignas(16) __shared__ Counter counts[256];
-    Bracket run = Bracket::open();
-    Position left = count;
+    using Word = Unsigned<greater(sizeof(Bits), sizeof(Position))>;
+    constexpr int index_bits = 8 * sizeof(Position), outside = 256;
+    alignas(16) __shared__ Counter counts[256 + 1];
+    Candidate low = {0, 0}, open = Bracket::open().high; // the fixed bits, and a mask of the others
+    Bin bin = {0, rank, count};
     JP_NO_UNROLL
-    for (int d = digits - 1; d >= 0 && (is_high ? left - 1 - rank : rank) > spare; d--) {
+    for (int at_bit = index_bits + KeyOrder::max_width - 8;
+         at_bit >= 0 && (is_high ? bin.count - 1 - bin.rank : bin.rank) > spare; at_bit -= 8) {
+        bool in_bits = at_bit >= index_bits;
+        int shift = in_bits ? at_bit - index_bits : at_bit;
         __syncthreads();
+        JP_NO_UNROLL
         for (int digit = int(threadIdx.x); digit < 256; digit += threads)
             counts[digit] = 0;
         __syncthreads();
-        JP_UNROLL_BY(4)
-        for (Position i = threadIdx.x; i < count; i += threads)
-            if (Candidate item = at(i); !(item < run.low) && !(run.high < item))
-                atomicAdd(&counts[digit_of(item, d)], Counter(1));
+        for_each_read<4>(count, at, [&](const Candidate &item, Position) {
+            Word differing =
+                ((item.bits & ~open.bits) ^ low.bits) | ((item.index & ~open.index) ^ low.index);
+            int digit = uint8_t((in_bits ? Word(item.bits) : Word(item.index)) >> shift);
+            atomicAdd(&counts[differing ? outside : digit], Counter(1));
+        });
         __syncthreads();
-        auto eight = load_pack<8, true>(counts + 8 * lane_index());
-        int digit = 8 * find_lane(thread_reduce(eight.items, Sum{}), rank);
-        digit += find_lane(counts[digit + lane_index() % 8], rank) % 8;
-        left = counts[digit];
-        flip_digit(run.low, d, digit);
-        flip_digit(run.high, d, 255 - digit);
+        bin = Bin::find(counts, bin.rank);
+        if (in_bits) {
+            low.bits |= Bits(bin.digit) << shift;
+            open.bits >>= 8;
+        } else {
+            low.index |= Position(bin.digit) << shift;
+            open.index >>= 8;
+        }
     }
-    return is_high ? run.high : run.low;
+    return is_high ? Candidate{low.index | open.index, low.bits | open.bits} : low;
 }
 
 // It holds the ranks from `low` to `high` of `count` candidates, and at each end at most `spare`
@@ -84,56 +105,45 @@ struct SharedList {
 // standard deviations outside the window.
 struct Sample {
     int bits, low, high;
+    int spare; // a little slack at each end often saves a pass
 
     // The smallest whose bracket holds at most `room` candidates, by the same margin, or else the
-    // largest up to `capacity`.
-    JP_DEVICE Sample(int capacity, Position count, Window window, Position room, float deviations) {
-        int most = int(lesser(count, Position(capacity)));
-        float share = 1 / float(count), skew = deviations * deviations / 6;
-        auto spread = [=](float variance) { return deviations * sqrtf(greater(variance, 0.0f)); };
+    // largest up to `capacity`. Each lane tries a size.
+    JP_DEVICE static Sample choose(int capacity, Position count, Window window, float room,
+                                   float deviations) {
+        int most = 31 - __clz(int(lesser(count, Position(capacity))));
+        int bits = lesser(8 + lane_index(), most);
+        float size = float(1 << bits), share = __fdividef(size, float(count));
         float from = float(window.first) * share, to = float(window.end()) * share;
-        for (bits = lesser(8, 31 - __clz(most));; bits++) {
-            float size = float(1 << bits);
-            low = int(floorf(size * from - spread(size * from * (1 - from)) - skew));
-            high = int(size * to + spread(size * to * (1 - to)) + skew);
-            float width = float(lesser(high, 1 << bits) - greater(low, -1) + 2 * spare());
-            bool fits = width + spread(width) + 2 * skew <= float(room) * share * size;
-            if (fits || 2 << bits > most)
-                break;
-        }
+        auto margin = [=](float variance) {
+            variance = greater(variance, 1e-6f);
+            return deviations * (variance * rsqrtf(variance) + deviations * (1 / 6.0f));
+        };
+        int low = int(floorf(from - margin(from * (1 - __fdividef(from, size)))));
+        int high = int(to + margin(to * (1 - __fdividef(to, size))));
+        int width = lesser(high, 1 << bits) - greater(low, -1), spare = width / 64;
+        bool fits = float(width + 2 * spare) + margin(float(width)) + deviations <= room * share;
+        int lane = __ffs(int(__ballot_sync(all_lanes, fits || bits == most))) - 1;
+        return shuffle(Sample{bits, low, high, spare}, lane);
     }
 
     // It overwrites the shared list.
     JP_DEVICE Bracket bracket(const Source &source) const {
-        constexpr int together = 4;
+        constexpr int together = JPI_LANE_BATCH_BYTES / 2 / sizeof(Candidate);
         source.read([&](const auto &at) {
-            JP_NO_UNROLL
-            for (int first = int(threadIdx.x); first < 1 << bits; first += together * threads) {
-                Candidate drawn[together];
-                JP_UNROLL
-                for (int j = 0; j < together; j++)
-                    if (first + j * threads < 1 << bits)
-                        drawn[j] = at(draw(first + j * threads, source.count));
-                JP_UNROLL
-                for (int j = 0; j < together; j++)
-                    if (first + j * threads < 1 << bits)
-                        SharedList{}(first + j * threads) = drawn[j];
-            }
+            for_each_read<together>(
+                1 << bits, [&](Position j) { return at(draw(uint32_t(j), source.count)); },
+                [](const Candidate &item, Position j) { SharedList{}(j) = item; });
         });
-        return bracket_ranks(SharedList{}, 1 << bits, Position(low), Position(high), spare());
+        return bracket_ranks(SharedList{}, 1 << bits, Position(low), Position(high), spare);
     }
 
   private:
-    // A little slack often saves a pass.
-    JP_DEVICE int spare() const { return (lesser(high, 1 << bits) - greater(low, -1)) / 64; }
-
     // A random one of part j, where `count` candidates are cut into as many parts as are drawn.
-    JP_DEVICE Position draw(int j, Position count) const {
-        uint32_t noise = (uint32_t(j) + random_seed() * 0x9E3779B9u) * 0x2C1B3C6Du;
-        noise = (noise ^ noise >> 15) * 0x297A2D39u;
-        noise = (noise ^ noise >> 13) * 0x2C1B3C6Du;
-        uint64_t begin = uint64_t(j) * count >> bits, end = uint64_t(j + 1) * count >> bits;
-        return Position(begin + __umulhi(noise, uint32_t(end - begin)));
+    JP_DEVICE Position draw(uint32_t j, Position count) const {
+        uint32_t noise = (j + (random_seed() << 16)) * 0x9E3779B9u;
+        noise = (noise ^ noise >> 15) * 0x2C1B3C6Du;
+        return Position(jp_u128(__funnelshift_r(noise, j, bits)) * count >> 32);
     }
 };
 

@@ -67,7 +67,9 @@ struct Outlet {
 
     // All lanes call this, and get the first of `wanted` slots if there is room.
     JP_DEVICE Maybe<Counter> reserve(int wanted) const {
-        Counter first = shuffle(lane_index() == 0 ? atomicAdd(count, Counter(wanted)) : 0, 0);
+        // threadIdx.y is 0. At an address that all lanes share, ptxas would add a scan of its own.
+        Counter *at = count + threadIdx.y;
+        Counter first = shuffle(lane_index() == 0 ? atomicAdd(at, Counter(wanted)) : 0, 0);
         return {first, first + wanted <= capacity};
     }
 };

@@ -21,7 +21,6 @@ typedef struct jpi_selection {
     uint8_t shifts[JPI_MAX_SEARCH_DEPTH];
     void *listed; // with lists_first, a row of candidates for each segment
     int64_t row_length;
-    int32_t ahead; // how many batches a warp prefetches
 } jpi_selection;
 
 // clang-format off

@@ -52,15 +52,12 @@ struct Buffers {
 
     template <class Batch>
     JP_DEVICE void add(int list, const Batch &batch, unsigned chosen) {
-        if (!__any_sync(all_lanes, chosen))
-            return;
-        Share share(chosen);
-        if (share.total > capacity / 2)
-            return add_coalesced(batch, chosen, sieve(list).outlet);
-        int size = shuffle(sizes, list);
-        store_chosen(batch, chosen, items(list) + size + share.before);
-        sizes += lane_index() == list ? share.total : 0;
-        if (size + share.total > capacity / 2)
+        int count = count_chosen(chosen), size = shuffle(sizes, list);
+        if (count > capacity / 2)
+            return add_chosen(batch, chosen, sieve(list).outlet);
+        store_chosen(batch, chosen, items(list) + size);
+        sizes += lane_index() == list ? count : 0;
+        if (size + count > capacity / 2)
             flush(list);
     }
 
@@ -96,7 +93,7 @@ JP_DEVICE void sift(const Batch &batch, unsigned ranks, Buffers &buffers) {
         if constexpr (lists_first) {
             buffers.add(row_list, batch, sifted.before);
         } else if constexpr (has_ranks) {
-            int before = warp_all_reduce(__popc(sifted.before), Sum{});
+            int before = count_chosen(sifted.before);
             if (lane_index() == 0)
                 atomicAdd(&sieve(rank).before, Counter(before));
         }
@@ -133,7 +130,7 @@ JP_KERNEL(rank_filter, threads, resident_blocks) {
         int rank = has_ranks ? __ffs(int(left)) - 1 : 0;
         ranks = on_keys >> rank & 1 ? on_keys : 1u << rank;
         Source source = {query, uniform(sieve(rank).source), uniform(sieve(rank).source_count)};
-        for_batches(source, warp, all_warps, params.work.ahead,
+        for_batches(source, warp, all_warps,
                     [&](const auto &batch) { sift(batch, ranks, buffers); });
     }
     for (int list = 0; list < list_count(args); list++)

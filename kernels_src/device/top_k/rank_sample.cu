@@ -1,4 +1,4 @@
-// Starts a round for each search that is not yet within a block's reach, by drawing its bracket;
+// Starts a round for each search that has too many candidates for a block, by drawing its bracket;
 // see floyd_rivest.cuh. There is a block for each rank of each cell.
 #include <jitprim/device/top_k/rank_sample.h>
 
@@ -6,6 +6,12 @@
 #include <jitprim/device/top_k/floyd_rivest.cuh>
 
 namespace jp::detail::top_k {
+
+// A larger sample makes a shorter list. This balances what the two cost, but the last round must
+// leave little for one block.
+JP_DEVICE float best_room(const Parameters &params, float count) {
+    return params.is_last ? float(params.work.reach / 4) : 24 * cbrtf(count * count);
+}
 
 JP_PRECONDITIONS() {
     require_selection(args, params.work);
@@ -25,11 +31,12 @@ JP_KERNEL(rank_sample, threads, 1) {
     Window wanted = query.window();
     Search search = params.round ? selection.settle(query, wanted, kept) : Selection::start(query);
 
-    if (wanted.count && int64_t(search.count) > params.work.reach) {
-        Position room = lesser(selection.list_after(query, search.depth).capacity,
-                               Position(params.work.reach / 4));
-        Sample sample(params.capacity, search.count, target_of(wanted, search.before), room,
-                      float(params.deviations));
+    if (wanted.count && int64_t(search.count) > params.work.reach / (search.depth ? 8 : 1)) {
+        float room = lesser(float(selection.list_after(query, search.depth).capacity),
+                            best_room(params, float(search.count)));
+        Sample sample =
+            Sample::choose(params.capacity, search.count, target_of(wanted, search.before), room,
+                           float(params.deviations));
         search.bracket = sample.bracket(selection.source_of(query, search));
         search.is_in_round = true;
     }

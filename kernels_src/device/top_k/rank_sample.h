@@ -8,5 +8,5 @@ JPI_DECLARE_KERNEL(top_k, rank_sample,
     (USES, selection)
     (PARAMETER, jpi_selection, work)
     (PARAMETER, int, capacity) // the largest sample
-    (PARAMETER, int, deviations, round)
+    (PARAMETER, int, deviations, round, is_last)
 )

@@ -1,5 +1,5 @@
 // Answers each query in a block; see floyd_rivest.cuh. It brings the window's candidates into a list
-// in shared memory, with few others. From there it picks exactly the window, and sorts that.
+// in shared memory, with few others. From there it picks little more than the window, and sorts that.
 #include <jitprim/device/top_k/rank_select.h>
 
 #include <jitprim/block/merge_sort.cuh>
@@ -13,6 +13,7 @@ constexpr bool jp::detail::is_consistent<jp::Less, jp::detail::top_k::Candidate>
 namespace jp::detail::top_k {
 
 constexpr int most_samples = 2, sorted_items = KeyBatch::size / 4 + 1;
+constexpr int most_counted = lesser(2 * threads, 256); // few enough to rank by counting
 
 // Lists the candidates inside a bracket in the shared list, as far as they fit.
 JP_DEVICE Tally collect(const Selection &selection, const Source &source, const Bracket &bracket,
@@ -24,20 +25,15 @@ JP_DEVICE Tally collect(const Selection &selection, const Source &source, const 
     __syncthreads();
     const Outlet list = {&SharedList{}(0), capacity, &tally.inside};
     Counter before = 0;
-    auto sift = [&](const auto &batch) {
+    for_batches(source, uniform(warp_index()), threads / 32, [&](const auto &batch) {
         Sifted sifted(batch, bracket);
-        if (__any_sync(all_lanes, sifted.inside)) {
-            Share share(sifted.inside);
-            if (Maybe<Counter> slot = list.reserve(share.total); slot.present)
-                store_chosen(batch, sifted.inside, list.items + slot.value + share.before);
-        }
+        add_chosen(batch, sifted.inside, list);
         if constexpr (lists_first)
-            add_coalesced(batch, sifted.before,
-                          selection.row_after(source.query, source.before, &tally.before));
+            add_chosen(batch, sifted.before,
+                       selection.row_after(source.query, source.before, &tally.before));
         else
             before += __popc(sifted.before);
-    };
-    for_batches(source, uniform(warp_index()), threads / 32, selection.work.ahead, sift);
+    });
     if constexpr (has_ranks)
         if (before = warp_reduce(before, Sum{}); lane_index() == 0)
             atomicAdd(&tally.before, before);
@@ -60,12 +56,9 @@ JP_DEVICE Bracket bracket_exactly(const Source &source, Window window, Position 
 JP_DEVICE Tally narrow(const Selection &selection, const Parameters &params, const Source &source,
                        Window window) {
     Position room = Position(params.capacity);
-    if (!source.list && lane_index() < selection.work.ahead)
-        prefetch_batch(source.query,
-                       (lane_index() * (threads / 32) + warp_index()) * KeyBatch::warp_size);
     auto by_sample = [&] {
-        Position count = opaque_index(source.count);
-        return Sample(params.capacity, count, window, room, float(params.deviations))
+        return Sample::choose(params.capacity, source.count, window, float(room),
+                              float(params.deviations))
             .bracket(source);
     };
     bool is_in_reach = int64_t(source.count) <= selection.work.reach;
@@ -81,23 +74,40 @@ JP_DEVICE Tally narrow(const Selection &selection, const Parameters &params, con
     }
 }
 
-// Lists a window of the first `count` of the shared list at `to`, in any order.
-JP_DEVICE void pick(Position count, Window window, Candidate *to) {
-    __shared__ unsigned picked;
+// Lists a window of the first `count` of the shared list at `to`, in any order, with up to `spare`
+// more at each end.
+JP_DEVICE Tally pick(Position count, Window window, Position spare, Candidate *to) {
+    __shared__ Tally tally;
     if (threadIdx.x == 0)
-        picked = 0;
-    Bracket bracket = bracket_ranks(SharedList{}, count, window.first, window.end() - 1, 0);
+        tally = {};
+    Bracket bracket = bracket_ranks(SharedList{}, count, window.first, window.end() - 1, spare);
     __syncthreads();
-    JP_UNROLL_BY(2)
-    for (Position i = threadIdx.x; i < count; i += threads)
-        if (Candidate item = SharedList{}(i); !(item < bracket.low) && !(bracket.high < item))
-            if (unsigned slot = atomicAdd(&picked, 1u); slot < window.count)
+    for_each_read<4>(count, SharedList{}, [&](const Candidate &item, Position) {
+        if (Bracket::has_low && item < bracket.low)
+            atomicAdd(&tally.before, Counter(1));
+        else if (!(bracket.high < item))
+            if (Counter slot = atomicAdd(&tally.inside, Counter(1));
+                slot < window.count + 2 * spare)
                 to[slot] = item;
+    });
     __syncthreads();
+    return {tally.before, lesser<Counter>(tally.inside, window.count + 2 * spare)};
 }
 
-// It overwrites the shared list.
-JP_DEVICE void sort(Candidate *items, int count) {
+// Calls use(rank, item) for each item. It overwrites the shared list.
+template <class Use>
+JP_DEVICE void for_sorted(const Candidate *items, int count, const Use &use) {
+    if (count <= most_counted) {
+        JP_NO_UNROLL
+        for (int j = int(threadIdx.x); j < count; j += threads) {
+            int rank = 0;
+            JP_UNROLL_BY(8)
+            for (int other = 0; other < count; other++)
+                rank += items[other] < items[j];
+            use(rank, items[j]);
+        }
+        return;
+    }
     int first = int(threadIdx.x) * sorted_items;
     Candidate mine[sorted_items];
     NoValue none[sorted_items];
@@ -105,12 +115,10 @@ JP_DEVICE void sort(Candidate *items, int count) {
     for (int j = 0; j < sorted_items; j++)
         mine[j] = items[lesser(first + j, count - 1)];
     sort_as_block<threads>({&SharedList{}(0), nullptr}, mine, none, Less{}, count);
-    __syncthreads();
     JP_UNROLL
     for (int j = 0; j < sorted_items; j++)
         if (first + j < count)
-            items[first + j] = mine[j];
-    __syncthreads();
+            use(first + j, mine[j]);
 }
 
 JP_DEVICE void answer(const Selection &selection, const Parameters &params, const Query &query,
@@ -124,16 +132,23 @@ JP_DEVICE void answer(const Selection &selection, const Parameters &params, cons
     if (!tally.holds(target, params.capacity)) // the keys changed while they were read
         return;
     Position before = source.before + Position(tally.before), count = Position(tally.inside);
-    if constexpr (lists_first)
-        return pick(count, {0, wanted.count - before}, selection.row_after(query, before).items);
+    if constexpr (lists_first) {
+        pick(count, {0, wanted.count - before}, 0, selection.row_after(query, before).items);
+        return;
+    }
 
-    Candidate *window = &SharedList{}(params.capacity);
-    pick(count, {wanted.first - before, wanted.count}, window);
-    if (params.ordered && wanted.count > 1)
-        sort(window, int(wanted.count));
+    Candidate *picked = &SharedList{}(params.capacity);
+    Position first = wanted.first - before;
+    tally = pick(count, {first, wanted.count}, params.ordered ? params.spare : 0, picked);
+    auto write = [&](int rank, const Candidate &item) {
+        if (Position j = Position(tally.before) + rank - first; j < wanted.count)
+            query.write(j, item.index);
+    };
+    if (params.ordered)
+        return for_sorted(picked, int(tally.inside), write);
     JP_UNROLL_BY(4)
-    for (int j = int(threadIdx.x); j < int(wanted.count); j += threads)
-        query.write(j, window[j].index);
+    for (int j = int(threadIdx.x); j < int(tally.inside); j += threads)
+        write(j, picked[j]);
 }
 
 // With lists_first a short row is filled up with candidates that a sort leaves at its end.
@@ -153,7 +168,9 @@ JP_DEVICE void finish(const Selection &selection, const Query &query, Position f
 
 JP_PRECONDITIONS() {
     require_selection(args, params.work);
-    int64_t window = lists_first ? 0 : lesser(args.first_k.at(0), longest_of(args, params.work));
+    int64_t window =
+        lists_first ? 0
+                    : lesser(args.first_k.at(0), longest_of(args, params.work)) + 2 * params.spare;
     JP_REQUIRE(gridDim.x == args.segments_count.at(0) * args.rank_count.at(0));
     JP_REQUIRE(window <= threads * sorted_items && window + sorted_items <= params.capacity);
     JP_REQUIRE(dynamic_shared_bytes() >= (params.capacity + window) * sizeof(Candidate));
@@ -167,6 +184,8 @@ JP_KERNEL(rank_select, threads, 1024 / threads) {
     if (blockIdx.x >= segments.count * args.rank_count.at(0))
         return;
     Query query = query_at(segments, blockIdx.x);
+    if (params.prefetches && threadIdx.x == 0)
+        prefetch(args.keys, query.keys);
     Window wanted = query.window();
     finish(selection, query, wanted.count);
     if (wanted.count)

@@ -8,5 +8,6 @@ JPI_DECLARE_KERNEL(top_k, rank_select,
     (USES, selection)
     (PARAMETER, jpi_selection, work)
     (PARAMETER, int, capacity) // of a block's list
-    (PARAMETER, int, deviations, ordered)
+    (PARAMETER, int, spare)    // how many it may sort beyond each end of a window
+    (PARAMETER, int, deviations, ordered, prefetches)
 )

@@ -12,10 +12,11 @@ enum { OWNER_THREADS = 256 };
 JPI_KNOBS_BY(top_k, (fixed, ragged), {
     int tiny; /* many segments of up to so many keys a rank are sooner sorted */
     int threads;
+    int many;                    /* past this k a block has all the threads that it can */
     int capacity, most_capacity; /* of a block's list: for a small k, and for any */
     int reach;                   /* log2 of the most keys that are worth leaving to one block */
     int deviations;              /* a bracket's margin; at 4, one in 15,000 misses */
-    int ahead;                   /* how many batches a warp has on their way */
+    int prefetch;                /* log2 of the most bytes of keys that are fetched to L2 at once */
     int sample, sample_threads;  /* the largest of a round, and the block that draws it */
     int filter_threads;
     int filter_blocks; /* for each multiprocessor */
@@ -41,9 +42,9 @@ static const jp_type *bits_type(const jpi_query *query) {
     return bits <= 32 ? JP_U32 : bits <= 64 ? JP_U64 : JP_U128;
 }
 
-/* The most candidates up to `wanted` that a block can hold, with a quarter as many beside them. */
+/* The most candidates up to `wanted` that a block can hold, with a third as many beside them. */
 static int fit_shared(const jpi_plan *plan, const job *select, int wanted) {
-    while (wanted / 4 * select->candidate_bytes * 5 > jpi_max_shared_bytes(plan) - 4096)
+    while (wanted * select->candidate_bytes * 4 / 3 > jpi_max_shared_bytes(plan) - 4096)
         wanted /= 2;
     return wanted;
 }
@@ -63,8 +64,10 @@ static job start_job(const jpi_plan *plan, const jpi_query *query) {
         (jpi_selection_group){query->group, .pack = 1, .lists_first = k > most / windows};
     tuned->sample = fit_shared(plan, &select, tuned->sample);
     tuned->capacity = (int)jpi_min(tuned->capacity, most);
-    while (tuned->capacity < most && tuned->capacity / windows < k)
+    while (!select.group.lists_first && tuned->capacity < most && tuned->capacity / windows < k)
         tuned->capacity *= 2;
+    if (k > tuned->many && !select.group.lists_first)
+        tuned->threads = 1024;
     while (tuned->threads < 1024 &&
            tuned->threads * JPI_LANE_BATCH_BYTES < tuned->capacity * select.candidate_bytes)
         tuned->threads *= 2;
@@ -97,7 +100,8 @@ static int64_t reach_of(const job *select) {
  * 7 / sqrt(sample) of them, and one that is `near` the start, as a power of two, fewer. */
 static int thinning(const job *select, int near) {
     int sample = jpi_floor_log2(select->tuned.sample);
-    return (int)jpi_max(jpi_max(1, sample / 2 - 3), jpi_min(near / 2 + sample / 2 - 5, sample - 6));
+    return (int)jpi_max(jpi_max(1, jpi_min(sample / 2 - 3, 3)),
+                        jpi_min(near / 2 + sample / 2 - 5, sample - 6));
 }
 
 static void take_lists(jpi_plan *plan, job *select) {
@@ -153,16 +157,31 @@ static jp_status add_rounds(jpi_plan *plan, const job *select) {
                         .dependent_launch = true};
     for (int round = 0; round < select->depth; round++) {
         sample.dependent_launch = has_owners || round > 0;
-        JPI_TRY(JPI_LAUNCH(plan, rank_sample, sample, .selection = group, .work = select->work,
-                           .capacity = tuned->sample, .round = round,
-                           .deviations =
-                               tuned->deviations + (select->depth < 3) * tuned->deviations / 4));
+        JPI_TRY(JPI_LAUNCH(
+            plan, rank_sample, sample, .selection = group, .work = select->work,
+            .capacity = tuned->sample, .round = round, .is_last = round == select->depth - 1,
+            .deviations = tuned->deviations + (select->depth < 3) * tuned->deviations / 4));
         JPI_TRY(JPI_LAUNCH(plan, rank_filter, filter, .selection = group, .work = select->work,
                            .resident_blocks = tuned->filter_blocks, .cell_blocks = (int)cell_blocks,
                            .buffer_items = (int)(tuned->buffer_bytes /
                                                  (warps * lists * select->candidate_bytes))));
     }
     return JP_OK;
+}
+
+static jp_status add_last_step(jpi_plan *plan, const job *select) {
+    const jpi_query *query = select->query;
+    const top_k_knobs *tuned = &select->tuned;
+    int64_t window = jpi_min(query->k, tuned->capacity / 4);
+    int64_t spare = jpi_min(16 + window / 32, tuned->capacity / 32);
+    int64_t fetched_keys = jpi_two_to(tuned->prefetch) / (int64_t)query->sorting.order.type->size;
+    jpi_shape shape = {query->segments.count * query->rank_count, tuned->threads,
+                       (tuned->capacity + window + 2 * spare) * select->candidate_bytes,
+                       .dependent_launch = select->depth > 0};
+    return JPI_LAUNCH(plan, rank_select, shape, .selection = select->group, .work = select->work,
+                      .capacity = tuned->capacity, .spare = (int)spare,
+                      .deviations = tuned->deviations, .ordered = !query->unordered,
+                      .prefetches = !select->depth && query->sorting.n <= fetched_keys);
 }
 
 JP_STRUCT(WideCandidate, { uint64_t words[4]; });
@@ -186,9 +205,8 @@ jp_status jpi_floyd_rivest(jpi_plan *plan, const jpi_query *query) {
     if (query->segments.count == 0)
         return JP_OK;
     job select = start_job(plan, query);
-    const top_k_knobs *tuned = &select.tuned;
     jpi_selection *work = &select.work;
-    *work = (jpi_selection){query->sorting.n, reach_of(&select), .ahead = tuned->ahead - 1};
+    *work = (jpi_selection){query->sorting.n, reach_of(&select)};
     if (select.group.lists_first) {
         work->row_length = jpi_min(query->k, jpi_longest(query));
         work->listed = jpi_scratch(plan, query->segments.count * work->row_length,
@@ -198,13 +216,7 @@ jp_status jpi_floyd_rivest(jpi_plan *plan, const jpi_query *query) {
     if (select.depth)
         JPI_TRY(add_rounds(plan, &select));
 
-    jpi_shape shape = {query->segments.count * query->rank_count, tuned->threads,
-                       (tuned->capacity + jpi_min(query->k, tuned->capacity / 4)) *
-                           select.candidate_bytes,
-                       .dependent_launch = select.depth > 0};
-    JPI_TRY(JPI_LAUNCH(plan, rank_select, shape, .selection = select.group, .work = *work,
-                       .capacity = tuned->capacity, .deviations = tuned->deviations,
-                       .ordered = !query->unordered));
+    JPI_TRY(add_last_step(plan, &select));
     if (!select.group.lists_first)
         return JP_OK;
     if (!query->unordered)
