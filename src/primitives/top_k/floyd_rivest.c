@@ -49,31 +49,34 @@ static int fit_shared(const jpi_plan *plan, const job *select, int wanted) {
     return wanted;
 }
 
-/* A block's list has room for several windows. */
+/* A block's list has room for several windows, and each thread for a batch of it. */
+static void shape_block(const jpi_plan *plan, job *select) {
+    const jpi_query *query = select->query;
+    top_k_knobs *tuned = &select->tuned;
+    int most = fit_shared(plan, select, tuned->most_capacity);
+    int64_t k = jpi_min(query->k, jpi_longest(query)), windows = query->group.ranks ? 32 : 4;
+    select->group.lists_first = k > most / windows;
+    if (select->group.lists_first)
+        k = 1;
+    tuned->capacity = (int)jpi_min(jpi_max(tuned->capacity, windows << ceil_log2(k)), most);
+    int64_t batches = tuned->capacity * select->candidate_bytes / JPI_LANE_BATCH_BYTES;
+    tuned->threads =
+        (int)(k > tuned->many ? 1024 : jpi_min(jpi_max(tuned->threads, batches), 1024));
+}
+
 static job start_job(const jpi_plan *plan, const jpi_query *query) {
-    job select = {query, 2 * jpi_max((int64_t)bits_type(query)->size,
-                                     (int64_t)query->group.records.Position->size)};
+    int64_t bytes =
+        2 * jpi_max((int64_t)bits_type(query)->size, (int64_t)query->group.records.Position->size);
     int variant =
         query->segments.form == JPI_FIXED ? JPI_VARIANT(top_k, fixed) : JPI_VARIANT(top_k, ragged);
-    top_k_knobs *tuned = &select.tuned;
-    *tuned =
-        tune_top_k(plan, (jpi_workload){select.candidate_bytes, jpi_usual_length(query), variant});
-    int most = fit_shared(plan, &select, tuned->most_capacity);
-    int64_t k = jpi_min(query->k, jpi_longest(query)), windows = query->group.ranks ? 32 : 4;
-    select.group =
-        (jpi_selection_group){query->group, .pack = 1, .lists_first = k > most / windows};
-    tuned->sample = fit_shared(plan, &select, tuned->sample);
-    tuned->capacity = (int)jpi_min(tuned->capacity, most);
-    while (!select.group.lists_first && tuned->capacity < most && tuned->capacity / windows < k)
-        tuned->capacity *= 2;
-    if (k > tuned->many && !select.group.lists_first)
-        tuned->threads = 1024;
-    while (tuned->threads < 1024 &&
-           tuned->threads * JPI_LANE_BATCH_BYTES < tuned->capacity * select.candidate_bytes)
-        tuned->threads *= 2;
-    while (2 * select.group.pack * (int64_t)query->sorting.order.type->size <= 16 &&
-           2 * select.group.pack * select.candidate_bytes <= JPI_LANE_BATCH_BYTES)
-        select.group.pack *= 2;
+    int64_t pack =
+        jpi_min(16 / (int64_t)query->sorting.order.type->size, JPI_LANE_BATCH_BYTES / bytes);
+    job select = {query,
+                  bytes,
+                  tune_top_k(plan, (jpi_workload){bytes, jpi_usual_length(query), variant}),
+                  {query->group, .pack = jpi_two_to(jpi_floor_log2(pack))}};
+    select.tuned.sample = fit_shared(plan, &select, select.tuned.sample);
+    shape_block(plan, &select);
     return select;
 }
 
@@ -134,6 +137,14 @@ static jpi_selection_group reading_only(jpi_selection_group group) {
     return group;
 }
 
+/* A few cells share one wave of blocks. More would leave it uneven, and so take several. */
+static int64_t blocks_for_cell(const jpi_plan *plan, const job *select) {
+    int64_t cells = select->cells, wave = jpi_multiprocessors(plan) * select->tuned.filter_blocks;
+    int64_t keys = select->tuned.filter_threads * (JPI_LANE_BATCH_BYTES / select->candidate_bytes);
+    int64_t blocks = 8 * cells <= wave ? wave / cells : jpi_divide_up(4 * wave, cells);
+    return jpi_max(1, jpi_min(blocks, select->work.bound / cells / keys));
+}
+
 /* Lists are mostly far from full, so after three or more a round is to spare for a miss. Where none
  * is, a miss would leave much to one block, and so the margin is wider. */
 static jp_status add_rounds(jpi_plan *plan, const job *select) {
@@ -146,11 +157,7 @@ static jp_status add_rounds(jpi_plan *plan, const job *select) {
     JPI_TRY(JPI_LAUNCH(plan, rank_owners, owners, .selection = group, .work = select->work));
 
     int64_t warps = tuned->filter_threads / 32, lists = query->rank_count + group.lists_first;
-    int64_t batches = jpi_divide_up(select->work.bound / select->cells * select->candidate_bytes,
-                                    32 * JPI_LANE_BATCH_BYTES);
-    int64_t cell_blocks =
-        jpi_max(1, jpi_min(jpi_multiprocessors(plan) * tuned->filter_blocks / select->cells,
-                           batches / warps));
+    int64_t cell_blocks = blocks_for_cell(plan, select);
     jpi_shape sample = {select->cells * query->rank_count, tuned->sample_threads,
                         tuned->sample * select->candidate_bytes, .any_alignment = true};
     jpi_shape filter = {select->cells * cell_blocks, tuned->filter_threads, tuned->buffer_bytes,
@@ -215,7 +222,6 @@ jp_status jpi_floyd_rivest(jpi_plan *plan, const jpi_query *query) {
     take_lists(plan, &select);
     if (select.depth)
         JPI_TRY(add_rounds(plan, &select));
-
     JPI_TRY(add_last_step(plan, &select));
     if (!select.group.lists_first)
         return JP_OK;
