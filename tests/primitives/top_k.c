@@ -123,8 +123,9 @@ TEST(top_k_is_exact_where_samples_miss, SMALL_TILES) {
     Session session = OPEN_SESSION(.tune = format_text("%s,top_k.deviations=1", small_tiles));
     FOR_EACH_ROUND (j, 2L * DISTRIBUTIONS) {
         describe_case("distribution %ld", j / 2);
-        check_on(session.queue, (Order){JP_U32}, distributed_keys(j / 2, 20011),
-                 by_length(2, 16001, 18011), j % 2 ? 1500 + 500 * j : 128, 0);
+        Layout rows = j % 2 ? by_length(5, 8001, 40000) : by_length(20, 2000, 40000);
+        check_on(session.queue, (Order){JP_U32}, distributed_keys(j / 2, rows.n), rows,
+                 j % 2 ? 1500 : 128, 0);
     }
     EXPECT_FALLBACK("rank_round_missed", "rank_sample_missed", "rank_radix_select");
 }

@@ -8,6 +8,13 @@
 
 namespace jp::detail::top_k {
 
+// The list at the start of the block's dynamic shared memory.
+struct SharedList {
+    JP_DEVICE Candidate &operator()(Position i) const {
+        return reinterpret_cast<Candidate *>(dynamic_shared())[i];
+    }
+};
+
 // Calls use(at(i), i) for this thread's share of `count`, with several reads in flight.
 template <int Together, class At, class Use>
 JP_DEVICE void for_each_read(Position count, const At &at, const Use &use) {
@@ -49,6 +56,7 @@ JP_OUTLINED Candidate radix_select(At at, Position count, Position rank, Positio
                                    bool is_high) {
     using Word = Unsigned<greater(sizeof(Bits), sizeof(Position))>;
     constexpr int index_bits = 8 * sizeof(Position), outside = 256;
+    constexpr int together = same<At, SharedList> ? 4 : 2; // its registers add to the caller's
     alignas(16) __shared__ Counter counts[256 + 1];
     Candidate low = {0, 0}, open = Bracket::open().high; // the fixed bits, and a mask of the others
     Bin bin = {0, rank, count};
@@ -62,7 +70,7 @@ JP_OUTLINED Candidate radix_select(At at, Position count, Position rank, Positio
         for (int digit = int(threadIdx.x); digit < 256; digit += threads)
             counts[digit] = 0;
         __syncthreads();
-        for_each_read<4>(count, at, [&](const Candidate &item, Position) {
+        for_each_read<together>(count, at, [&](const Candidate &item, Position) {
             Word differing =
                 ((item.bits & ~open.bits) ^ low.bits) | ((item.index & ~open.index) ^ low.index);
             int digit = uint8_t((in_bits ? Word(item.bits) : Word(item.index)) >> shift);
@@ -93,13 +101,6 @@ JP_DEVICE Bracket bracket_ranks(const At &at, Position count, Position low, Posi
         bracket.high = radix_select(at, count, high, spare, true);
     return bracket;
 }
-
-// The list at the start of the block's dynamic shared memory.
-struct SharedList {
-    JP_DEVICE Candidate &operator()(Position i) const {
-        return reinterpret_cast<Candidate *>(dynamic_shared())[i];
-    }
-};
 
 // A sample of 2^`bits` candidates, and the ranks in it of the bracket's ends. They lie `deviations`
 // standard deviations outside the window.

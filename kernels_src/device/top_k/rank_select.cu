@@ -94,31 +94,30 @@ JP_DEVICE Tally pick(Position count, Window window, Position spare, Candidate *t
     return {tally.before, lesser<Counter>(tally.inside, window.count + 2 * spare)};
 }
 
-// Calls use(rank, item) for each item. It overwrites the shared list.
-template <class Use>
-JP_DEVICE void for_sorted(const Candidate *items, int count, const Use &use) {
-    if (count <= most_counted) {
-        JP_NO_UNROLL
-        for (int j = int(threadIdx.x); j < count; j += threads) {
-            int rank = 0;
-            JP_UNROLL_BY(8)
-            for (int other = 0; other < count; other++)
-                rank += items[other] < items[j];
-            use(rank, items[j]);
-        }
-        return;
+// These two sort other items into the shared list.
+JP_DEVICE void sort_by_counting(const Candidate *items, int count) {
+    JP_NO_UNROLL
+    for (int j = int(threadIdx.x); j < count; j += threads) {
+        int rank = 0;
+        JP_UNROLL_BY(8)
+        for (int other = 0; other < count; other++)
+            rank += items[other] < items[j];
+        SharedList{}(rank) = items[j];
     }
+}
+
+JP_DEVICE void sort_by_merging(const Candidate *items, int count) {
     int first = int(threadIdx.x) * sorted_items;
+    Pairs<Candidate, NoValue> list = {&SharedList{}(0), nullptr};
     Candidate mine[sorted_items];
     NoValue none[sorted_items];
     JP_UNROLL
     for (int j = 0; j < sorted_items; j++)
         mine[j] = items[lesser(first + j, count - 1)];
-    sort_as_block<threads>({&SharedList{}(0), nullptr}, mine, none, Less{}, count);
-    JP_UNROLL
-    for (int j = 0; j < sorted_items; j++)
-        if (first + j < count)
-            use(first + j, mine[j]);
+    sort_as_block<threads>(list, mine, none, Less{}, count);
+    __syncthreads();
+    if (first < count)
+        list.put(first, mine, none);
 }
 
 JP_DEVICE void answer(const Selection &selection, const Parameters &params, const Query &query,
@@ -140,15 +139,14 @@ JP_DEVICE void answer(const Selection &selection, const Parameters &params, cons
     Candidate *picked = &SharedList{}(params.capacity);
     Position first = wanted.first - before;
     tally = pick(count, {first, wanted.count}, params.ordered ? params.spare : 0, picked);
-    auto write = [&](int rank, const Candidate &item) {
-        if (Position j = Position(tally.before) + rank - first; j < wanted.count)
-            query.write(j, item.index);
-    };
-    if (params.ordered)
-        return for_sorted(picked, int(tally.inside), write);
-    JP_UNROLL_BY(4)
-    for (int j = int(threadIdx.x); j < int(tally.inside); j += threads)
-        write(j, picked[j]);
+    if (int size = int(tally.inside); params.ordered) {
+        size <= most_counted ? sort_by_counting(picked, size) : sort_by_merging(picked, size);
+        __syncthreads();
+        picked = &SharedList{}(lesser<Position>(first - tally.before, params.spare));
+    }
+    JP_UNROLL_BY(2)
+    for (int j = int(threadIdx.x); j < int(wanted.count); j += threads)
+        query.write(j, picked[j].index);
 }
 
 // With lists_first a short row is filled up with candidates that a sort leaves at its end.
