@@ -144,9 +144,11 @@ JP_DEVICE void answer(const Selection &selection, const Parameters &params, cons
         __syncthreads();
         picked = &SharedList{}(lesser<Position>(first - tally.before, params.spare));
     }
+    // Made anew, since registers are too few to keep it all along.
+    Query answered = query_at({query.args, params.work.bound}, opaque_value(blockIdx.x));
     JP_UNROLL_BY(2)
     for (int j = int(threadIdx.x); j < int(wanted.count); j += threads)
-        query.write(j, picked[j].index);
+        answered.write(j, picked[j].index);
 }
 
 // With lists_first a short row is filled up with candidates that a sort leaves at its end.
