@@ -114,6 +114,17 @@ TEST(top_k_of_logits_is_one_kernel_for_any_batch, PLAIN) {
     }
 }
 
+TEST(top_k_merges_where_an_outlier_crowds_the_buckets, SMALL_TILES) {
+    enum { N = 1500 };
+    uint32_t *keys = distributed_keys(FALLING, N);
+    check((Order){JP_U32}, keys, whole(N), 200, WHOLE);
+    EXPECT_NO_FALLBACK("rank_buckets_crowded");
+    for (int i = 1; i < N; i++)
+        keys[i] |= 1u << 31;
+    check((Order){JP_U32}, keys, whole(N), 200, WHOLE);
+    EXPECT_FALLBACK("rank_buckets_crowded");
+}
+
 TEST(top_k_of_many_narrow_keys, NEEDS_GPU) {
     check_random((Order){JP_F16}, whole(3000000), 2000, WHOLE);
     check_random((Order){JP_I8}, whole(3000000), 2000, WHOLE);

@@ -60,7 +60,16 @@ struct KeyBatch {
         }
     }
 
-    JP_DEVICE Candidate operator[](int j) const { return {index(j), register_at<size>(bits, j)}; }
+    // All lanes call use(is_chosen, item) together. Few keys are chosen as a rule, so they take a
+    // step for each that a lane has chosen, not for each that it holds.
+    template <class Use>
+    JP_DEVICE void for_chosen(unsigned chosen, const Use &use) const {
+        JP_NO_UNROLL
+        for (; __any_sync(all_lanes, chosen); chosen &= chosen - 1) {
+            int j = __ffs(int(chosen)) - 1;
+            use(chosen != 0, {index(j), register_at<size>(bits, j)});
+        }
+    }
 
     // Unless the bound's index lies in the batch, any one of the batch's settles all ties.
     JP_DEVICE unsigned after(const Candidate &bound) const {
@@ -97,7 +106,12 @@ struct ListBatch {
         }
     }
 
-    JP_DEVICE Candidate operator[](int j) const { return register_at<size>(items, j); }
+    template <class Use>
+    JP_DEVICE void for_chosen(unsigned chosen, const Use &use) const {
+        JP_UNROLL
+        for (int j = 0; j < size; j++)
+            use(chosen >> j & 1, items[j]);
+    }
 
     JP_DEVICE unsigned after(const Candidate &bound) const {
         return mask_after<size>([&](int j) { return items[j]; }, bound);
@@ -142,16 +156,15 @@ JP_DEVICE int count_chosen(unsigned chosen) {
     return warp_all_reduce(__popc(chosen), Sum{});
 }
 
-// Few are chosen as a rule, so this takes a step for each of a lane's, not for each that it holds.
 template <class Batch>
 JP_DEVICE void store_chosen(const Batch &batch, unsigned chosen, Candidate *to) {
-    JP_NO_UNROLL
-    for (unsigned lanes, stored = 0; (lanes = __ballot_sync(all_lanes, chosen));
-         stored += __popc(lanes), chosen &= chosen - 1) {
-        Candidate item = batch[__ffs(int(chosen)) - 1];
-        if (chosen)
+    unsigned stored = 0;
+    batch.for_chosen(chosen, [&](bool is_chosen, const Candidate &item) {
+        unsigned lanes = __ballot_sync(all_lanes, is_chosen);
+        if (is_chosen)
             to[stored + __popc(lanes & ((1u << lane_index()) - 1))] = item;
-    }
+        stored += __popc(lanes);
+    });
 }
 
 template <class Batch>

@@ -8,27 +8,22 @@
 
 namespace jp::detail::top_k {
 
-// The list at the start of the block's dynamic shared memory.
-struct SharedList {
-    JP_DEVICE Candidate &operator()(Position i) const {
-        return reinterpret_cast<Candidate *>(dynamic_shared())[i];
-    }
-};
-
-// Calls use(at(i), i) for this thread's share of `count`, with several reads in flight.
+// Calls use(at(i), i) for this thread's share of `count`, with as many reads in flight as are left.
 template <int Together, class At, class Use>
-JP_DEVICE void for_each_read(Position count, const At &at, const Use &use) {
+JP_DEVICE void for_each_read(Position count, const At &at, const Use &use,
+                             Position first = threadIdx.x) {
     JP_NO_UNROLL
-    for (Position first = threadIdx.x; first < count; first += Together * threads) {
+    for (; first + (Together - 1) * threads < count; first += Together * threads) {
         Candidate read[Together];
         JP_UNROLL
         for (int j = 0; j < Together; j++)
-            read[j] = at(first + j * threads < count ? first + j * threads : first);
+            read[j] = at(first + j * threads);
         JP_UNROLL
         for (int j = 0; j < Together; j++)
-            if (first + j * threads < count)
-                use(read[j], first + j * threads);
+            use(read[j], first + j * threads);
     }
+    if constexpr (Together > 1)
+        for_each_read<Together / 2>(count, at, use, first);
 }
 
 // Where a rank falls among a histogram's counts. Each warp works this out for itself.
@@ -56,7 +51,9 @@ JP_OUTLINED Candidate radix_select(At at, Position count, Position rank, Positio
                                    bool is_high) {
     using Word = Unsigned<greater(sizeof(Bits), sizeof(Position))>;
     constexpr int index_bits = 8 * sizeof(Position), outside = 256;
-    constexpr int together = same<At, SharedList> ? 4 : 2; // its registers add to the caller's
+    constexpr int together = same<At, SharedList> && sizeof(Candidate) <= 16
+                                 ? 4
+                                 : 2; // its registers add to the caller's
     alignas(16) __shared__ Counter counts[256 + 1];
     Candidate low = {0, 0}, open = Bracket::open().high; // the fixed bits, and a mask of the others
     Bin bin = {0, rank, count};
@@ -130,9 +127,8 @@ struct Sample {
 
     // It overwrites the shared list.
     JP_DEVICE Bracket bracket(const Source &source) const {
-        constexpr int together = JPI_LANE_BATCH_BYTES / 2 / sizeof(Candidate);
         source.read([&](const auto &at) {
-            for_each_read<together>(
+            for_each_read<4>(
                 1 << bits, [&](Position j) { return at(draw(uint32_t(j), source.count)); },
                 [](const Candidate &item, Position j) { SharedList{}(j) = item; });
         });

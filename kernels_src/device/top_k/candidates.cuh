@@ -59,6 +59,13 @@ struct Source {
     }
 };
 
+// The list at the start of the block's dynamic shared memory.
+struct SharedList {
+    JP_DEVICE Candidate &operator()(Position i) const {
+        return reinterpret_cast<Candidate *>(dynamic_shared())[i];
+    }
+};
+
 // A list that warps add to. What does not fit is dropped, but still counted.
 struct Outlet {
     Candidate *items;

@@ -53,6 +53,8 @@ struct Buffers {
     template <class Batch>
     JP_DEVICE void add(int list, const Batch &batch, unsigned chosen) {
         int count = count_chosen(chosen), size = shuffle(sizes, list);
+        if (count == 0)
+            return;
         if (count > capacity / 2)
             return add_chosen(batch, chosen, sieve(list).outlet);
         store_chosen(batch, chosen, items(list) + size);

@@ -2,18 +2,14 @@
 // in shared memory, with few others. From there it picks little more than the window, and sorts that.
 #include <jitprim/device/top_k/rank_select.h>
 
-#include <jitprim/block/merge_sort.cuh>
 #include <jitprim/device/top_k/batches.cuh>
 #include <jitprim/device/top_k/brackets.cuh>
 #include <jitprim/device/top_k/floyd_rivest.cuh>
-
-template <>
-constexpr bool jp::detail::is_consistent<jp::Less, jp::detail::top_k::Candidate> = true;
+#include <jitprim/device/top_k/window_sort.cuh>
 
 namespace jp::detail::top_k {
 
-constexpr int most_samples = 2, sorted_items = KeyBatch::size / 4 + 1;
-constexpr int most_counted = lesser(2 * threads, 256); // few enough to rank by counting
+constexpr int most_samples = 2;
 
 // Lists the candidates inside a bracket in the shared list, as far as they fit.
 JP_DEVICE Tally collect(const Selection &selection, const Source &source, const Bracket &bracket,
@@ -56,9 +52,10 @@ JP_DEVICE Bracket bracket_exactly(const Source &source, Window window, Position 
 JP_DEVICE Tally narrow(const Selection &selection, const Parameters &params, const Source &source,
                        Window window) {
     Position room = Position(params.capacity);
-    auto by_sample = [&] {
-        return Sample::choose(params.capacity, source.count, window, float(room),
-                              float(params.deviations))
+    auto by_sample = [&] { // for the first few, a larger one soon pays
+        Position aim = Bracket::has_low ? room : lesser(room, source.count / 32 + 4 * window.count);
+        float deviations = float(params.deviations);
+        return Sample::choose(params.capacity, source.count, window, float(aim), deviations)
             .bracket(source);
     };
     bool is_in_reach = int64_t(source.count) <= selection.work.reach;
@@ -82,7 +79,7 @@ JP_DEVICE Tally pick(Position count, Window window, Position spare, Candidate *t
         tally = {};
     Bracket bracket = bracket_ranks(SharedList{}, count, window.first, window.end() - 1, spare);
     __syncthreads();
-    for_each_read<4>(count, SharedList{}, [&](const Candidate &item, Position) {
+    for_each_read<1>(count, SharedList{}, [&](const Candidate &item, Position) {
         if (Bracket::has_low && item < bracket.low)
             atomicAdd(&tally.before, Counter(1));
         else if (!(bracket.high < item))
@@ -92,32 +89,6 @@ JP_DEVICE Tally pick(Position count, Window window, Position spare, Candidate *t
     });
     __syncthreads();
     return {tally.before, lesser<Counter>(tally.inside, window.count + 2 * spare)};
-}
-
-// These two sort other items into the shared list.
-JP_DEVICE void sort_by_counting(const Candidate *items, int count) {
-    JP_NO_UNROLL
-    for (int j = int(threadIdx.x); j < count; j += threads) {
-        int rank = 0;
-        JP_UNROLL_BY(8)
-        for (int other = 0; other < count; other++)
-            rank += items[other] < items[j];
-        SharedList{}(rank) = items[j];
-    }
-}
-
-JP_DEVICE void sort_by_merging(const Candidate *items, int count) {
-    int first = int(threadIdx.x) * sorted_items;
-    Pairs<Candidate, NoValue> list = {&SharedList{}(0), nullptr};
-    Candidate mine[sorted_items];
-    NoValue none[sorted_items];
-    JP_UNROLL
-    for (int j = 0; j < sorted_items; j++)
-        mine[j] = items[lesser(first + j, count - 1)];
-    sort_as_block<threads>(list, mine, none, Less{}, count);
-    __syncthreads();
-    if (first < count)
-        list.put(first, mine, none);
 }
 
 JP_DEVICE void answer(const Selection &selection, const Parameters &params, const Query &query,
@@ -139,11 +110,9 @@ JP_DEVICE void answer(const Selection &selection, const Parameters &params, cons
     Candidate *picked = &SharedList{}(params.capacity);
     Position first = wanted.first - before;
     tally = pick(count, {first, wanted.count}, params.ordered ? params.spare : 0, picked);
-    if (int size = int(tally.inside); params.ordered) {
-        size <= most_counted ? sort_by_counting(picked, size) : sort_by_merging(picked, size);
-        __syncthreads();
-        picked = &SharedList{}(lesser<Position>(first - tally.before, params.spare));
-    }
+    if (params.ordered)
+        picked = sort_window(picked, int(tally.inside), Position(query.keys.length())) +
+                 lesser<Position>(first - tally.before, params.spare);
     // Made anew, since registers are too few to keep it all along.
     Query answered = query_at({query.args, params.work.bound}, opaque_value(blockIdx.x));
     JP_UNROLL_BY(2)

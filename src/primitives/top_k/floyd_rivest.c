@@ -6,7 +6,7 @@
 #include <jitprim/device/top_k/rank_sample.h>
 #include <jitprim/device/top_k/rank_select.h>
 
-enum { OWNER_THREADS = 256 };
+enum { OWNER_THREADS = 256, STATIC_SHARED_BYTES = 13 << 10 };
 
 /* An item is a candidate, and the count is a segment's usual length. Sizes are powers of two. */
 JPI_KNOBS_BY(top_k, (fixed, ragged), {
@@ -44,7 +44,8 @@ static const jp_type *bits_type(const jpi_query *query) {
 
 /* The most candidates up to `wanted` that a block can hold, with a third as many beside them. */
 static int fit_shared(const jpi_plan *plan, const job *select, int wanted) {
-    while (wanted * select->candidate_bytes * 4 / 3 > jpi_max_shared_bytes(plan) - 4096)
+    while (wanted * select->candidate_bytes * 4 / 3 >
+           jpi_max_shared_bytes(plan) - STATIC_SHARED_BYTES)
         wanted /= 2;
     return wanted;
 }
