@@ -230,6 +230,12 @@ def test_a_recurrence_takes_numbers():
     assert jitprim.recurrence(0.5, [4, 0, 8]).tolist() == [4, 2, 9]
 
 
+def test_a_state_of_zero_survives_any_growth():
+    a, b = np.full(9001, 4, "f4"), np.zeros(9001, "f4")
+    a[5000], b[-2] = 0, 1
+    assert jitprim.recurrence(a, b).tolist() == [0] * 8999 + [1, 4]
+
+
 def test_tensors_with_axes_are_replayed(torch, resident):
     for seed in range(3):
         x = torch.from_numpy(np.random.default_rng(seed).permuted(X)).to(resident).permute(2, 0, 1)

@@ -14,6 +14,13 @@ from .._operands import Array, DType
 from .._types import BUILTINS, C128, F64, ItemType
 
 _COMPOSE = "{ T r; r.f0 = a.f0 * b.f0; r.f1 = a.f1 * b.f0 + b.f1; return r; }"
+# A product of many scales may overflow where a loop, whose state is 0 there, meets no infinity.
+_COMPOSE_FLOATS = """{
+    T r;
+    r.f0 = (isinf(a.f0) && b.f0 == 0) || (a.f0 == 0 && isinf(b.f0)) ? 0 : a.f0 * b.f0;
+    r.f1 = a.f1 == 0 && isinf(b.f0) ? b.f1 : a.f1 * b.f0 + b.f1;
+    return r;
+}"""
 
 
 def _array(call: Call, operand: Any, name: str) -> Items | None:
@@ -115,7 +122,7 @@ def recurrence(
             out=computed_view(pair, ("h = v.f1", None, [store], 1)),
             n=result.n,
             segments=lanes.segments,
-            op=(_COMPOSE, None, None, 0, _core.GENERIC),
+            op=(_COMPOSE_FLOATS if acc.kind == "f" else _COMPOSE, None, None, 0, _core.GENERIC),
             reverse=reverse,
             **_start(call, init, lanes, pair, number),
         )
