@@ -5,7 +5,7 @@ import math
 import jitprim
 import numpy as np
 import pytest
-from traced_calls import CALLS, DIFFERENTIABLE, assert_same, inputs, points, some
+from traced_calls import CALLS, DIFFERENTIABLE, assert_same, inputs, points
 
 
 @pytest.fixture
@@ -122,7 +122,7 @@ def test_ties_share_a_gradient_and_sums_keep_no_values(torch, put):
     assert torch.autograd.grad(sums.sum(), x)[0].tolist() == [4, 3, 2, 1]
 
 
-@pytest.mark.parametrize("name", some(DIFFERENTIABLE, "backwards", "by index", "select"))
+@pytest.mark.parametrize("name", ["backwards", "by index", "select"])
 def test_compiled_gradients_are_the_eager_ones(torch, device, compiled, put, name):
     def loss(x, y):
         result = DIFFERENTIABLE[name](x, y, lambda values: torch.tensor(values, device=device))
