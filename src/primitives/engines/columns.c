@@ -90,9 +90,9 @@ static jpi_columns_group choose_constants(const jpi_plan *plan, const jpi_walked
     int64_t width = is_cut ? 1 : jpi_min(jpi_min(pack, MAX_CELL_WIDTH), inner & -inner);
     while (width > 1 && width * walked->partial_bytes > MAX_PACK_BYTES)
         width /= 2;
-    /* The columns that computed items are made from should move in whole vectors too. */
+    /* The columns that computed items are made from move faster in a longer pack. */
     int widest, of_views = jpi_pack_items(plan, NULL, &widest);
-    while (pack < of_views && 2 * pack * size <= MAX_PACK_BYTES && !given->segments_count_device)
+    while (pack < of_views && pack * size <= VECTOR_BYTES && !given->segments_count_device)
         pack *= 2;
     return (jpi_columns_group){.segments_count = given->segments_count,
                                .segments_count_device = given->segments_count_device,
@@ -102,17 +102,19 @@ static jpi_columns_group choose_constants(const jpi_plan *plan, const jpi_walked
                                .reverse = given->segments_reversed != NULL};
 }
 
-/* Large items and folds get fewer threads, with more registers each. */
+/* The widest cells get fewer threads. So do large items and folds, with more registers each. */
 static problem pose(const jpi_walked *walked, const columns_knobs *tuned,
                     jpi_columns_group *constants) {
     const jpi_segments *segments = &walked->segments;
     int64_t size = (int64_t)walked->item->size, width = constants->cell_width;
     int64_t largest = jpi_max(size, (int64_t)walked->partial_bytes);
+    int64_t threads =
+        width < MAX_CELL_WIDTH ? tuned->threads : jpi_round_up(tuned->threads / 2, 32);
     problem p = {.rows = jpi_divide_up(jpi_covered_items(segments, walked->n), segments->inner),
                  .across = segments->inner / width,
-                 .threads = jpi_min(tuned->threads, largest > 32   ? 64
-                                                    : largest > 16 ? 128
-                                                                   : 1024),
+                 .threads = jpi_min(threads, largest > 32   ? 64
+                                             : largest > 16 ? 128
+                                                            : 1024),
                  .cell_bytes = width * size};
     int64_t row_bytes = (int64_t)tuned->row_bytes * (segments->inner * size % SECTOR_BYTES ? 4 : 1);
     p.length = jpi_max(1, jpi_min(segments->length, p.rows));
