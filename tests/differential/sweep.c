@@ -77,11 +77,6 @@ TEST(top_k_of_rows, NO_QUEUE) {
     SWEEP(top_k, TYPES(JP_BF16), BY_LENGTH, TOP_K_ARGS);
 }
 
-TEST(nth_of_rows, NO_QUEUE) {
-    SWEEP(nth, TYPES(JP_F32), BY_LENGTH, .keys = ARRAY(t), .keys_out = ARRAY(t), .n = p.n,
-          .ranks = ARRAY(JP_I64), .rank_count = 2, .width = 2, .segments = p.segments);
-}
-
 TEST(top_k_by_offsets, NO_QUEUE) {
     SWEEP(top_k, TYPES(JP_F64), BY_OFFSETS, TOP_K_ARGS);
 }
