@@ -103,8 +103,8 @@ TEST(top_k_at_each_k_where_the_way_changes, PLAIN) {
     }
 }
 
-TEST(top_k_of_logits_is_one_kernel_for_any_batch, PLAIN) {
-    static const int64_t shapes[][2] = {{1, 1000}, {3, 50}, {2, 1}, {140, 1024}};
+TEST(top_k_of_logits_is_one_kernel_for_small_batches_and_any_k, PLAIN) {
+    static const int64_t shapes[][2] = {{1, 2048}, {3, 50}, {2, 1}, {128, 1024}};
     FOR_EACH_ROUND (j, on_gpu() ? LENGTH(shapes) : 3) {
         int64_t rows = shapes[j][0], length = 128256;
         check_random((Order){JP_BF16, .descending = true}, by_length(rows, length, rows * length),

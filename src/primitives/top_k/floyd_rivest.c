@@ -12,9 +12,10 @@ enum { OWNER_THREADS = 256, STATIC_SHARED_BYTES = 13 << 10 };
 JPI_KNOBS_BY(top_k, (fixed, ragged), {
     int tiny; /* many segments of up to so many keys a rank are sooner sorted */
     int threads;
-    int many;                    /* past this k a block has all the threads that it can */
+    int few;                     /* up to so many segments each get the largest block */
     int capacity, most_capacity; /* of a block's list: for a small k, and for any */
     int reach;                   /* log2 of the most keys that are worth leaving to one block */
+    int middle_reach;            /* the same, where brackets have two ends */
     int deviations;              /* a bracket's margin; at 4, one in 15,000 misses */
     int prefetch;                /* log2 of the most bytes of keys that are fetched to L2 at once */
     int sample, sample_threads;  /* the largest of a round, and the block that draws it */
@@ -61,8 +62,9 @@ static void shape_block(const jpi_plan *plan, job *select) {
         k = 1;
     tuned->capacity = (int)jpi_min(jpi_max(tuned->capacity, windows << ceil_log2(k)), most);
     int64_t batches = tuned->capacity * select->candidate_bytes / JPI_LANE_BATCH_BYTES;
-    tuned->threads =
-        (int)(k > tuned->many ? 1024 : jpi_min(jpi_max(tuned->threads, batches), 1024));
+    tuned->threads = (int)(query->segments.count <= tuned->few
+                               ? 1024
+                               : jpi_min(jpi_max(tuned->threads, batches), 1024));
 }
 
 static job start_job(const jpi_plan *plan, const jpi_query *query) {
@@ -96,7 +98,7 @@ static int64_t reach_of(const job *select) {
     const jpi_query *query = select->query;
     int c = jpi_floor_log2(select->tuned.capacity), reach = 2 * c - 7;
     if (query->group.ranks || select->group.lists_first)
-        reach = (3 * c - 5) / 2;
+        reach = (int)jpi_min((3 * c - 5) / 2, select->tuned.middle_reach);
     return jpi_two_to((int)jpi_max(c, jpi_min(reach, select->tuned.reach)));
 }
 
