@@ -8,6 +8,7 @@ families = [
   'merge',
   'nth',
   'radix_sort',
+  'real_keys',
   'reduce',
   'runs',
   'scan',

@@ -44,6 +44,7 @@ test_files = [
   'primitives/reduce.c',
   'primitives/reduce_by_index.c',
   'primitives/run_length.c',
+  'primitives/sample_sort.c',
   'primitives/scan.c',
   'primitives/scan_by_key.c',
   'primitives/search.c',

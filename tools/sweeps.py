@@ -21,6 +21,10 @@ RADIX_TILES = (
     "threads=512 resident=2 items=5/9/15/25",
     "threads=768 resident=1 items=11/19/43",
 )
+SAMPLE_TILES = (
+    "threads=512 resident=2 items=11/15 leaf_items=9/11",
+    "threads=768 resident=1 items=15/19 leaf_items=11/13",
+)
 
 SWEEPS = (
     Sweep("transform", ("threads=128/256/512 bytes=16/32/64",), {"-8": ("transform_u32",)}),
@@ -51,6 +55,8 @@ SWEEPS = (
     Sweep("radix/keys", RADIX_TILES, {"-4": ("sort_u32",), "5-8": ("sort_u64",)}),
     Sweep("radix/stable", RADIX_TILES, {"-4": ("sort_f32",)}),
     Sweep("radix/pairs", RADIX_TILES, {"-4": ("sort_pairs_u32_u32",)}),
+    Sweep("sample_sort/bare", SAMPLE_TILES, {"5-8": ("sort_f64_normal", "sort_i64_morton")}),
+    Sweep("sample_sort/stable", SAMPLE_TILES, {"5-8": ("sort_pairs_f64_normal",)}),
     Sweep("merge/merge", ("threads=128/256/512 items=5/9/17",), {"-4": ("merge_u32",)}),
     Sweep(
         "merge_sort/keys",

@@ -1,4 +1,5 @@
-#include "case.h"
+/* Made-up keys, from the easiest to the most awkward. */
+#include "sort.h"
 
 enum {
     RANDOM,
@@ -11,7 +12,7 @@ enum {
     SKEWED,
     GROUPED,
     UNIFORM,
-    ONE_COMMON, /* these two look evenly spread until they are nearly sorted */
+    ONE_COMMON, /* these two look evenly spread to a small sample */
     ONE_CLUSTER
 };
 
@@ -36,41 +37,33 @@ static void set_up_keys(bench_data *d) {
 
 static void set_up_pairs(bench_data *d) {
     set_up_keys(d);
-    bench_input(d, JP_U32, d->n, "i");
-    bench_output(d, JP_U32, d->n);
+    add_values(d);
 }
 
-static jp_status keys(bench_target *target, const bench_data *d) {
-    return BENCH_CALL(target, sort, .keys = JP_ARRAY(d->type, d->in[0]),
-                      .keys_out = JP_ARRAY(d->type, d->out[0]), .n = d->n);
-}
-
-static jp_status pairs(bench_target *target, const bench_data *d) {
-    return BENCH_CALL(
-        target, sort, .keys = JP_ARRAY(d->type, d->in[0]), .keys_out = JP_ARRAY(d->type, d->out[0]),
-        .values = JP_ARRAY(JP_U32, d->in[1]), .values_out = JP_ARRAY(JP_U32, d->out[1]), .n = d->n);
-}
-
-#define KEYS(type, suffix, target, distribution)                                                   \
-    { "sort_" type suffix, type, set_up_keys, keys, 28, target, distribution, "sort_" type }
+#define KEYS(bits, suffix, target, distribution)                                                   \
+    {                                                                                              \
+        "sort_u" #bits suffix, "u" #bits, set_up_keys, keys, 28, target, distribution,             \
+            "sort_u" #bits, .rival = "sort_i" #bits                                                \
+    }
 
 static const bench_case cases[] = {
-    {"sort_u32", "u32", set_up_keys, keys, 28, 1.40, RANDOM, .first_call_seconds = 1},
-    KEYS("u32", "_low_entropy", 1.05, LOW_ENTROPY),
-    KEYS("u32", "_sorted", 1.00, SORTED),
-    KEYS("u32", "_reversed", 1.00, REVERSED),
-    KEYS("u32", "_all_equal", 1.00, EQUAL),
-    KEYS("u32", "_few_distinct", 1.00, FEW),
-    KEYS("u32", "_skewed", 1.00, SKEWED),
-    KEYS("u32", "_one_common", 1.00, ONE_COMMON),
-    KEYS("u32", "_one_cluster", 1.00, ONE_CLUSTER),
-    {"sort_pairs_u32_u32", "u32", set_up_pairs, pairs, 28, 1.15, RANDOM},
-    KEYS("u64", "", 1.50, RANDOM),
-    KEYS("u64", "_small_values", 2.50, SMALL_VALUES),
-    KEYS("u64", "_few_distinct", 1.00, FEW),
-    KEYS("u64", "_skewed", 1.00, SKEWED),
-    KEYS("u64", "_grouped", 1.00, GROUPED),
-    KEYS("f32", "", 1.00, UNIFORM),
-    KEYS("u8", "", 1.00, RANDOM),
+    {"sort_u32", "u32", set_up_keys, keys, 28, 1.40, RANDOM, .first_call_seconds = 1.2,
+     .rival = "sort_i32"},
+    KEYS(32, "_low_entropy", 1.05, LOW_ENTROPY),
+    KEYS(32, "_sorted", 1.00, SORTED),
+    KEYS(32, "_reversed", 1.00, REVERSED),
+    KEYS(32, "_all_equal", 1.00, EQUAL),
+    KEYS(32, "_few_distinct", 1.00, FEW),
+    KEYS(32, "_skewed", 1.00, SKEWED),
+    KEYS(32, "_one_common", 1.00, ONE_COMMON),
+    KEYS(32, "_one_cluster", 1.00, ONE_CLUSTER),
+    {"sort_pairs_u32_u32", "u32", set_up_pairs, pairs, 28, 1.15, RANDOM, .rival = "sort_pairs_i32"},
+    KEYS(64, "", 1.50, RANDOM),
+    KEYS(64, "_small_values", 2.50, SMALL_VALUES),
+    KEYS(64, "_few_distinct", 1.00, FEW),
+    KEYS(64, "_skewed", 1.00, SKEWED),
+    KEYS(64, "_grouped", 1.00, GROUPED),
+    {"sort_f32", "f32", set_up_keys, keys, 28, 1.00, UNIFORM},
+    {"sort_u8", "u8", set_up_keys, keys, 28, 1.00, RANDOM},
 };
 BENCH_REGISTER(cases)

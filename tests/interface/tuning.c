@@ -28,9 +28,10 @@ TEST(the_table_of_every_target_is_sound, NO_QUEUE) {
 }
 
 TEST(a_setting_overrides_the_tables_however_it_is_typed, PLAIN) {
-    uint64_t clean = sort_scratch("radix.small=1,radix.items=3");
-    assert_true(clean > sort_scratch("radix.small=1"));
-    assert_int_equal(sort_scratch(" Radix.SMALL = 1 , radix.items=7;radix.items=3,\r\n"), clean);
+    uint64_t clean = sort_scratch("whole_sort.small=1,radix.items=3");
+    assert_true(clean > sort_scratch("whole_sort.small=1"));
+    assert_int_equal(sort_scratch(" Whole_Sort.SMALL = 1 , radix.items=7;radix.items=3,\r\n"),
+                     clean);
 }
 
 TEST(a_bad_setting_is_named, NO_QUEUE) {

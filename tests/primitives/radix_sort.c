@@ -133,9 +133,9 @@ static uint64_t *keys_with_a_run(int64_t n, int64_t position, int64_t length) {
     return keys;
 }
 
-/* A finish fails on a run that two windows share, or whose keys have too far to go: 330 gets
- * more time, and 600 not enough. One run alone escapes the sample that should foresee that. */
-TEST(radix_finishes_runs_of_wide_keys_or_starts_over, SMALL_TILES) {
+/* A finish fails on a run that two windows share, or whose keys have too far to go. One run alone
+ * escapes the sample that should foresee that. */
+TEST(radix_finishes_runs_of_wide_keys_or_repairs_them, SMALL_TILES) {
     enum { N = 6 * SMALL_TILE + 5, PLACES = 8 };
     static const int64_t lengths[] = {12, 200, 330, 600};
     FOR_EACH_ROUND (k, PLACES * LENGTH(lengths)) {
@@ -144,6 +144,7 @@ TEST(radix_finishes_runs_of_wide_keys_or_starts_over, SMALL_TILES) {
         CHECK(JP_I64, N, keys_with_a_run(N, position, length), k % 3 ? NULL : JP_U32,
               .in_place = k % 2);
     }
+    EXPECT_FALLBACK("radix_finish_run_too_long", "radix_finish_gave_up");
 }
 
 /* Such keys are spread by value, in an order that only their positions can restore. */
@@ -169,18 +170,16 @@ TEST(radix_finishes_keys_that_crowd_at_the_ends_of_runs, SMALL_TILES) {
 }
 
 TEST(radix_ranks_again_when_lanes_are_served_out_of_order, SANITIZE) {
-    jp_queue *scrambled =
-        OPEN_SESSION(
-                .tune =
-                    "radix.test_force_rerank=1,radix.small=1,radix.items=3,radix.count_threads=64")
-            .queue;
+    jp_queue *scrambled = OPEN_SESSION(.tune = "whole_sort.test_force_rerank=1,whole_sort.small=1,"
+                                               "radix.items=3,radix.count_threads=64")
+                              .queue;
     CHECK_RADIX_SORT(scrambled, JP_U32, A_FEW_TILES);
     CHECK_RADIX_SORT(scrambled, JP_U32, A_FEW_TILES, patterned_keys(JP_U32, A_FEW_TILES, FEW_KEYS),
                      JP_U32);
 }
 
 TEST(radix_counts_in_64_bits, PLAIN) {
-    jp_queue *wide = OPEN_SESSION(.tune = "radix.narrow=1,radix.items=3").queue;
+    jp_queue *wide = OPEN_SESSION(.tune = "whole_sort.narrow=1,radix.items=3").queue;
     CHECK_RADIX_SORT(wide, JP_U32, 3 * A_FEW_TILES, .values = JP_U32);
 }
 

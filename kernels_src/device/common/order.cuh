@@ -82,7 +82,7 @@ struct OrderOf {
 
     // Whether keys that tie are the same in every bit, and `key_of` undoes `bits`.
     static constexpr bool is_exact =
-        is_radix && !has_fields && !has_range && (is_integer<K> || same<K, bool>);
+        is_radix && !has_fields && !has_range && (is_integer<K> || same<K, bool> || order_is_bare);
 
     const A &args;
 
@@ -107,6 +107,8 @@ struct OrderOf {
         Bits bits;
         if constexpr (has_fields)
             bits = Fields::template joined<Bits>(key);
+        else if constexpr (order_is_bare)
+            bits = flip_float(bits_as<Word>(key), bits_as<Word>(key) >> (max_width - 1));
         else
             bits = ordered_bits(key);
         if constexpr (order_descending)
@@ -118,10 +120,21 @@ struct OrderOf {
 
     JP_DEVICE static K key_of(Bits bits) {
         static_assert(is_exact);
-        return K((order_descending ? bits ^ low_bits(max_width) : bits) ^ ordered_bits(K(0)));
+        Bits rising = order_descending ? bits ^ low_bits(max_width) : bits;
+        if constexpr (order_is_bare)
+            return bits_as<K>(flip_float(Word(rising), !(rising >> (max_width - 1))));
+        else
+            return K(rising ^ ordered_bits(K(0)));
     }
 
   private:
+    using Word = Unsigned<sizeof(K)>;
+
+    // Between a float and its ordered bits, either way.
+    JP_DEVICE static Word flip_float(Word word, bool is_negative) {
+        return word ^ (Word(1) << (max_width - 1) | Word(-Word(is_negative)));
+    }
+
     JP_DEVICE static Bits low_bits(int count) {
         return count ? Bits(-1) >> (8 * int(sizeof(Bits)) - count) : 0;
     }

@@ -23,6 +23,7 @@ JPI_DECLARE_GROUP(order,
     (OPERANDS, None, less)
     (OPERANDS, None, order_range) // the width of the bits that count, above the first one's number
     (CONSTANT, order_descending, false)
+    (CONSTANT, order_is_bare, false) // the keys are floats, none of them -0 or a NaN
     (CONSTANT, order_field0, 0)
     (CONSTANT, order_field1, 0)
     (CONSTANT, order_field2, 0)

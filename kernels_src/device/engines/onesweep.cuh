@@ -40,10 +40,12 @@ JP_DEVICE void make_opaque(T (&keys)[N]) {
         key = move_words(key, [](uint32_t word) { return word ^ threadIdx.y; });
 }
 
-// Whether `is_wrong(before, item, position)` holds for any of `count` items and the one before it.
-// `Team` threads call, each for its own stretch of an odd number of packs. `all` is aligned to 16.
-template <int Team, int Most, class T, class IsWrong>
-JP_DEVICE bool any_neighbours(const T *all, int count, int member, const IsWrong &is_wrong) {
+// Whether, for any of `count` items, both `is_suspect(before, item)` and the costlier
+// `is_wrong(position)` hold. `Team` threads call, each for its own stretch of an odd number of packs.
+// `all` is aligned to 16.
+template <int Team, int Most, class T, class IsSuspect, class IsWrong>
+JP_DEVICE bool any_neighbours(const T *all, int count, int member, const IsSuspect &is_suspect,
+                              const IsWrong &is_wrong) {
     constexpr int at_once = 16 % sizeof(T) ? 1 : 16 / sizeof(T),
                   each = (divide_up(Most, at_once * Team) | 1) * at_once;
     int first = member * each, end = lesser(first + each, count);
@@ -56,14 +58,15 @@ JP_DEVICE bool any_neighbours(const T *all, int count, int member, const IsWrong
         auto pack = load_pack<at_once, 16 % sizeof(T) == 0>(all + first);
         JP_UNROLL
         for (int k = 0; k < at_once; k++) {
-            found |= is_wrong(before, pack[k], first + k);
+            found |= is_suspect(before, pack[k]);
             before = pack[k];
         }
     }
     JP_NO_UNROLL
-    for (; first < end; before = all[first++])
-        found |= is_wrong(before, all[first], first);
-    return found;
+    for (int at = greater(found ? member * each : first, 1); at < end; at++)
+        if (is_suspect(all[at - 1], all[at]) && is_wrong(at))
+            return true;
+    return false;
 }
 
 // Whether any neighbours of one digit have changed places, by where the sorted keys came from. Rows
@@ -71,13 +74,39 @@ JP_DEVICE bool any_neighbours(const T *all, int count, int member, const IsWrong
 template <int Team, int Most, class DigitAt>
 JP_DEVICE bool any_ties_swapped(const uint16_t *origins, int count, int member,
                                 const DigitAt &digit_at) {
-    return any_neighbours<Team, Most>(origins, count, member, [&](int a, int b, int at) {
-        return uint32_t(a - b - 1) < 31 && digit_at(at - 1) == digit_at(at);
-    });
+    return any_neighbours<Team, Most>(
+        origins, count, member, [](int a, int b) { return uint32_t(a - b - 1) < 31; },
+        [&](int at) { return digit_at(at - 1) == digit_at(at); });
+}
+
+template <int Bytes>
+JP_DEVICE void start_copies(void *to, const void *from, int total_bytes) {
+    using Chunk = typename Chunks<Bytes, Bytes>::Chunk;
+    for (int k = int(threadIdx.x); k < total_bytes / Bytes; k += threads)
+        start_copy<Bytes>(static_cast<Chunk *>(to) + k, static_cast<const Chunk *>(from) + k);
+}
+
+// All threads call. The items are in shared memory after await_copies and a barrier.
+template <class T, int Size, class View>
+JP_DEVICE void start_tile_load(Uninitialized<T, Size> &to, const View &view, int64_t first,
+                               int count) {
+    if constexpr (is_array_of<View, T>) {
+        if (uintptr_t(view.data + first) % 16 == 0 && count == Size)
+            return start_copies<16>(&to, view.data + first, sizeof to);
+        if constexpr (alignof(T) >= 4)
+            return start_copies<lesser<int>(alignof(T), 16)>(&to, view.data + first,
+                                                             count * sizeof(T));
+    }
+    JP_UNROLL_BY(4)
+    for (int k = 0; k < divide_up(count, threads); k++) {
+        int at = int(threadIdx.x) + k * threads;
+        if (T item = view.at(first + lesser(at, count - 1)); Size % threads == 0 || at < Size)
+            to[at] = item;
+    }
 }
 
 // The shared memory of a tile. `Offset` holds any position in the output.
-template <int Items, class Offset>
+template <int Items, class Offset, bool KeepsDigits = false>
 struct OnesweepStorage {
     static constexpr int size = threads * Items;
     // Shared memory is read or ranked in so many times before any result is used, to wait only once.
@@ -88,9 +117,11 @@ struct OnesweepStorage {
     alignas(16) Uninitialized<RecordKey, size> keys;                     // by rank
     alignas(16) uint16_t origins[shows_ties ? size : 1];                 // of those keys
     alignas(16) Uninitialized<Payload, has_payload ? size : 1> payloads; // as they came
+    uint8_t digits[KeepsDigits ? size : 1];                              // of the keys
 
     JP_DEVICE static constexpr int64_t bytes() {
-        return jpi_onesweep_bytes(threads, Items, sizeof(RecordKey) + has_payload * sizeof(Payload),
+        return jpi_onesweep_bytes(threads, Items,
+                                  sizeof(RecordKey) + has_payload * sizeof(Payload) + KeepsDigits,
                                   shows_ties, sizeof(Offset));
     }
 
@@ -100,27 +131,12 @@ struct OnesweepStorage {
         return *reinterpret_cast<OnesweepStorage *>(dynamic_shared());
     }
 
-    JP_DEVICE void put(uint32_t slot, const RecordKey &key, int origin) {
+    JP_DEVICE void put(uint32_t slot, const RecordKey &key, int origin, uint32_t digit = 0) {
         keys[int(slot)] = key;
+        if (KeepsDigits)
+            digits[slot] = uint8_t(digit);
         if (shows_ties)
             origins[slot] = uint16_t(origin);
-    }
-
-    // All threads call. The payloads are there after await_copies and a barrier.
-    template <class View>
-    JP_DEVICE void start_payload_load(const View &view, int64_t first, int count) {
-        if constexpr (is_array_of<View, Payload>) {
-            if (uintptr_t(view.data + first) % 16 == 0 && count == size)
-                return start_copies<16>(view.data + first, sizeof payloads);
-            if constexpr (alignof(Payload) >= 4)
-                return start_copies<lesser<int>(alignof(Payload), 16)>(view.data + first,
-                                                                       count * sizeof(Payload));
-        }
-        JP_UNROLL_BY(4)
-        for (int k = 0; k < Items; k++) {
-            int at = int(threadIdx.x) + k * threads;
-            payloads[at] = view.at(first + lesser(at, count - 1));
-        }
     }
 
     // All threads call. Of the first `count` records, each goes to the position that
@@ -137,14 +153,6 @@ struct OnesweepStorage {
     }
 
   private:
-    template <int Bytes>
-    JP_DEVICE void start_copies(const Payload *from, int total_bytes) {
-        using Chunk = typename Chunks<Bytes, Bytes>::Chunk;
-        for (int k = int(threadIdx.x); k < total_bytes / Bytes; k += threads)
-            start_copy<Bytes>(reinterpret_cast<Chunk *>(&payloads) + k,
-                              reinterpret_cast<const Chunk *>(from) + k);
-    }
-
     template <int N, class Route, class Target>
     JP_DEVICE void write_some(const Route &route, int first, const Target &target) {
         RecordKey some_keys[N];
@@ -185,18 +193,22 @@ struct RadixDigits {
     JP_DEVICE bool any_out_of_order(const RecordKey *keys, int count, int member) const {
         KeyOrder::Bits before = earlier(), sorted = before | KeyOrder::Bits(radix_bins - 1)
                                                                  << 8 * digit_index;
-        return before && any_neighbours<Team, Most>(keys, count, member, [&](auto a, auto b, int) {
-                   return (bits_of(args, a) & sorted) > (bits_of(args, b) & sorted);
-               });
+        auto falls = [&](auto a, auto b) {
+            return (bits_of(args, a) & sorted) > (bits_of(args, b) & sorted);
+        };
+        return before &&
+               any_neighbours<Team, Most>(keys, count, member, falls, [](int) { return true; });
     }
 };
 
 // One tile, of `count` records from `first` on. All threads call the public functions, in their
-// order. `Digits` gives a key's digit; unless `shows_ties`, it is like RadixDigits in all.
+// order. `Digits` gives a key's digit; unless `shows_ties`, it is like RadixDigits in all. Where digits
+// are costly, it has `find_all` for a thread's keys, and each key's is found only once.
 // `Rerank` is for tests: it stands in for a GPU that serves odd lanes first.
 template <int Items, class Offset, class Route, class Digits, bool Rerank = false>
 struct OnesweepTile {
-    using Storage = OnesweepStorage<Items, Offset>;
+    static constexpr bool keeps_digits = requires { Digits::are_costly; };
+    using Storage = OnesweepStorage<Items, Offset, keeps_digits>;
     using Keys = RecordKey[Items];
 
     Storage &storage;
@@ -204,6 +216,7 @@ struct OnesweepTile {
     Digits digit;
     int64_t first;
     int count;
+    mutable uint32_t kept_digits[(Items + 3) / 4];
 
     // Keys past the tile's end become zeros.
     JP_DEVICE void load(Keys &keys) const {
@@ -217,11 +230,18 @@ struct OnesweepTile {
     JP_DEVICE uint32_t count_digits(const Keys &keys, const Publish &publish) const {
         WarpCounters counters(storage.rank);
         counters.clear();
-        JP_UNROLL
-        for (int k = 0; k < Items; k++)
-            atomicAdd(counters.of_digit + digit(keys[k]), 1u);
+        if constexpr (keeps_digits) {
+            digit.find_all(keys, [&](int k, uint32_t found) {
+                kept_digits[k / 4] = (k % 4 ? kept_digits[k / 4] : 0) | found << 8 * (k % 4);
+                atomicAdd(counters.of_digit + found, 1u);
+            });
+        } else {
+            JP_UNROLL
+            for (int k = 0; k < Items; k++)
+                atomicAdd(counters.of_digit + digit(keys[k]), 1u);
+        }
         if (int zeros = Items - rows())
-            atomicSub(counters.of_digit + digit(keys[Items - 1]), uint32_t(zeros));
+            atomicSub(counters.of_digit + digit_at(keys, Items - 1), uint32_t(zeros));
         __syncthreads();
         uint32_t total = 0;
         counts_to_ranks(storage.rank, [&](int, uint32_t found) { publish(total = found); });
@@ -231,10 +251,12 @@ struct OnesweepTile {
     // Puts the tile in shared memory, sorted by digit. A barrier must follow.
     JP_DEVICE void rank(Keys &keys) const {
         make_opaque(keys);
+        if (keeps_digits)
+            make_opaque(kept_digits);
         route.read_payloads(
-            [&](const auto &view) { storage.start_payload_load(view, first, count); });
+            [&](const auto &view) { start_tile_load(storage.payloads, view, first, count); });
         if (!Rerank && __all_sync(all_lanes, rows() == Items) &&
-            !WarpCounters::has_runs(digit(keys[Items / 2])))
+            !WarpCounters::has_runs(digit_at(keys, Items / 2)))
             rank_full_rows(keys);
         else
             rank_by_runs(keys, rows());
@@ -266,26 +288,34 @@ struct OnesweepTile {
     template <class Bounded>
     JP_DEVICE void scatter(const Bounded &bounded) const {
         storage.write(route, count, [&](const RecordKey &key, int slot) {
-            return Maybe<Offset>{bounded(Offset(storage.shifts[digit(key)] + slot)), true};
+            return Maybe<Offset>{bounded(Offset(storage.shifts[digit_in(slot, key)] + slot)), true};
         });
     }
 
   private:
     static constexpr int batch = Storage::batch;
 
+    JP_DEVICE uint32_t digit_at(const Keys &keys, int k) const {
+        return keeps_digits ? digit_of(kept_digits[k / 4], k % 4) : digit(keys[k]);
+    }
+
+    JP_DEVICE uint32_t digit_in(int slot, const RecordKey &key) const {
+        return keeps_digits ? storage.digits[slot] : digit(key);
+    }
+
     // In how many of its warp's rows this thread has a key.
     JP_DEVICE int rows() const {
         return greater(0, lesser(divide_up(count - position_in_rows<Items>(0), 32), Items));
     }
 
-    JP_DEVICE void put(const RecordKey &key, int row, uint32_t slot) const {
-        storage.put(slot, key, position_in_rows<Items>(row));
+    JP_DEVICE void put(const RecordKey &key, int row, uint32_t slot, uint32_t its_digit) const {
+        storage.put(slot, key, position_in_rows<Items>(row), its_digit);
     }
 
     JP_DEVICE void rank_full_rows(const Keys &keys) const {
         in_batches<Items, batch>(
-            [&](int k) { return WarpCounters(storage.rank).rank_by_atomics(digit(keys[k])); },
-            [&](int k, uint32_t slot) { put(keys[k], k, slot); });
+            [&](int k) { return WarpCounters(storage.rank).rank_by_atomics(digit_at(keys, k)); },
+            [&](int k, uint32_t slot) { put(keys[k], k, slot, digit_at(keys, k)); });
     }
 
     JP_DEVICE RunRank start_rank_by_runs(uint32_t mine) const {
@@ -302,15 +332,15 @@ struct OnesweepTile {
     JP_DEVICE void rank_by_runs(Keys &keys, int my_rows) const {
         JP_FALLBACK("onesweep_ranked_by_runs");
         JP_NO_UNROLL
-        for (int row = 0; row < Items; row += batch, rotate<batch>(keys))
+        for (int row = 0; row < Items; row += batch, rotate<batch>(keys), rotate<1>(kept_digits))
             in_batches<batch, batch>(
                 [&](int k) {
-                    return start_rank_by_runs(row + k < my_rows ? digit(keys[k])
+                    return start_rank_by_runs(row + k < my_rows ? digit_at(keys, k)
                                                                 : WarpCounters::no_digit);
                 },
                 [&](int k, RunRank pending) {
                     if (uint32_t slot = pending.get(); row + k < my_rows)
-                        put(keys[k], row + k, slot);
+                        put(keys[k], row + k, slot, digit_at(keys, k));
                 });
     }
 
@@ -319,7 +349,7 @@ struct OnesweepTile {
         if constexpr (shows_ties)
             return any_ties_swapped<Team, Storage::size>(
                 storage.origins, count, member,
-                [&](int slot) { return digit(storage.keys[slot]); });
+                [&](int slot) { return digit_in(slot, storage.keys[slot]); });
         else
             return digit.template any_out_of_order<Team, Storage::size>(&storage.keys[0], count,
                                                                         member);
@@ -342,7 +372,7 @@ struct OnesweepTile {
             uint32_t slot =
                 counters.rank_by_match(k >= 0 && has_key ? digit(key) : counters.no_digit);
             if (k >= 0 && has_key)
-                put(key, row, lesser<uint32_t>(slot, count - 1));
+                put(key, row, lesser<uint32_t>(slot, count - 1), digit(key));
         }
     }
 };

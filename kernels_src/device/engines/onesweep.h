@@ -21,5 +21,5 @@ JPI_SHARED int64_t jpi_block_sort_bytes(int64_t block_threads, int64_t thread_it
 JPI_SHARED int64_t jpi_onesweep_bytes(int64_t block_threads, int64_t thread_items, int record_bytes,
                                       bool is_stable, uint64_t count_bytes) {
     return jpi_block_rank_bytes(block_threads) + JPI_RADIX_BINS * (int64_t)count_bytes +
-           block_threads * thread_items * (record_bytes + 2 * is_stable) + 48;
+           block_threads * thread_items * (record_bytes + 2 * is_stable) + 64;
 }

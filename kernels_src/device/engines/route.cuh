@@ -36,12 +36,6 @@ struct Route {
     Ends ends;
     const Records &from, &to;
 
-    // One thread asks for these records to be brought to L2.
-    JP_DEVICE void prefetch(int64_t first, int count) const {
-        read_keys([&](const auto &view) { prefetch_items(view, first, count); });
-        read_payloads([&](const auto &view) { prefetch_items(view, first, count); });
-    }
-
     // Each of these calls `use` with a view.
     template <class Use>
     JP_DEVICE void read_keys(const Use &use) const {

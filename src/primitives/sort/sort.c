@@ -42,7 +42,7 @@ static jp_status sort(jpi_plan *plan, jp_sort_args *args) {
         return jpi_segmented_sort(plan, &sorting, &segments, NULL);
     if (args->n == 0)
         return JP_OK;
-    return sorting.order.is_radix ? jpi_radix_sort(plan, &sorting) : jpi_merge_sort(plan, &sorting);
+    return sorting.order.is_radix ? jpi_whole_sort(plan, &sorting) : jpi_merge_sort(plan, &sorting);
 }
 
 JPI_PRIMITIVE(sort, sort);

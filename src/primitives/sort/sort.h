@@ -5,6 +5,8 @@
 #include "primitives/common/segments.h"
 #include "primitives/engines/records.h"
 
+#include <jitprim/device/sort/turns.h>
+
 /* A checked call. At least one output is given, and values and values_out are given together. */
 typedef struct jpi_sorting {
     jpi_sorted_group views;
@@ -16,7 +18,24 @@ typedef struct jpi_sorting {
 jp_status jpi_check_sort_outputs(const jpi_sorted_group *views);
 
 /* For an order that is_radix. */
-jp_status jpi_radix_sort(jpi_plan *plan, const jpi_sorting *sorting);
+jp_status jpi_whole_sort(jpi_plan *plan, const jpi_sorting *sorting);
+
+/* What its two algorithms share. kernels_src/device/sort/turns.h says how the device chooses. */
+typedef struct jpi_whole_sorting {
+    const jpi_sorting *sorting;
+    jpi_records records;
+    const jp_type *count; /* holds four times n */
+    bool gathers, test_force_rerank, test_force_sample;
+    bool may_sample, may_be_bare;
+    int64_t least_sampled;
+    jpi_workspace spare, work; /* with a gather to come, positions are left in `work` */
+    jpi_turns *turns;
+} jpi_whole_sorting;
+
+enum { JPI_MAX_WHOLE_CARRIED_BYTES = 16 };
+
+jp_status jpi_radix_sort(jpi_plan *plan, const jpi_whole_sorting *whole);
+jp_status jpi_sample_sort(jpi_plan *plan, const jpi_whole_sorting *whole);
 
 /* For any order. */
 jp_status jpi_merge_sort(jpi_plan *plan, const jpi_sorting *sorting);

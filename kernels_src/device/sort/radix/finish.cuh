@@ -3,7 +3,8 @@
 //
 // Windows of a tile's size overlap by more than a run should have, and each writes the runs that
 // start before the next window does. Long runs are first spread over many bins by their value. What
-// disorder is left is local, and an odd-even transposition sort removes it.
+// disorder is left is local, and an odd-even transposition sort removes it. A window with a run that is
+// too long or too uneven lists its records for repair.cuh.
 #pragma once
 
 #include <jitprim/device/engines/onesweep.cuh>
@@ -173,13 +174,12 @@ class Strip {
 
 // All threads call `run`, with the storage free. There are at least tile_items keys.
 class Window {
-    static constexpr int farthest = 256; // that one `sort_locally` moves a key
+    static constexpr int farthest = 256; // that `sort_locally` moves a key
 
     struct Survey {
         BitsRange all;   // of the runs that the window touches
         BitsRange owned; // of those that it writes
-        bool is_idle;
-        int extensions;
+        bool owns_none, is_cut;
     };
 
     JP_DEVICE static Survey &survey() {
@@ -201,19 +201,14 @@ class Window {
         return bits & upper;
     }
 
-    JP_DEVICE void make_survey(int64_t begin, int64_t end, int64_t n, uint32_t *failed) const {
+    JP_DEVICE void make_survey(int64_t begin, int64_t end, int64_t n) const {
         int64_t past = first + tile_items;
         Bits before = run_at(begin - (begin > 0)), last = run_at(end - 1);
         Bits after = run_at(lesser(past, n - 1));
-        BitsRange all = {run_at(first), run_at(past - 1) | ~upper};
-        bool is_cut = past < n && after == last, owns_none = begin > 0 && before == last;
-        survey() = {all,
+        survey() = {{run_at(first), run_at(past - 1) | ~upper},
                     {begin > 0 ? before + ~upper + 1 : 0, last | ~upper},
-                    load_relaxed(failed) || is_cut || owns_none};
-        if (is_cut) {
-            JP_FALLBACK("radix_finish_run_too_long");
-            store_relaxed(failed, 1u);
-        }
+                    begin > 0 && before == last,
+                    past < n && after == last};
     }
 
     JP_DEVICE void spread_out(RecordKey (&keys)[items]) const {
@@ -238,7 +233,7 @@ class Window {
             load_strided<threads>(keys, view, first + thread, tile_items);
         });
         route.read_payloads(
-            [&](const auto &view) { storage.start_payload_load(view, first, tile_items); });
+            [&](const auto &view) { start_tile_load(storage.payloads, view, first, tile_items); });
         if (may_spread && spreads) {
             spread_out(keys);
         } else {
@@ -264,41 +259,43 @@ class Window {
             if (!__syncthreads_or(moved))
                 return true;
         }
+        JP_FALLBACK("radix_finish_gave_up");
         return false;
     }
 
-    // The scheduler cannot see a key that is repeated up to about sqrt(n) / 3 times, and its
-    // neighbours have that far to go. More time for a few windows costs less than all passes anew.
-    JP_DEVICE bool is_extended(Schedule &schedule, int64_t n) const {
-        auto tiles = uint32_t(n / tile_items);
-        return __syncthreads_or(thread == 0 &&
-                                float(3 * farthest * survey().extensions++) < sqrtf(float(n)) &&
-                                atomicAdd(&schedule.finish_extensions, 1u) < 8 + tiles / 16);
+    // Thread 0 finds where the owned runs begin, and thread 1 where they end.
+    JP_DEVICE void list_for_repair(int64_t n, const jpi_radix_memory &memory) const {
+        if (thread >= 32)
+            return;
+        BitsRange owned = survey().owned;
+        int64_t edge = first_failing(first, thread < 2 ? n : first, [&](int64_t i) {
+            return thread ? run_at(i) <= owned.greatest : run_at(i) < owned.least;
+        });
+        if (Stretch found = {edge, shuffle(edge, 1)}; thread == 0)
+            reinterpret_cast<Stretch *>(
+                memory.tile_words)[atomicAdd(&schedule_in(memory).stretches, 1u)] = found;
     }
 
   public:
     JP_DEVICE Window(TileStorage &storage, const WholeRoute &route, const Step &step, int64_t first)
         : storage(storage), route(route), upper(step.upper_bits()), first(first) {}
 
-    // Writes the runs that start in [begin, end), of `n` keys, or fails the schedule's finish if one
-    // is too long or too uneven. Once that has failed, it does nothing. `n` is a reference so that
-    // it takes no registers.
+    // Writes or lists the runs that start in [begin, end), of `n` keys. `n` is a reference so that it
+    // takes no registers.
     JP_DEVICE void run(int64_t begin, int64_t end, const int64_t &n, bool spreads,
-                       Schedule &schedule) const {
+                       const jpi_radix_memory &memory) const {
         WarpCounters(storage.rank).clear();
         if (thread == 0)
-            make_survey(begin, end, n, &schedule.finish_failed);
+            make_survey(begin, end, n);
         __syncthreads();
-        if (survey().is_idle)
+        if (survey().owns_none)
             return;
-        load(spreads);
-        while (!sort_locally()) {
-            if (!is_extended(schedule, n)) {
-                JP_FALLBACK("radix_finish_gave_up");
-                return store_relaxed(&schedule.finish_failed, 1u);
-            }
-            JP_FALLBACK("radix_finish_extended");
-        }
+        if (survey().is_cut)
+            JP_FALLBACK("radix_finish_run_too_long");
+        else
+            load(spreads);
+        if (survey().is_cut || !sort_locally())
+            return list_for_repair(n, memory);
         BitsRange owned = survey().owned;
         storage.write(route, tile_items, [&](const RecordKey &key, int at) {
             return Maybe<Count>{Count(first + at), owned.has(bits_of(route.args, key))};

@@ -1,4 +1,5 @@
-// The first launch of a radix sort: a histogram of each byte of the keys, and then the schedule.
+// The first launch of a radix sort: a histogram of each byte of the keys, then the schedule, and the
+// verdict of sort/turns.h.
 #include <jitprim/device/sort/radix/radix_count.h>
 
 #include <jitprim/device/common/packs.cuh>
@@ -19,18 +20,31 @@ JP_DEVICE void count_key(uint32_t *table, Bits bits) {
     }
 }
 
-JP_DEVICE void count_keys(uint32_t *table, const Args &args, int64_t n) {
-    KeyOrder order{args};
+// Says whether this thread's keys are bare floats, where that matters.
+JP_DEVICE bool count_keys(uint32_t *table, const Args &args, int64_t n) {
+    bool are_bare = true;
+    auto count = [&](const Key &key) {
+        count_key(table, KeyOrder{args}.bits(key));
+        are_bare &= !may_be_bare || is_bare_float(key);
+    };
     int64_t packs = n / pack;
     for (int64_t first = int64_t(blockIdx.x) * threads * loads + threadIdx.x; first < packs;
          first += int64_t(gridDim.x) * threads * loads)
         for_packs<pack, loads, threads>(args.keys, first, packs, [&](const auto &keys, int64_t) {
             JP_UNROLL
             for (int k = 0; k < keys.size; k++)
-                count_key(table, order.bits(keys[k]));
+                count(keys[k]);
         });
     if (int64_t i = packs * pack + threadIdx.x; pack > 1 && blockIdx.x == 0 && i < n)
-        count_key(table, order.bits(args.keys.at(i)));
+        count(args.keys.at(i));
+    return are_bare;
+}
+
+JP_DEVICE void start_turns(jpi_turns *turns, uint32_t algorithm) {
+    for (int k = int(threadIdx.x); turns && k < int(sizeof *turns / 4); k += threads)
+        reinterpret_cast<uint32_t *>(turns)[k] = k > 0         ? 0
+                                                 : may_be_bare ? algorithm
+                                                               : algorithm | JPI_NOT_BARE;
 }
 
 JP_DEVICE void add_to_schedule(Schedule &schedule, const uint32_t *table) {
@@ -61,27 +75,42 @@ JP_KERNEL(radix_count, threads, resident_blocks) {
     let_next_grid_start();
     int64_t n = item_count(args.n_device, params.bound);
     Schedule &schedule = schedule_in(params.memory);
-    clear_words(table, table_words, threadIdx.x, threads);
     Ticket ticket = take_block_ticket(params.state);
     Slots<uint32_t> cleared(params.state, ticket);
-    if (ticket.number == 0)
+    jpi_turns *turns = params.memory.turns;
+    // Every block draws the same sample, so none waits for the answer.
+    Sample sample = {args, n, ticket.tag};
+    bool is_long = may_sample && n >= params.least_sampled;
+    uint32_t varying = is_long ? sample.find_varying() : 0;
+    bool is_settled = may_sample && clearly_suits_sample_sort(sample, table, varying);
+    if (is_settled && crowd_at_every_scale(sample, table, varying))
+        is_settled = is_long = false;
+    is_settled |= may_sample && params.test_force_sample && n > 0;
+    clear_words(table, table_words, threadIdx.x, threads);
+    if (ticket.number == 0) {
         clear_words(reinterpret_cast<uint32_t *>(&schedule), sizeof(Schedule) / 4, threadIdx.x,
                     threads);
+        start_turns(turns, is_settled ? JPI_BY_SAMPLE_SORT : 0);
+    }
     __syncthreads();
     if (ticket.number == 0 && threadIdx.x == 0 && gridDim.x > 1) {
         __threadfence();
         cleared.publish(0, 0);
     }
+    if (is_settled)
+        return;
 
     clear_words(params.memory.tile_words, divide_up<int64_t>(n, params.tile_items) * radix_bins,
                 int64_t(blockIdx.x) * threads + threadIdx.x, int64_t(gridDim.x) * threads);
-    count_keys(table, args, n);
+    bool are_bare = count_keys(table, args, n);
     if (ticket.number != 0 && threadIdx.x == 0) {
         cleared.await(0);
         __threadfence();
     }
     __syncthreads();
     add_to_schedule(schedule, table);
+    if (!are_bare)
+        store_relaxed(&turns->verdict, uint32_t(JPI_NOT_BARE));
     __syncthreads();
 
     bool is_last = false;
@@ -90,8 +119,9 @@ JP_KERNEL(radix_count, threads, resident_blocks) {
         is_last = atomicAdd(&schedule.blocks_counted, 1u) == gridDim.x - 1;
         __threadfence();
     }
-    if (__syncthreads_or(is_last))
-        make_schedule(schedule, table, args, n, params.tile_items, params.in_place);
+    if (__syncthreads_or(is_last) &&
+        make_schedule(schedule, table, args, n, params.tile_items, params.in_place) && is_long)
+        turns->verdict |= JPI_BY_SAMPLE_SORT;
 }
 
 } // namespace jp::detail::sort

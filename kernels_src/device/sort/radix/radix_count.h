@@ -8,7 +8,11 @@
 JPI_DECLARE_KERNEL(sort, radix_count,
     (USES, radix)
     (USES, packs)
+    (CONSTANT, may_sample, true)  // launches of the sample sort follow
+    (CONSTANT, may_be_bare, false) // and launches for bare floats
     (PARAMETER, int64_t, bound)
+    (PARAMETER, int64_t, least_sampled)
+    (PARAMETER, int, test_force_sample)
     (PARAMETER, uint64_t, *state)
     (PARAMETER, jpi_radix_memory, memory)
     (PARAMETER, int, tile_items, in_place)

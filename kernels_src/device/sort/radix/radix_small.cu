@@ -1,8 +1,8 @@
 // A whole radix sort in one block.
 #include <jitprim/device/sort/radix/radix_small.h>
 
-#include <jitprim/device/sort/radix/whole_route.cuh>
 #include <jitprim/device/sort/varying_bytes.cuh>
+#include <jitprim/device/sort/whole_route.cuh>
 
 namespace jp::detail::sort {
 

@@ -1,8 +1,7 @@
 // The second launch of a radix sort: all steps of the schedule.
 #include <jitprim/device/sort/radix/radix_sort.h>
 
-#include <jitprim/device/sort/radix/finish.cuh>
-#include <jitprim/thread/search.cuh>
+#include <jitprim/device/sort/radix/repair.cuh>
 
 namespace jp::detail::sort {
 
@@ -12,12 +11,6 @@ struct Tile {
 
     JP_DEVICE int64_t first() const { return int64_t(number) * tile_items; }
 };
-
-JP_DEVICE Records records_of(const jpi_radix_memory &memory, Buffer buffer) {
-    return buffer == Buffer::views
-               ? Records{}
-               : records_in(buffer == Buffer::spare ? memory.spare : memory.work);
-}
 
 // The step that a block is at. It is in shared memory, since tiles need all the registers.
 //
@@ -30,7 +23,6 @@ struct Cursor {
     int64_t n;
     int number;
     uint32_t ticket, tiles, taken;
-    bool is_over;
 
     JP_DEVICE bool has_tile() const { return ticket < tiles; }
 
@@ -64,16 +56,16 @@ struct Cursor {
             finish = schedule.finish;
             if (next > 0)
                 await_others(schedule.tiles_done + number);
-            is_over =
-                next > 0 && step.work == Work::finish && !load_relaxed(&schedule.finish_failed);
             step = coming;
-            from = records_of(memory, step.from);
-            to = records_of(memory, step.to);
+            from = records_of(step.from, memory.spare, memory.work);
+            to = records_of(step.to, memory.spare, memory.work);
             number = next;
             taken = 0;
             tiles = uint32_t(may_finish && step.work == Work::finish
                                  ? divide_up<int64_t>(n, finish.stride)
                                  : divide_up<int64_t>(n, tile_items));
+            if (may_finish && step.work == Work::repair)
+                tiles = load_relaxed(&schedule.stretches);
         }
         __syncthreads();
     }
@@ -89,10 +81,9 @@ struct Cursor {
     }
 };
 
-// Each warp fetches its part of the tile that starts at `first`.
 JP_DEVICE void prefetch_tile(const WholeRoute &route, int64_t first, int64_t n) {
-    if (lane_index() == 0 && first + tile_items <= n)
-        route.prefetch(first + position_in_rows<items>(0), 32 * items);
+    if (first + tile_items <= n)
+        prefetch_records<true>(route, first, tile_items);
 }
 
 // Tiles are loaded in bursts. The memory stays busy in between, since each block asks for the tile
@@ -133,32 +124,17 @@ JP_DEVICE void run_pass(TileStorage &storage, const WholeRoute &route, Cursor &c
 
 JP_DEVICE void run_copy(const WholeRoute &route, Cursor &cursor, Schedule &schedule) {
     JP_FALLBACK("radix_copy");
-    constexpr int at_once =
-        greater<int>(1, lesser<int>(8, 48 / (sizeof(RecordKey) + has_payload * sizeof(Payload))));
     while (cursor.has_tile()) {
         Tile tile = cursor.tile();
         __syncthreads();
         uint32_t asked = Cursor::ask(schedule, cursor.number);
-        JP_NO_UNROLL
-        for (int at = int(threadIdx.x); at < tile.count; at += at_once * threads) {
-            RecordKey keys[at_once];
-            Payload payloads[at_once];
-            int64_t first = tile.first() + at;
-            int left = tile.count - at;
-            route.read_keys([&](const auto &in) { load_strided<threads>(keys, in, first, left); });
-            route.read_payloads(
-                [&](const auto &in) { load_strided<threads>(payloads, in, first, left); });
-            route.write_keys(
-                [&](const auto &out) { store_strided<threads>(out, keys, first, left); });
-            route.write_payloads(
-                [&](const auto &out) { store_strided<threads>(out, payloads, first, left); });
-        }
+        copy_records(route, tile.first(), tile.count);
         cursor.next_tile(asked);
     }
 }
 
 JP_DEVICE void run_finish(TileStorage &storage, const WholeRoute &route, Cursor &cursor,
-                          Schedule &schedule, int lead) {
+                          const jpi_radix_memory &memory, int lead) {
     JP_FALLBACK("radix_finish");
     const Finish &finish = cursor.finish;
     while (cursor.has_tile()) {
@@ -166,35 +142,29 @@ JP_DEVICE void run_finish(TileStorage &storage, const WholeRoute &route, Cursor 
         if (lead)
             prefetch_tile(route, begin + int64_t(lead) * finish.stride, n);
         Window(storage, route, cursor.step, lesser(begin, n - tile_items))
-            .run(begin, lesser(begin + finish.stride, n), cursor.n, finish.spreads, schedule);
-        cursor.next_tile(Cursor::ask(schedule, cursor.number));
+            .run(begin, lesser(begin + finish.stride, n), cursor.n, finish.spreads, memory);
+        cursor.next_tile(Cursor::ask(schedule_in(memory), cursor.number));
     }
 }
 
-template <class Order>
+JP_DEVICE void run_repair(TileStorage &storage, const WholeRoute &route, Cursor &cursor,
+                          const jpi_radix_memory &memory) {
+    while (cursor.has_tile()) {
+        Stretch stretch = reinterpret_cast<const Stretch *>(memory.tile_words)[cursor.ticket];
+        Repair(storage, route.args, stretch).run(memory, route.ends);
+        cursor.next_tile(Cursor::ask(schedule_in(memory), cursor.number));
+    }
+}
+
 JP_DEVICE void run_fill(const Args &args, const Schedule &schedule, int digit_index, int64_t n) {
-    if constexpr (!shows_ties && Order::is_exact) {
-        JP_FALLBACK("radix_fill");
-        const Count *starts = schedule.bins[digit_index];
-        Bits shared = schedule.first_key & ~(Bits(radix_bins - 1) << 8 * digit_index);
-        RecordKey key = {};
-        int64_t run_end = 0;
-        for (int64_t first = int64_t(blockIdx.x) * tile_items + threadIdx.x; first < n;
-             first += int64_t(gridDim.x) * tile_items) {
-            JP_UNROLL_BY(2)
-            for (int64_t i = first, end = lesser(first + tile_items, n); i < end; i += threads) {
-                if (i >= run_end) {
-                    int next = upper_bound(starts, radix_bins, Count(i), Less{});
-                    run_end = next < radix_bins ? int64_t(starts[next]) : n;
-                    key = Order::key_of(shared | Bits(next - 1) << 8 * digit_index);
-                }
-                args.keys_out.put(i, key);
-            }
-        }
-    }
+    JP_FALLBACK("radix_fill");
+    Bits shared = schedule.first_key & ~(Bits(radix_bins - 1) << 8 * digit_index);
+    auto key_of = [&](int digit) { return key_from_bits(shared | Bits(digit) << 8 * digit_index); };
+    for (int64_t first = int64_t(blockIdx.x) * tile_items; first < n;
+         first += int64_t(gridDim.x) * tile_items)
+        fill_runs(args, schedule.bins[digit_index], first,
+                  int(lesser<int64_t>(n - first, tile_items)), key_of);
 }
-
-static_assert(2 * (digit_count + 2) + 1 <= max_steps);
 
 JP_PRECONDITIONS() {
     JP_REQUIRE(dynamic_shared_bytes() >= TileStorage::bytes() &&
@@ -208,6 +178,9 @@ JP_KERNEL(radix_sort, threads, resident_blocks) {
     auto &storage = TileStorage::in_dynamic_shared();
     __shared__ Cursor cursor;
     wait_for_previous_grid();
+    let_next_grid_start();
+    if (!has_turn(params.memory.turns, 0))
+        return;
     Schedule &schedule = schedule_in(params.memory);
     if (threadIdx.x == 0)
         cursor.n = item_count(args.n_device, params.bound);
@@ -217,17 +190,17 @@ JP_KERNEL(radix_sort, threads, resident_blocks) {
 
     for (int next = 0;; next = cursor.number + 1) {
         cursor.begin_step(params.memory, next);
-        if (cursor.is_over)
-            return;
-        if (step.work == Work::fill)
-            return run_fill<KeyOrder>(args, schedule, step.digit_index, cursor.n);
+        if (!shows_ties && step.work == Work::fill)
+            return run_fill(args, schedule, step.digit_index, cursor.n);
         if (step.work == Work::pass)
             run_pass(storage, route, cursor, params.memory, params.lead);
         else if (may_finish && step.work == Work::finish)
-            run_finish(storage, route, cursor, schedule, params.lead);
+            run_finish(storage, route, cursor, params.memory, params.lead);
+        else if (may_finish && step.work == Work::repair)
+            run_repair(storage, route, cursor, params.memory);
         else
             run_copy(route, cursor, schedule);
-        if (step.is_last && step.work != Work::finish)
+        if (step.is_last)
             return;
     }
 }

@@ -2,13 +2,13 @@
 //
 // It is an LSD sort whose digits are bytes. Bytes in which all keys agree are left out. Keys often
 // differ in their top few bytes, so with `may_finish` the schedule can be to sort by those alone, and
-// then to finish the runs of keys that still tie. That is a guess: if the finish fails, the schedule
-// goes on with passes for all bytes.
+// then to finish the runs of keys that still tie. That is a guess: runs that prove too crowded
+// are repaired, at the cost of their own records alone.
 #pragma once
 
 #include <jitprim/block/radix_sort.cuh>
 #include <jitprim/device/sort/radix/radix.h>
-#include <jitprim/device/sort/radix/whole_route.cuh>
+#include <jitprim/device/sort/whole_route.cuh>
 
 namespace jp::detail::sort {
 
@@ -20,11 +20,7 @@ constexpr bool may_spread = may_finish && KeyOrder::is_exact;
 
 // Bare integers that differ at one byte at most are known from their counts, and are not moved but
 // written anew by a `fill`.
-enum class Work : uint8_t { pass, copy, finish, fill };
-
-// `views` are the call's inputs or outputs. `work` may be the memory of the outputs, and so of the
-// inputs too.
-enum class Buffer : uint8_t { views, spare, work };
+enum class Work : uint8_t { pass, copy, finish, repair, fill };
 
 struct alignas(8) Step {
     Work work;
@@ -32,7 +28,7 @@ struct alignas(8) Step {
     uint8_t digit_index; // that a pass sorts by
     uint8_t lowest;      // the keys are sorted by the bytes from here up to the last pass's
     uint8_t passes;      // before this step
-    bool is_last;        // unless it is a finish that fails
+    bool is_last;
 
     // The bits from `lowest` up.
     JP_DEVICE Bits upper_bits() const { return Bits(-1) << 8 * lowest; }
@@ -44,21 +40,24 @@ struct Finish {
     bool spreads;
 };
 
-constexpr int max_steps = 40;
+// Records that the finish leaves to the repair.
+struct Stretch {
+    int64_t begin, end;
+};
 
-struct Schedule {
+constexpr int max_steps = digit_count + 3;
+
+struct alignas(16) Schedule {
+    Count bins[digit_count][radix_bins]; // first counts, then the counts of lesser digits
     Step steps[max_steps];
     uint32_t tickets[max_steps], tiles_done[max_steps];
     uint32_t blocks_counted;
     Finish finish;
-    uint32_t finish_failed, finish_extensions;
+    uint32_t stretches;
     Bits first_key; // for a fill
-    // Scratch is aligned to 256 bytes, so a greater alignment cannot fill the head.
-    alignas(256) uint8_t rest_of_head[256];
-    Count bins[digit_count][radix_bins]; // first counts, then the counts of lesser digits
 };
 
-static_assert(sizeof(Schedule) == JPI_SCHEDULE_HEAD_BYTES + sizeof(Schedule::bins));
+static_assert(sizeof(Schedule) <= JPI_SCHEDULE_STEPS_BYTES + sizeof(Schedule::bins));
 
 JP_DEVICE Schedule &schedule_in(const jpi_radix_memory &memory) {
     return *static_cast<Schedule *>(memory.schedule);

@@ -1,52 +1,38 @@
 // How one block makes the schedule from the counts of digits.
 #pragma once
 
-#include <jitprim/device/sort/radix/schedule.cuh>
+#include <jitprim/device/sort/radix/ties.cuh>
 #include <jitprim/warp/reduce.cuh>
 
 namespace jp::detail::sort {
 
-// The shared memory that counts digits, and then holds a sample.
-constexpr int table_words = radix_bins * 32;
-
-template <class T>
-JP_DEVICE void clear_words(T *words, int64_t count, int64_t thread, int64_t team) {
-    constexpr int at_once = 16 / sizeof(T);
+// A pass for each bit of `sorted`, and then perhaps a finish and its repair. Steps go to and fro between
+// `spare` and `work`, so that the last reads `spare`. A copy comes first if there would be no step, or if
+// the first would write what it reads.
+JP_DEVICE void schedule_steps(Step *next, uint32_t sorted, bool finishes, bool in_place) {
+    int left = __popc(sorted) + finishes, copies = in_place ? left % 2 + 2 * !left : !left;
+    uint8_t lowest = uint8_t(greater(__ffs(int(sorted)) - 1, 0)), passes = 0;
+    Buffer from = Buffer::views;
     JP_NO_UNROLL
-    for (int64_t k = thread * at_once; k < count; k += team * at_once)
-        store_pack<true>(words + k, Pack<T, at_once>{});
-}
-
-// Schedules steps that take the records from one buffer to the outputs, one each way between `spare` and
-// `work`, so that the last reads `spare`.
-class Scheduler {
-    Step *next;
-    int passes = 0;
-
-  public:
-    JP_DEVICE explicit Scheduler(Schedule &schedule) : next(schedule.steps) {}
-
-    // A pass for each bit of `sorted`, and then perhaps a finish. A copy comes first if there would
-    // be no step, or if the first would write what it reads.
-    JP_DEVICE void add(uint32_t sorted, bool finishes, Buffer from, bool in_place) {
-        int left = __popc(sorted) + finishes;
-        bool is_odd = left % 2;
-        int copies = from == Buffer::spare ? !is_odd : in_place ? is_odd + 2 * !left : !left;
-        uint8_t lowest = uint8_t(greater(__ffs(int(sorted)) - 1, 0));
-        JP_NO_UNROLL
-        for (left += copies; left-- > 0;) {
-            Buffer to = left == 0 ? Buffer::views : left % 2 ? Buffer::spare : Buffer::work;
-            Work work = copies-- > 0 ? Work::copy : sorted ? Work::pass : Work::finish;
-            *next++ = {work,     from, to, uint8_t(__ffs(int(sorted)) - 1), lowest, uint8_t(passes),
-                       left == 0};
-            if (work == Work::pass) {
-                sorted &= sorted - 1;
-                passes++;
-            }
-            from = to;
+    for (left += copies; left-- > 0;) {
+        Buffer to = left == 0 ? Buffer::views : left % 2 ? Buffer::spare : Buffer::work;
+        Work work = copies-- > 0 ? Work::copy : sorted ? Work::pass : Work::finish;
+        *next++ = {work,
+                   from,
+                   to,
+                   uint8_t(__ffs(int(sorted)) - 1),
+                   lowest,
+                   passes,
+                   left == 0 && !finishes};
+        if (work == Work::pass) {
+            sorted &= sorted - 1;
+            passes++;
         }
+        from = to;
     }
-};
+    if (finishes)
+        *next = {.work = Work::repair, .is_last = true};
+}
 
 struct ByteCensus {
     Count most;    // keys with the same digit
@@ -72,40 +58,6 @@ JP_DEVICE ByteCensus scan_counts(Count *bins, int64_t n) {
         before += counts[k];
     }
     return {warp_reduce(most, Max{}), bool(__any_sync(all_lanes, has_gaps))};
-}
-
-JP_DEVICE uint64_t mix(uint64_t word) {
-    word = (word ^ word >> 32) * 0x9E3779B97F4A7C15;
-    return (word ^ word >> 29) * 0xD6E8FEB86659FD93;
-}
-
-// Whether runs of keys that tie from byte `lowest` up seem to be well over `run` long. All threads
-// call, and count the ties among some random keys with a hash table.
-JP_DEVICE bool sample_has_longer_runs(uint32_t *table, const Args &args, int64_t n, int lowest,
-                                      float run) {
-    __shared__ int ties;
-    clear_words(table, table_words, threadIdx.x, threads);
-    if (threadIdx.x == 0)
-        ties = 0;
-    __syncthreads();
-    int samples = lesser(int(sqrtf(float(n))) / 2, table_words / 4 * 3);
-    JP_NO_UNROLL
-    for (int k = int(threadIdx.x); k < samples; k += threads) {
-        int64_t i = int64_t(__umul64hi(mix(k + 1), uint64_t(n)));
-        Bits top = KeyOrder{args}.bits(args.keys.at(i)) >> 8 * lowest;
-        uint64_t hash = mix(uint64_t(top) + mix(uint64_t(jp_u128(top) >> 64) + 1));
-        uint32_t mark = uint32_t(hash >> 19) | 1, found;
-        for (uint32_t slot = uint32_t(hash >> 51);
-             (found = atomicCAS(table + slot % table_words, 0u, mark)) && found != mark;)
-            slot++;
-        if (found)
-            atomicAdd(&ties, 1);
-    }
-    __syncthreads();
-    float expected = 0.5f * float(samples) * float(samples) * run / float(n);
-    bool has_more = float(ties) > expected + 3 * sqrtf(expected) + 2;
-    __syncthreads();
-    return has_more;
 }
 
 // The top bytes that must be sorted by for runs to be short, if bytes are independent.
@@ -156,15 +108,52 @@ JP_DEVICE uint32_t choose_finish(Finish &finish, const ByteCensus *census, uint3
         return 0;
     finish.stride = (tile_items - int(chosen.bound())) / 32 * 32;
     bool needs_two = finish.spreads && __popc(coarse.of(varying)) > 1;
+    Sample sample = {args, n, random_seed()};
     JP_NO_UNROLL
-    for (int k = 0; k <= needs_two; k++)
-        if (Prefix tried = k ? coarse : fine;
-            sample_has_longer_runs(table, args, n, tried.lowest, greater(tried.run, 1.f)))
+    for (int k = 0; k <= needs_two; k++) {
+        Prefix tried = k ? coarse : fine;
+        Ties ties = sample.count_ties(table, tried.lowest);
+        float run = greater(tried.run, 1.f);
+        if (sample.shows_longer_runs(ties, run) || sample.shows_a_longer_run(ties, run))
             return 0;
+    }
     return chosen.of(varying);
 }
 
-JP_DEVICE void make_schedule(Schedule &schedule, uint32_t *table, const Args &args, int64_t n,
+// The sample sort takes about as long as so many passes, and a finish as two.
+constexpr int sample_sort_passes = 5;
+
+// The lowest of the top `count` bytes from the first that varies.
+JP_DEVICE int lowest_of_top(int count, uint32_t varying) {
+    return greater(32 - __clz(int(varying)) - count, 0);
+}
+
+// Whether a sample shows that counting would only confirm the choice of the sample sort: the keys are
+// few, which it sorts in one pass, or a finish would need over three passes before it.
+JP_DEVICE bool clearly_suits_sample_sort(Sample sample, uint32_t *table, uint32_t varying) {
+    constexpr int few_keys = 100;
+    if (__popc(varying) <= 2)
+        return false;
+    bool is_wide = __popc(varying) > sample_sort_passes;
+    if (!is_wide)
+        sample.size = lesser(sample.size, 8 * few_keys);
+    Ties ties = sample.count_ties(table, is_wide ? lowest_of_top(3, varying) : 0);
+    return sample.size - ties.total < lesser(few_keys, sample.size / 2) ||
+           (is_wide && sample.shows_longer_runs(ties, 32));
+}
+
+// Whether keys crowd at every scale, as those of text do: many share a long prefix, and yet differ. The
+// sample sort would take several more rounds, and passes over all bytes are faster.
+JP_DEVICE bool crowd_at_every_scale(const Sample &sample, uint32_t *table, uint32_t varying) {
+    int surplus = 0;
+    JP_NO_UNROLL
+    for (int sign = -1; sign <= 1; sign += 2)
+        surplus += sign * sample.count_ties(table, sign < 0 ? 0 : lowest_of_top(4, varying)).total;
+    return surplus > 16 + sample.size / 32;
+}
+
+// Tells thread 0 whether the sample sort would end sooner.
+JP_DEVICE bool make_schedule(Schedule &schedule, uint32_t *table, const Args &args, int64_t n,
                              int tile_items, bool in_place) {
     __shared__ ByteCensus census[digit_count];
     JP_NO_UNROLL
@@ -180,19 +169,17 @@ JP_DEVICE void make_schedule(Schedule &schedule, uint32_t *table, const Args &ar
     uint32_t deciding = may_finish && varying && n >= tile_items
                             ? choose_finish(finish, census, varying, table, args, n, tile_items)
                             : 0;
+    uint32_t sorted = deciding ? deciding : varying;
     if (threadIdx.x != 0)
-        return;
+        return false;
     if (!shows_ties && __popc(varying) <= 1) {
         schedule.first_key = n ? KeyOrder{args}.bits(args.keys.at(0)) : 0;
         schedule.steps[0] = {Work::fill, {}, {}, uint8_t(varying ? __ffs(int(varying)) - 1 : 0)};
     } else {
-        Scheduler scheduler(schedule);
         schedule.finish = finish;
-        if (deciding)
-            scheduler.add(deciding, true, Buffer::views, in_place);
-        scheduler.add(varying, false, deciding && in_place ? Buffer::spare : Buffer::views,
-                      in_place);
+        schedule_steps(schedule.steps, sorted, deciding, in_place);
     }
+    return __popc(sorted) + (deciding ? 2 : 0) > sample_sort_passes;
 }
 
 } // namespace jp::detail::sort
