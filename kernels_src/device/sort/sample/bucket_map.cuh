@@ -104,7 +104,7 @@ struct Classifier {
     // Calls use(first, buckets) for a few at a time, which share the branches on the kind of map.
     template <int First = 0, int N, class Use>
     JP_DEVICE void find_batches(const RecordKey (&keys)[N], const Use &use) const {
-        constexpr int size = N - First > 6 ? 5 : N - First;
+        constexpr int size = N - First > 4 ? 4 : N - First;
         uint32_t where[size], entries[size], buckets[size];
         auto for_each = [&](const auto &visit) {
             JP_UNROLL

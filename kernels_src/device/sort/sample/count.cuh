@@ -48,15 +48,15 @@ JP_DEVICE Count sum_pieces(const Lists &lists, const Split &split, uint32_t chun
 JP_DEVICE void count_tile(Count *counts, const Lists &lists, const Args &args, const BucketMap &map,
                           const TileKeys &tile) {
     using Atomic = Conditional<sizeof(Count) == 4, unsigned, unsigned long long>;
-    Classifier{args, map}.find_all(tile.keys, [&](int k, uint32_t bucket) {
-        atomicAdd(reinterpret_cast<Atomic *>(counts + tile.counter_for(k, bucket)), Atomic(1));
-    });
     bool is_as_assumed = true;
     JP_UNROLL
     for (const RecordKey &key : tile.keys)
         is_as_assumed &= !order_is_bare || is_bare_float(key);
     if (!is_as_assumed)
         store_relaxed(&lists.params.turns->verdict, uint32_t(JPI_BY_SAMPLE_SORT | JPI_NOT_BARE));
+    Classifier{args, map}.find_all(tile.keys, [&](int k, uint32_t bucket) {
+        atomicAdd(reinterpret_cast<Atomic *>(counts + tile.counter_for(k, bucket)), Atomic(1));
+    });
 }
 
 // The tiles from `begin` to `end`. A barrier must follow.
