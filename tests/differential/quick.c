@@ -3,11 +3,12 @@
 #include "batch.h"
 
 static const char *const pinned[] = {
-    /* The radix sort: in one block, by passes and a finish, and with a gather. */
+    /* Sorts by bits: in one block, by passes and a finish, by samples, and with a gather. */
     "primitive=sort order=natural tuning=small key=u32 outputs=keys",
     "primitive=sort order=natural tuning=wide key=i64 outputs=pairs value=u32",
     "primitive=sort order=natural tuning=small key=u64 outputs=keys mixed_views=no data=crowded",
     "primitive=sort order=natural tuning=rare key=bf16 outputs=pairs value=Bytes32",
+    "primitive=sort order=natural tuning=wide key=f64 outputs=keys",
     "primitive=sort order=fields tuning=small key=Bytes12",
     /* The merge sort, two ways and more. */
     "primitive=sort order=less tuning=wide key=u16",

@@ -107,7 +107,8 @@ JP_DEVICE void fill_runs(const Args &args, const Start (&starts)[Runs], int64_t 
         auto key = key_of(next - 1);
         JP_UNROLL_BY(4)
         for (; at < run_end; at += 32)
-            args.keys_out.put(first + at, key);
+            if constexpr (!shows_ties)
+                args.keys_out.put(first + at, key);
     }
 }
 

@@ -40,6 +40,20 @@ JP_DEVICE bool count_keys(uint32_t *table, const Args &args, int64_t n) {
     return are_bare;
 }
 
+enum class Outlook { passes, open, sample_sort };
+
+// Every block draws the same sample, so none waits for the answer.
+JP_DEVICE Outlook foresee(const Sample &sample, uint32_t *table, const Parameters &params) {
+    if (sample.n < params.least_sampled)
+        return Outlook::passes;
+    if (params.test_force_sample)
+        return Outlook::sample_sort;
+    uint32_t varying = sample.find_varying();
+    if (!clearly_suits_sample_sort(sample, table, varying))
+        return Outlook::open;
+    return crowd_at_every_scale(sample, table, varying) ? Outlook::passes : Outlook::sample_sort;
+}
+
 JP_DEVICE void start_turns(jpi_turns *turns, uint32_t algorithm) {
     for (int k = int(threadIdx.x); turns && k < int(sizeof *turns / 4); k += threads)
         reinterpret_cast<uint32_t *>(turns)[k] = k > 0         ? 0
@@ -78,14 +92,8 @@ JP_KERNEL(radix_count, threads, resident_blocks) {
     Ticket ticket = take_block_ticket(params.state);
     Slots<uint32_t> cleared(params.state, ticket);
     jpi_turns *turns = params.memory.turns;
-    // Every block draws the same sample, so none waits for the answer.
-    Sample sample = {args, n, ticket.tag};
-    bool is_long = may_sample && n >= params.least_sampled;
-    uint32_t varying = is_long ? sample.find_varying() : 0;
-    bool is_settled = may_sample && clearly_suits_sample_sort(sample, table, varying);
-    if (is_settled && crowd_at_every_scale(sample, table, varying))
-        is_settled = is_long = false;
-    is_settled |= may_sample && params.test_force_sample && n > 0;
+    Outlook outlook = may_sample ? foresee({args, n, ticket.tag}, table, params) : Outlook::passes;
+    bool is_settled = outlook == Outlook::sample_sort;
     clear_words(table, table_words, threadIdx.x, threads);
     if (ticket.number == 0) {
         clear_words(reinterpret_cast<uint32_t *>(&schedule), sizeof(Schedule) / 4, threadIdx.x,
@@ -120,7 +128,8 @@ JP_KERNEL(radix_count, threads, resident_blocks) {
         __threadfence();
     }
     if (__syncthreads_or(is_last) &&
-        make_schedule(schedule, table, args, n, params.tile_items, params.in_place) && is_long)
+        make_schedule(schedule, table, args, n, params.tile_items, params.in_place) &&
+        outlook == Outlook::open)
         turns->verdict |= JPI_BY_SAMPLE_SORT;
 }
 

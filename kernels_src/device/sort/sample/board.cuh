@@ -86,7 +86,6 @@ struct Lists {
 
 // A block's share of a step. It is in shared memory, and all threads call.
 class Share {
-
     uint64_t end; // of the step's tickets
     uint32_t next_number;
     Job jobs[32]; // a lane fetches each, and the last only to prefetch its records

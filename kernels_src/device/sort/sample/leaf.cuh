@@ -66,8 +66,8 @@ class Leaf {
     const WholeRoute &route;
     int64_t first;
     int count;
-    int thread = thread_index(),
-        start = thread / 32u * warp_items + thread % 32u; // of its keys, 32 apart
+    int thread = thread_index();
+    int start = thread / 32u * warp_items + thread % 32u; // of its keys, 32 apart
     int slots = divide_up(count, warp_items) * warp_items;
     bool is_active = uniform(warp_index()) * warp_items < count;
 
