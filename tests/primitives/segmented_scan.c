@@ -300,7 +300,7 @@ TEST(segmented_scan_compiles_for_every_gpu, NO_QUEUE) {
 TEST(segmented_scan_goes_past_32_bits, PAST_32_BITS) {
     int64_t n = (1L << 32) + 100001;
     uint8_t one = 1, *d_out = huge_device(JP_U8, n);
-    const jp_code *offsets = JP_CODE("i < 2 ? i * 7 : (1L << 32) + (i - 2) * 100");
+    const jp_code *offsets = JP_CODE("i < 2 ? i * 7 : (1L << 32) + min((i - 2) * 100, 100001L)");
     OK(jp_scan(q, JP_ARGS(scan, .in = JP_VALUE(JP_U8, &one), .out = JP_ARRAY(JP_U8, d_out), .n = n,
                           .op = JP_SUM, .exclusive = 1,
                           .segments = JP_SEGMENTS(.count = 2000,

@@ -4,4 +4,7 @@ if has_python and get_option('b_sanitize') == 'none'
   python_env.prepend('PYTHONPATH', python_path)
   test('python', find_program('run'), args: ['-q', '-rs', meson.current_source_dir()],
        env: python_env, depends: python_library, suite: 'python', timeout: 900)
+elif get_option('b_sanitize') == 'none'
+  test('python', find_program('sh'), suite: 'python',
+       args: ['-c', 'echo "These tests need Python.h."; exit 77'])
 endif
