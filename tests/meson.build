@@ -1,3 +1,5 @@
+# Long tests have a high priority, so that no core idles at the end.
+#
 # Each file is one executable. support/test.h says how to write one.
 test_files = [
   'cooperative/block_pieces.c',
@@ -90,13 +92,15 @@ support = static_library('test_support', files(
 test_support = declare_dependency(link_with: support, include_directories: '.',
                                   dependencies: support_deps)
 
-# A sanitized build also sanitizes the kernels of the cpu back end. Unoptimised and with line
-# numbers alone, they compile in two thirds of the time.
+# Compiling takes most of the time, and the cpu back end's kernels compile in two thirds of it when
+# little optimised. The differential test has users' flags. A sanitized build sanitizes kernels too.
 test_env = environment()
 if get_option('b_sanitize') != 'none'
   test_env.set('JITPRIM_CXXFLAGS',
                '-g1 -O0 -fno-sanitize-recover=all -fsanitize=' + get_option('b_sanitize'))
   test_env.set('UBSAN_OPTIONS', 'halt_on_error=1:print_stacktrace=1')
+else
+  test_env.set('JITPRIM_CXXFLAGS', '-Og')
 endif
 
 test_objects = []
@@ -114,9 +118,9 @@ foreach part : ['1', '2', '3', '4']
        suite: 'sanitize', timeout: 900)
 endforeach
 test('huge', test_all, args: '--huge', env: test_env, suite: 'huge', timeout: 900,
-     is_parallel: false)
+     is_parallel: false, priority: -1)
 test('alone', test_all, args: '--alone', env: test_env, suite: 'alone', timeout: 900,
-     is_parallel: false)
+     is_parallel: false, priority: -1)
 # The sanitize suite repeats other tests, so it runs only when named: meson test --suite sanitize.
 add_test_setup('default', exclude_suites: 'sanitize', is_default: true)
 

@@ -26,12 +26,12 @@ differential = executable('test_differential', files(
 ), c_args: [test_cache_flag, '-fno-strict-aliasing'], dependencies: test_support)
 
 # It takes all cores by itself.
-test('differential', differential, env: test_env, suite: 'differential', timeout: 1200,
-     is_parallel: false)
+test('differential', differential, suite: 'differential', timeout: 1200,
+     env: get_option('b_sanitize') == 'none' ? environment() : test_env, is_parallel: false, priority: -1)
 
 # Nothing is launched, so the kernels need not be optimised.
 sweep = executable('test_sweep', 'sweep.c', dependencies: test_support)
 foreach part : ['1', '2']
   test('sweep_' + part, sweep, args: ['--part', part + '/2'], env: {'JITPRIM_CXXFLAGS': '-O0'},
-       suite: 'differential', timeout: 900)
+       suite: 'differential', timeout: 900, priority: 1)
 endforeach

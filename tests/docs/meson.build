@@ -4,7 +4,7 @@ if has_python and get_option('b_sanitize') == 'none'
        env: {'PYTHONPATH': meson.project_source_root() / '.deps/python', 'TOOLKIT': cuda_root,
              'JITPRIM_CACHE_DIR': fs.parent(meson.current_build_dir()) / 'kernel-cache',
              'LIBRARY': libjitprim.full_path(), 'JITPRIM': jitprim_command.full_path()},
-       depends: [libjitprim, jitprim_command, python_library], suite: 'docs', timeout: 600)
+       depends: [libjitprim, jitprim_command, python_library], suite: 'docs', timeout: 600, priority: 1)
 elif get_option('b_sanitize') == 'none'
   test('docs', find_program('sh'), suite: 'docs',
        args: ['-c', 'echo "These tests need Python.h."; exit 77'])

@@ -28,7 +28,7 @@ if mpi.found() and mpirun.found()
   test('embedding_mpi', mpi_jobs, depends: [mpi_ranks, mpi_sort, jitprim_command], env: test_env,
        suite: 'embedding', timeout: 600)
   test('embedding_mpi_huge', mpi_jobs, args: '--huge', depends: mpi_ranks, suite: 'huge',
-       timeout: 600, is_parallel: false)
+       timeout: 600, is_parallel: false, priority: -1)
 else
   test('embedding_mpi', find_program('sh'), suite: 'embedding',
        args: ['-c', 'echo "These tests need Open MPI."; exit 77'])
@@ -48,7 +48,7 @@ if cudart.found() and cc.check_header('cuda_runtime_api.h', dependencies: cuda_h
                            dependencies: [test_support, cuda_headers, cudart])
   test('embedding_application', application, env: test_env, suite: 'embedding', timeout: 600)
   test('embedding_application_alone', application, args: '--alone', env: test_env,
-       suite: ['embedding', 'alone'], timeout: 600, is_parallel: false)
+       suite: ['embedding', 'alone'], timeout: 600, is_parallel: false, priority: -1)
 else
   test('embedding_application', find_program('sh'), suite: 'embedding',
        args: ['-c', 'echo "These tests need the CUDA runtime library and its headers."; exit 77'])
