@@ -100,16 +100,18 @@ jp_status jpi_unit_declare(jpi_unit *unit, const char *field, const jp_type *typ
     return JP_OK;
 }
 
-/* A macro of the user's may hide one of CUDA's, or be defined only in a dead branch, so each is put
- * back as it was. */
-static void write_for_macros(const jpi_unit *unit, const char *pragma) {
-    const jpi_list *macros = &unit->sources.macros;
-    for (size_t k = 0; k < macros->count; k++)
-        fprintf(unit->out, "#pragma %s(\"%s\")\n", pragma, ((char **)macros->items)[k]);
+/* Users' text may define one of CUDA's own macros in a dead branch, so those that exist before it are
+ * noted, and stay. NVRTC has no #pragma push_macro. */
+static void note_existing_macros(const jpi_unit *unit) {
+    char *const *names = unit->sources.macros.items;
+    for (size_t k = 0; k < unit->sources.macros.count; k++)
+        fprintf(unit->out, "#ifdef %s\n#define JP_EXISTED_%zu\n#endif\n", names[k], k);
 }
 
 void jpi_unit_forget_macros(jpi_unit *unit) {
-    write_for_macros(unit, "pop_macro");
+    char *const *names = unit->sources.macros.items;
+    for (size_t k = 0; k < unit->sources.macros.count; k++)
+        fprintf(unit->out, "#ifndef JP_EXISTED_%zu\n#undef %s\n#endif\n", k, names[k]);
 }
 
 static jp_status close_out(jpi_unit *unit, char *const *text) {
@@ -128,7 +130,7 @@ jp_status jpi_unit_finish(jpi_unit *unit, const char *entry, jpi_program *progra
     fputs("#include <" CORE_FILE ">\n", unit->out);
     for (size_t k = 0; k < sources->dialect.count; k++)
         fprintf(unit->out, "#include <%s>\n", ((const char **)sources->dialect.items)[k]);
-    write_for_macros(unit, "push_macro");
+    note_existing_macros(unit);
     fputs(unit->body, unit->out);
     JPI_TRY(close_out(unit, &unit->source));
     *program = (jpi_program){unit->source, entry, sources->files.items, sources->files.count,

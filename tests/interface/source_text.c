@@ -65,6 +65,8 @@ static const jp_code sums[] = {
     {"[&] { return a + b; }()"},
     {"Add{}(a, b)", ADD_FUNCTOR},
     {"a + b * TYPE(a){1}", "#define TYPE(x) decltype(x)"},
+    /* Macros with names that kernels use, and one of CUDA's in a dead branch. */
+    {"a + b + args", "#define args 0\n#define uniform(x) 1\n#if 0\n#define __global__\n#endif"},
     {"add(a, b)", "int add(int x, int y) { return x + y; }"},
 };
 
