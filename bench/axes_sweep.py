@@ -11,7 +11,7 @@ import torch
 
 ITEMS = 1 << 26
 # The bytes that a read and a copy move in a microsecond.
-BANDWIDTHS = {"H100": (3.12e6, 3.03e6), "H200": (4.43e6, 4.30e6)}
+BANDWIDTHS = {"H100": (3.12e6, 3.03e6), "H200": (4.63e6, 4.30e6)}
 
 # (outer, length, inner), where 0 takes the rest of the items.
 SHAPES = (

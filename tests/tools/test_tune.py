@@ -88,7 +88,7 @@ class Tune(unittest.TestCase):
         sys.dont_write_bytecode = True
         sys.path.insert(0, str(ROOT / "tools"))
         sweeps = __import__("sweeps").SWEEPS
-        cases = (ROOT / "bench/results/h200.csv").read_text()
+        cases = "".join(file.read_text() for file in ROOT.glob("bench/results/*.csv"))
         table = rules(self.tables / "sm_90.txt")
         for sweep in sweeps:
             family = sweep.family.split("/")[0]
