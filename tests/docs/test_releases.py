@@ -1,4 +1,4 @@
-"""What users did with an earlier release keeps working: its samples, its programs and its caches."""
+"""What users had with an earlier release keeps working: its samples, programs and caches."""
 
 import json
 import os
@@ -47,7 +47,9 @@ def test_its_programs_and_its_cache_work_with_this_library(release, tmp_path):
     text, cache = tmp_path / "text", tmp_path / "cache"
     text.write_text("to be or not to be\n" * 7)
     expected = count_words(release, text, JITPRIM_CACHE_DIR=str(cache))
-    stored = {entry["key"] for entry in json.loads((cache / "v1/index.json").read_text())["entries"]}
+    stored = {
+        entry["key"] for entry in json.loads((cache / "v1/index.json").read_text())["entries"]
+    }
     assert len(expected[0]) == 2
     assert len(stored) > 5
 

@@ -29,7 +29,8 @@ def test_rows_add_to_what_is_there(kind):
     np.add.at(expected, indices, rows)
     jitprim.reduce_by_index(kind.put(indices), kind.put(rows), 4, init=out, out=out)
     kind.assert_equal(out, expected)
-    assert jitprim.reduce_by_index(I, np.zeros((5, 0), int), 3, init=np.ones(1, int)).shape == (3, 0)
+    no_columns = np.zeros((5, 0), int)
+    assert jitprim.reduce_by_index(I, no_columns, 3, init=np.ones(1, int)).shape == (3, 0)
 
 
 def test_an_operator_keeps_order_and_needs_a_start_for_an_empty_bin():
