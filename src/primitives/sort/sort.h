@@ -26,9 +26,9 @@ typedef struct jpi_whole_sorting {
     jpi_records records;
     const jp_type *count; /* holds four times n */
     bool gathers, test_force_rerank, test_force_sample;
-    bool may_sample, may_be_bare;
-    int64_t least_sampled;
-    jpi_workspace spare, work; /* with a gather to come, positions are left in `work` */
+    bool may_sample, may_be_bare; /* the plan has launches of the sample sort; for bare floats */
+    int64_t least_sampled;        /* fewer items on the device take the radix sort */
+    jpi_workspace spare, work;    /* with a gather to come, positions are left in `work` */
     jpi_turns *turns;
 } jpi_whole_sorting;
 

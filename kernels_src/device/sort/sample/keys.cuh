@@ -8,10 +8,11 @@
 
 namespace jp::detail::sort {
 
-constexpr bool is_bare = !shows_ties;
+constexpr bool is_bare = !shows_ties; // see sort/turns.h
 constexpr int tile_items = threads * items, leaf_capacity = threads * leaf_items;
 
-// Or the compiler would work out all that follows from it before the first job, and keep that for good.
+// threadIdx.x, hidden so that addresses made from it are not hoisted out of the loop over jobs, where
+// they would take registers from the keys.
 JP_DEVICE int thread_index() {
     return int(opaque_value(threadIdx.x));
 }
