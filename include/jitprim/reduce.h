@@ -16,7 +16,8 @@ enum { JP_KIND_reduce = 4, JP_KIND_extrema = 5 };
  *             .op = JP_SUM)
  *
  * With `segments`, out[s] is the fold of segment s. Each starts from `init`, which `out` must not
- * overlap, or from its own item of `inits`, which may be `out`. segments.h says how the work is shared and when it needs scratch.
+ * overlap, or from its own item of `inits`, which may be `out`. segments.h says how the work is
+ * shared and when it needs scratch.
  */
 typedef struct jp_reduce_args {
     uint32_t size, kind;

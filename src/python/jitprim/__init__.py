@@ -39,22 +39,12 @@ from ._primitives.folds import Extrema, argmax, argmin, extrema, reduce, scan, s
 from ._primitives.groups import factorize, group_by, reduce_by_index
 from ._primitives.histogram import histogram
 from ._primitives.joins import isin, join
-from ._primitives.ordering import (
-    argmerge,
-    argsort,
-    find,
-    merge,
-    merge_by_key,
-    search,
-    set_operation,
-    set_operation_by_key,
-    sort,
-    sort_by_key,
-    top_k,
-    top_k_by_key,
-)
+from ._primitives.merging import argmerge, merge, merge_by_key, set_operation, set_operation_by_key
 from ._primitives.quantiles import median, quantile
 from ._primitives.recurrence import recurrence
+from ._primitives.searching import find, search
+from ._primitives.sorting import argsort, sort, sort_by_key
+from ._primitives.top_k import top_k, top_k_by_key
 from ._runtime import Info, configure, free_scratch, info, synchronize
 from ._types import struct_dtype
 

@@ -14,7 +14,7 @@ from .._dispatch import primitive
 from .._items import Items
 from .._memory import Shape, value_view
 from .._operands import Array, Computed, DType, Head, Input, Pair, Source, outputs
-from .ordering import Fields, _order
+from .order import Fields, order_args
 
 
 def _rows(call: Call, indices: Items, values: Input) -> tuple[Items, Shape]:
@@ -122,7 +122,7 @@ def group_by(
         distinct = call.output_like(out[0], "out[0]", labels)
         folds, how = fold(call, items, op, init, dtype, acc, (out[1], "out[1]", (labels.n,)))
         views = {"keys_out": distinct.view, "values": items.view, "values_out": folds.view}
-        how |= _order(call, labels, descending, less, order)
+        how |= order_args(call, labels, descending, less, order)
         _group(call, labels, keep, counter, unordered=unordered, comm=comm, **views, **how)
         return tuple(call.trimmed(count, counter, distinct, folds))
 
@@ -154,6 +154,6 @@ def factorize(
         if given[0] is None and labels.n_device:
             call.blank(groups, 255)
         views = {"groups": groups.view, "keys_out": distinct.view, "counts": sizes.view}
-        how = _order(call, labels, descending, less, order)
+        how = order_args(call, labels, descending, less, order)
         _group(call, labels, keep, counter, unordered=unordered, comm=comm, **views, **how)
         return call.result(groups), *call.trimmed(count, counter, distinct, sizes)
