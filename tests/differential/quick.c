@@ -1,5 +1,5 @@
-/* The batches of the quick run. Their pins lead to every kernel and fallback, and all else is left
- * to the seed. */
+/* The batches of the quick run. Their pins lead to kernels and fallbacks that would be missed,
+ * and all else is left to the seed. */
 #include "batch.h"
 
 static const char *const pinned[] = {
@@ -41,6 +41,7 @@ static const char *const pinned[] = {
     "primitive=extrema tuning=small type=f16 order=natural segments=none",
     "primitive=extrema tuning=wide type=i32 segments=offsets",
     "primitive=segmented_reduce tuning=wide type=Affine segments=offsets",
+    "primitive=segmented_reduce tuning=small type=u16 segments=axis",
     "primitive=segmented_scan tuning=small type=u32 op=dihedral segments=ranges",
     "primitive=segmented_scan tuning=wide type=f32 segments=offsets",
     "primitive=segmented_scan tuning=small type=u16 op=dihedral segments=axis",
@@ -49,6 +50,8 @@ static const char *const pinned[] = {
     "primitive=histogram tuning=rare type=i32 bins=many mixed_views=yes out.view=reversed",
     "primitive=histogram tuning=rare type=u16 channels=1 bins=few",
     "primitive=histogram tuning=small type=u8 channels=3 bins=few",
+    "primitive=group_by tuning=small key=i64 order=natural groups=yes",
+    "primitive=reduce_by_index tuning=small type=u16 rows=yes",
     "primitive=copy_strided rank=2 in.rotation=0 out.rotation=1 in.quirk=dense type=u32",
 };
 
