@@ -86,6 +86,16 @@ TEST(folds_down_columns_keep_the_order_in_any_shape, SMALL_TILES | SCHEDULES) {
     EXPECT_NOT_RAN("segmented_reduce", "segmented_scan");
 }
 
+/* Each is too long for a thread, and a tile holds one or several with rows to spare. */
+TEST(tiles_of_whole_matrices_need_no_look_back, SMALL_TILES | SCHEDULES) {
+    Operator op = struct_operator(JP_TYPE(Affine));
+    FOR_EACH_ROUND (k, 8) {
+        Axis axis = full_axis(random_between(2, 9), random_between(20, 200), random_between(2, 40));
+        check_reduce(&op, axis, 0);
+        check_scan(&op, axis, k % 2 ? INITS | REVERSE | EXCLUSIVE : 0);
+    }
+}
+
 TEST(long_columns_look_back_through_several_levels, SMALL_TILES) {
     Operator op = struct_operator(JP_TYPE(Affine));
     const int64_t shapes[][3] = {{1, 40001, 3}, {3, 5003, 2}, {2, 1601, 70}};

@@ -64,11 +64,14 @@ static jpi_column_tiling tile_whole_segments(const problem *p) {
     int64_t cells = jpi_max(1, p->threads * p->height / p->length);
     int64_t matrices = jpi_max(1, p->rows / p->length);
     int64_t width = even_strips(p, jpi_max(jpi_min(cells, p->threads), cells / matrices));
+    int64_t groups = jpi_min(cells / width, matrices);
     return (jpi_column_tiling){.width = (int)width,
-                               .groups = (int)jpi_min(cells / width, matrices),
-                               .height = (int)p->length};
+                               .groups = (int)groups,
+                               .height = (int)p->length,
+                               .tile_rows = (int)(groups * p->length)};
 }
 
+/* A tile that can hold whole matrices takes no part of another, and so needs no look-back. */
 static jpi_column_tiling tile_with_carries(const problem *p) {
     int64_t groups = jpi_max(1, jpi_divide_up(p->rows, p->height));
     int64_t width = p->across <= jpi_min(2 * p->strip_width, p->widest)
@@ -76,9 +79,13 @@ static jpi_column_tiling tile_with_carries(const problem *p) {
                         : even_strips(p, p->strip_width);
     if (groups * width <= p->threads) /* one tile holds all rows, and can be wider */
         width = even_strips(p, p->threads / groups);
+    int64_t rows = jpi_min(groups, p->threads / width) * p->height;
+    if (p->length <= rows && rows < p->rows)
+        rows -= rows % p->length;
     return (jpi_column_tiling){.width = (int)width,
-                               .groups = (int)jpi_min(groups, p->threads / width),
-                               .height = (int)p->height};
+                               .groups = (int)jpi_divide_up(rows, p->height),
+                               .height = (int)p->height,
+                               .tile_rows = (int)rows};
 }
 
 static jpi_columns_group choose_constants(const jpi_plan *plan, const jpi_walked *walked,
@@ -131,22 +138,21 @@ static problem pose(const jpi_walked *walked, const columns_knobs *tuned,
 
 /* Takes a width in cells, and counts the tiles. */
 static void lay_tiles(jpi_column_tiling *tiling, int64_t cell_width, int64_t least_blocks) {
-    int64_t tile_rows = (int64_t)tiling->groups * tiling->height;
     tiling->by_cells_across = jpi_small_divisor_of(tiling->width);
     tiling->width *= (int)cell_width;
     tiling->strips = jpi_divide_up(tiling->inner, tiling->width);
-    tiling->tiles = jpi_max(jpi_divide_up(tiling->rows, tile_rows),
+    tiling->tiles = jpi_max(jpi_divide_up(tiling->rows, tiling->tile_rows),
                             jpi_divide_up(least_blocks, tiling->strips));
     tiling->by_inner = jpi_divisor_of(tiling->inner);
     tiling->by_length = jpi_divisor_of(tiling->length);
     tiling->by_strips = jpi_divisor_of(tiling->strips);
-    tiling->by_tile_rows = jpi_divisor_of(tile_rows);
+    tiling->by_tile_rows = jpi_divisor_of(tiling->tile_rows);
 }
 
 /* Rows of a strip are padded to keep their alignment. Narrow matrices that a thread takes whole are
  * padded to an odd number of packs, which spreads them over the banks. */
 static void lay_lines(jpi_column_tiling *tiling, const jpi_columns_group *constants, bool is_cut) {
-    int pack = (int)constants->pack, rows = tiling->groups * tiling->height;
+    int pack = (int)constants->pack, rows = tiling->tile_rows;
     int matrix = tiling->height * tiling->width;
     bool pads_matrices = tiling->strips == 1 && constants->whole_segments &&
                          matrix % (2 * pack) == 0 &&
@@ -213,7 +219,7 @@ jpi_column_launch jpi_plan_columns(jpi_plan *plan, const jpi_walked *walked, jpi
     lay_tiles(&tiling, constants.cell_width,
               1 + (is_cut ? segments->count / EMPTY_SEGMENTS_A_BLOCK : 0));
     lay_lines(&tiling, &constants, is_cut);
-    if (tiling.tiles > 1 && !constants.whole_segments)
+    if (tiling.tiles > 1 && tiling.tile_rows % tiling.length)
         plant_tree(plan, &tiling, p.threads, walked->partial_bytes);
     jpi_shape shape = {segments->count ? tiling.strips * tiling.tiles : 0, p.threads,
                        lay_shared_memory(&tiling, &constants, p.threads, walked->partial_bytes)};

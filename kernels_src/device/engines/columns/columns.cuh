@@ -343,7 +343,8 @@ JP_DEVICE void require_columns([[maybe_unused]] const jpi_column_tiling &tiling)
     [[maybe_unused]] const jpi_column_tree &tree = tiling.tree;
     JP_REQUIRE(gridDim.x == tiling.strips * tiling.tiles);
     JP_REQUIRE(tiling.strips * tiling.width >= tiling.inner && tiling.width % cell_width == 0);
-    JP_REQUIRE(tiling.tiles * tiling.groups * tiling.height >= tiling.rows);
+    JP_REQUIRE(tiling.tiles * tiling.tile_rows >= tiling.rows);
+    JP_REQUIRE(tiling.groups == divide_up(tiling.tile_rows, tiling.height));
     JP_REQUIRE(int64_t(tiling.lines.count * tiling.lines.packs + most_loads * threads) *
                    tiling.lines.packs <
                1U << 31);
@@ -358,7 +359,7 @@ JP_DEVICE void require_columns([[maybe_unused]] const jpi_column_tiling &tiling)
         JP_REQUIRE(tiling.groups * tiling.width <= threads * cell_width);
         JP_REQUIRE(tiling.folds_at + threads * cell_width * int(sizeof(Partial)) <=
                    tiling.prefixes_at);
-        JP_REQUIRE(tiling.tiles == 1 ||
+        JP_REQUIRE(tiling.tiles == 1 || tiling.tile_rows % tiling.length == 0 ||
                    (tree.teams >= 1 && tree.teams * tree.team_threads <= threads));
     }
 }

@@ -33,7 +33,8 @@ typedef struct jpi_column_tiling {
     int64_t strips, tiles; // how many tiles lie side by side, and above each other
     jpi_divisor by_inner, by_length, by_strips, by_tile_rows;
     jpi_small_divisor by_cells_across;
-    int width, groups, height;  // a tile is `width` columns by `groups` * `height` rows
+    int width, tile_rows; // of a tile
+    int groups, height;   // its rows are cut into groups of that height; the last may be short
     int row_pitch, group_pitch; // in shared memory
     int folds_at, prefixes_at;  // the bytes there before the cells' folds, and the look-back's
     jpi_column_lines lines;

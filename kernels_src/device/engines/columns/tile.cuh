@@ -28,7 +28,7 @@ struct TileCorner {
     int rows, columns, line_items; // the last two leave out the columns past `inner`
 
     JP_DEVICE TileCorner(const jpi_column_tiling &tiling, uint32_t tile)
-        : number(uint32_t(int64_t(tile) / tiling.by_strips)), rows(tiling.groups * tiling.height) {
+        : number(uint32_t(int64_t(tile) / tiling.by_strips)), rows(tiling.tile_rows) {
         first_row = int64_t(reverse ? uint32_t(tiling.tiles) - 1 - number : number) * rows;
         first_column = int64_t(tile - number * uint32_t(tiling.strips)) * tiling.width;
         first_position = first_row * tiling.inner + first_column;
