@@ -1,13 +1,14 @@
 // A tile staged in shared memory, where waiting for other tiles costs no registers.
 //
 // Each thread owns `Packs` consecutive packs of N items. With an odd number of packs, there are no
-// bank conflicts. A warp moves its own part in and out, so no block barrier is involved.
+// bank conflicts. A warp moves its own part in and out, so no block barrier is involved. Where
+// the GPU has bulk copies, they move aligned arrays.
 #pragma once
 
-#include <jitprim/arch/async_copy.cuh>
 #include <jitprim/arch/bulk.cuh>
 #include <jitprim/device/common/packs.cuh>
 #include <jitprim/device/common/sizes.h>
+#include <jitprim/device/common/warp_span.cuh>
 
 namespace jp::detail {
 
@@ -16,20 +17,13 @@ class Stage {
     static constexpr int items = N * Packs, warp_items = 32 * items;
     static constexpr uint32_t warp_bytes = warp_items * sizeof(T);
 
-    static_assert(N >= 1 && N <= 32 && Packs >= 1,
-                  "a lane each takes the items past the last pack");
     static_assert(Threads > 0 && Threads % 32 == 0 && sizeof(T) <= JPI_MAX_STAGED_ITEM_BYTES);
 
-    T *part;       // this warp's
-    int64_t first; // the position of the part's first item
-    int count;     // of the part's valid items
+    using Span = WarpSpan<T, N, Packs, 32, false>;
+    Span part; // this warp's
 
     template <class View>
     static constexpr bool in_bulk = has_bulk_copy &&is_aligned_array<View, T>;
-
-    // An array at any other address is copied by words, if its items are aligned to one.
-    template <class View>
-    static constexpr bool in_words = same<View, Array<T, false>> && alignof(T) >= 4;
 
   public:
     // Of shared memory, aligned to 16 bytes and for T: the items, and an mbarrier for each warp.
@@ -37,16 +31,16 @@ class Stage {
 
     // The tile starts at position `tile_first` and has `tile_count` items.
     JP_DEVICE Stage(void *memory, int64_t tile_first, int tile_count)
-        : part(static_cast<T *>(memory) + warp_index() * warp_items),
-          first(tile_first + warp_index() * warp_items),
-          count(greater(0, lesser(warp_items, tile_count - warp_index() * warp_items))) {}
+        : part{static_cast<T *>(memory) + warp_index() * warp_items,
+               tile_first + warp_index() * warp_items, 0,
+               Slot(greater(0, lesser(warp_items, tile_count - warp_index() * warp_items)))} {}
 
-    JP_DEVICE T *of_warp() const { return part; }
+    JP_DEVICE T *of_warp() const { return part.items; }
 
     // This thread's items, and how many of them there are.
-    JP_DEVICE T *mine() const { return part + lane_index() * items; }
+    JP_DEVICE T *mine() const { return part.items + lane_index() * items; }
     JP_DEVICE int my_count() const {
-        return greater(0, lesser(items, count - lane_index() * items));
+        return greater(0, lesser(items, count() - lane_index() * items));
     }
 
     // Prefetches the tile at `tile_first` into L2, if it lies whole below `n`.
@@ -66,20 +60,18 @@ class Stage {
     JP_DEVICE void start_load(const View &view) const {
         if constexpr (in_bulk<View>) {
             if (lane_index() == 0 && bulk_count() > 0)
-                start_bulk_load(part, view.data + first, bulk_count() * sizeof(T), barrier());
-            load_rest(view, bulk_count());
-        } else if constexpr (in_words<View>) {
-            start_word_copies(view.data + first);
+                start_bulk_load(part.items, view.data + part.first, bulk_count() * sizeof(T),
+                                barrier());
+            if (int k = bulk_count() + lane_index(); k < count())
+                part.items[k] = view.at(part.first + k);
         } else {
-            load_packs(view);
-            if (N > 1)
-                load_rest(view, count / N * N);
+            part.start_load(view);
         }
     }
 
     template <class View>
     JP_DEVICE void await_load(const View &) const {
-        if constexpr (in_words<View>)
+        if constexpr (!in_bulk<View> && Span::template copies<View>)
             await_copies();
         __syncwarp();
         if constexpr (in_bulk<View>)
@@ -89,21 +81,16 @@ class Stage {
 
     template <class View>
     JP_DEVICE void store(const View &view) const {
-        int lane = lane_index();
         if constexpr (in_bulk<View>)
-            if (count == warp_items) {
+            if (count() == warp_items) {
                 release_to_bulk_store();
                 __syncwarp();
-                if (lane == 0)
-                    bulk_store(view.data + first, part, warp_bytes);
+                if (lane_index() == 0)
+                    bulk_store(view.data + part.first, part.items, warp_bytes);
                 return;
             }
         __syncwarp();
-        JP_UNROLL_BY(in_bulk<View> ? 1 : 4)
-        for (int k = lane * N; k + N <= count; k += 32 * N)
-            view.store(first + k, load_pack<N, true>(part + k));
-        if (int k = count / N * N + lane; N > 1 && k < count)
-            view.put(first + k, part[k]);
+        part.template store<in_bulk<View> ? 1 : 4>(view);
     }
 
     // Calls visit(pack, k) for this thread's items in order, where k is the number of the pack's
@@ -128,36 +115,13 @@ class Stage {
     }
 
   private:
+    JP_DEVICE int count() const { return int(part.high); }
+
     // The part's first items, as many as end on a multiple of 16 bytes.
-    JP_DEVICE int bulk_count() const { return count & -(16 / Chunks<sizeof(T), 16>::width); }
-
-    JP_DEVICE void start_word_copies(const T *from) const {
-        using Chunked = Chunks<sizeof(T), alignof(T)>;
-        using Word = typename Chunked::Chunk;
-        JP_UNROLL_BY(8)
-        for (int k = lane_index(); k < count * Chunked::count; k += 32)
-            start_copy<sizeof(Word)>(reinterpret_cast<Word *>(part) + k,
-                                     reinterpret_cast<const Word *>(from) + k);
-    }
-
-    template <class View>
-    JP_DEVICE void load_packs(const View &view) const {
-        auto put = [&](const auto &pack, int64_t i) {
-            store_pack<true>(part + int(i - first), convert_pack<T>(pack));
-        };
-        if (lane_index() < count / N)
-            for_packs<N, Packs, 32>(view, first / N + lane_index(), (first + count) / N, put);
-    }
-
-    // Loads the items from number `loaded` on, which are fewer than 32.
-    template <class View>
-    JP_DEVICE void load_rest(const View &view, int loaded) const {
-        if (int k = loaded + lane_index(); k < count)
-            part[k] = convert<T>(view.at(first + k));
-    }
+    JP_DEVICE int bulk_count() const { return count() & -(16 / Chunks<sizeof(T), 16>::width); }
 
     JP_DEVICE uint64_t *barrier() const {
-        T *end = part + (Threads / 32 - warp_index()) * warp_items;
+        T *end = part.items + (Threads / 32 - warp_index()) * warp_items;
         return reinterpret_cast<uint64_t *>(end) + warp_index();
     }
 

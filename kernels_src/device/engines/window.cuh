@@ -5,10 +5,10 @@
 // there are no bank conflicts.
 #pragma once
 
-#include <jitprim/arch/async_copy.cuh>
 #include <jitprim/device/common/big_items.cuh>
 #include <jitprim/device/common/carry.cuh>
 #include <jitprim/device/common/segments.cuh>
+#include <jitprim/device/common/warp_span.cuh>
 #include <jitprim/device/engines/fold_with.cuh>
 #include <jitprim/device/engines/window.h>
 
@@ -17,82 +17,28 @@ namespace jp::detail {
 constexpr int warps = threads / 32, lane_items = pack * packs, window_items = lanes * lane_items;
 static_assert(lane_items <= JPI_MAX_LANE_ITEMS && grain % pack == 0 && grain <= window_items);
 static_assert(threads % 32 == 0 && lanes >= 1 && lanes <= 32);
-static_assert(pack <= 16 && (pack & (pack - 1)) == 0 && (grain & (grain - 1)) == 0);
+static_assert((grain & (grain - 1)) == 0);
 
 // How many blocks should fit on a multiprocessor. That of sm_75 has shared memory for just one.
 constexpr int resident_blocks = JP_ARCH == 750 ? 1 : residents;
 
-// An item's index in its window. A boundary has that of the item after it.
-using Slot = unsigned;
-
-// All lanes of a warp call each function, unless it says otherwise.
+// All lanes of a warp call each function, unless it says otherwise. A boundary has the slot of the
+// item after it.
 template <class T>
-class Window {
+class Window : WarpSpan<T, pack, packs, lanes, true> {
+    using Span = WarpSpan<T, pack, packs, lanes, true>;
+    using Whole = typename Span::Whole;
+    using Span::items;
     using Mask = Conditional<(lane_items < 32), uint32_t, uint64_t>;
     static constexpr int mask_words = sizeof(Mask) / 4;
 
     static_assert(sizeof(Carry<T>) <= jpi_carry_bytes(sizeof(T)));
 
-    T *items;
     Mask boundaries = 0; // bit k: one lies just before this lane's item k
 
     JP_DEVICE static Mask *marks_of(int lane) {
         __shared__ Mask marks[threads];
         return marks + warp_index() * 32 + lane;
-    }
-
-    // The slots of the whole packs among those from `from` to below `to`.
-    struct Packs {
-        Slot begin, end;
-
-        JP_DEVICE Packs(Slot from, Slot to)
-            : begin(lesser(to, (from + pack - 1) & -pack)), end(greater(begin, to & -pack)) {}
-    };
-
-    // Copies the slots from `from` to below `to`, in chunks of `Bytes`.
-    template <int Bytes>
-    JP_DEVICE void start_copies(const T *source, Slot from, Slot to) const {
-        constexpr unsigned size = sizeof(T), rows = divide_up<int>(window_items * size, 32 * Bytes);
-        unsigned start = from * size + lane_index() * Bytes;
-        int left = int(to * size - start);
-        auto *there = reinterpret_cast<const unsigned char *>(source + first) + start;
-        auto *here = reinterpret_cast<unsigned char *>(items) + start;
-        JP_UNROLL_BY(rows <= 48 ? rows : 1)
-        for (int k = 0; k < int(rows) * 32 * Bytes; k += 32 * Bytes)
-            if (k < left)
-                start_copy<Bytes>(here + k, there + k);
-    }
-
-    // All packs are loaded, then converted, then stored. One that is not needed repeats the
-    // warp's first, so that no branch keeps them from being in flight together, and a gather from
-    // it has one address.
-    template <class View>
-    JP_DEVICE void load_packs(const View &view, Packs whole) const {
-        Slot mine = whole.begin + lane_index() * pack;
-        if (mine >= whole.end)
-            return;
-        auto needed = [&](int j) { return mine + j * 32 * pack < whole.end; };
-        decltype(view.template load<pack>(0)) loaded[packs];
-        Pack<T, pack> converted[packs];
-        JP_UNROLL
-        for (int j = 0; j < packs; j++)
-            loaded[j] =
-                view.template load<pack>(first + (needed(j) ? mine + j * 32 * pack : whole.begin));
-        JP_UNROLL
-        for (int j = 0; j < packs; j++)
-            converted[j] = convert_pack<T>(loaded[j]);
-        JP_UNROLL
-        for (int j = 0; j < packs; j++)
-            if (needed(j))
-                store_pack<true>(items + mine + j * 32 * pack, converted[j]);
-    }
-
-    // Calls use(k) in one lane for each slot that is in no whole pack.
-    template <class Use>
-    JP_DEVICE void for_unpacked_items(Packs whole, const Use &use) const {
-        Slot lane = lane_index(), k = lane < 16 ? low + lane : whole.end + lane - 16;
-        if (pack > 1 && k < (lane < 16 ? whole.begin : high))
-            use(k);
     }
 
     template <int N, class Fold>
@@ -120,14 +66,14 @@ class Window {
     JP_DEVICE Slot my_end() const { return lesser<Slot>(high, (lane_index() + 1) * lane_items); }
 
   public:
-    int64_t first; // the position of slot 0
-    Slot low, high;
+    using Span::first, Span::low, Span::high;
 
     // It takes as many of the first of `wanted` as fit.
-    JP_DEVICE explicit Window(Range wanted)
-        : items(reinterpret_cast<T *>(dynamic_shared()) + warp_index() * window_items),
-          first(wanted.begin & -int64_t(grain)), low(Slot(wanted.begin - first)),
-          high(Slot(lesser<int64_t>(wanted.end - first, window_items))) {
+    JP_DEVICE explicit Window(Range wanted) {
+        items = reinterpret_cast<T *>(dynamic_shared()) + warp_index() * window_items;
+        first = wanted.begin & -int64_t(grain);
+        low = Slot(wanted.begin - first);
+        high = Slot(lesser<int64_t>(wanted.end - first, window_items));
         __syncwarp();
         *marks_of(lane_index()) = 0;
         __syncwarp();
@@ -142,27 +88,11 @@ class Window {
     // Other work, such as marking, can go between this and await_load.
     template <class View>
     JP_DEVICE void start_load(const View &view) const {
-        constexpr int pack_width = Chunks<pack * sizeof(T), 16>::width;
-        constexpr int item_width = Chunks<sizeof(T), alignof(T)>::width;
-        constexpr bool copies_packs = is_aligned_array<View, T> && pack_width >= 4;
-        if constexpr (same<View, Array<T>> && item_width >= 4) {
-            start_copies<item_width>(view.data, low, high);
-        } else if constexpr (is_big<T> && !copies_packs) {
+        if constexpr (is_big<T> && !Span::template copies<View>)
             for (Slot k = low + lane_index(); k < high; k += 32)
                 load_big(items[k], view, first + k);
-        } else {
-            Packs whole(low, high);
-            if constexpr (copies_packs)
-                start_copies<pack_width>(view.data, whole.begin, whole.end);
-            else
-                load_packs(view, whole);
-            for_unpacked_items(whole, [&](Slot k) {
-                if constexpr (copies_packs && item_width == sizeof(T) && item_width >= 4)
-                    start_copy<item_width>(items + k, view.data + first + k);
-                else
-                    items[k] = convert<T>(view.at(first + k));
-            });
-        }
+        else
+            Span::start_load(view);
     }
 
     // Any one lane marks a boundary at k + j for each bit j of `bits`, which stay within a pack.
@@ -186,7 +116,7 @@ class Window {
         if constexpr (pack == 1) {
             return fold_packs<1>(how, from, to);
         } else {
-            Packs whole(from, to);
+            Whole whole(from, to);
             auto result = fold_packs<1>(how, from, whole.begin);
             result.append(fold_packs<pack>(how, whole.begin, whole.end), how);
             if (whole.end < to)
@@ -241,7 +171,7 @@ class Window {
     template <class Change>
     JP_DEVICE void replace(const Change &change) const {
         Slot from = start_of(lane_index()), to = my_end();
-        Packs whole(from, to);
+        Whole whole(from, to);
         __syncwarp();
         if constexpr (pack > 1)
             replace_packs<1>(from, whole.begin, change);
@@ -252,20 +182,12 @@ class Window {
     }
 
     template <class View>
-    requires is_big<T> JP_DEVICE void store(const View &view) const {
-        for (Slot k = low + lane_index(); k < high; k += 32)
-            store_big(view, first + k, items[k]);
-    }
-
-    template <class View>
     JP_DEVICE void store(const View &view) const {
-        Packs whole(low, high);
-        Slot mine = lane_index() * pack;
-        JP_UNROLL
-        for (int k = 0; k < packs * 32 * pack; k += 32 * pack)
-            if (mine + k - whole.begin < whole.end - whole.begin)
-                view.store(first + mine + k, load_pack<pack, true>(items + mine + k));
-        for_unpacked_items(whole, [&](Slot k) { view.put(first + k, items[k]); });
+        if constexpr (is_big<T>)
+            for (Slot k = low + lane_index(); k < high; k += 32)
+                store_big(view, first + k, items[k]);
+        else
+            Span::store(view);
     }
 };
 
