@@ -25,6 +25,11 @@ static inline int jpi_floor_log2(int64_t number) {
     return 63 - __builtin_clzll((uint64_t)number | 1);
 }
 
+/* 0 for 0 and 1. */
+static inline int jpi_ceil_log2(int64_t number) {
+    return number > 1 ? jpi_floor_log2(number - 1) + 1 : 0;
+}
+
 /* The count that a knob gives as a power of two. */
 static inline int64_t jpi_two_to(int log2) {
     return INT64_C(1) << jpi_min(log2, 40);

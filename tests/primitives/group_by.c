@@ -210,6 +210,12 @@ TEST(group_by_takes_fields_a_count_from_the_device_and_short_outputs, SMALL_TILE
     EXPECT_LIST(JP_I32, d_sums, int32_t, 110, 102, 105, 104);
 }
 
+TEST(group_by_hashes_more_groups_of_a_long_input, NEEDS_GPU) {
+    const int64_t n = (1 << 23) + 9;
+    check(
+        (Table){JP_I64, built_in_operator("sum", JP_F32), n, random_keys(700000, n, SPREAD_EVEN)});
+}
+
 TEST(group_by_takes_other_types_at_full_size, NEEDS_GPU) {
     static const int64_t distinct[] = {2, 33, 1024, 1025, 150000, 400009};
     const jp_type *const keys[] = {JP_I64, JP_U8, JP_F64, JP_I128};

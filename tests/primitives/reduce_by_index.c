@@ -95,6 +95,11 @@ TEST(by_index_sorts_many_bins_into_windows, SANITIZE | SMALL_TILES) {
     EXPECT_NOT_RAN("fold_rows");
 }
 
+TEST(by_index_widens_windows_to_spare_a_pass, SMALL_TILES) {
+    check((Case){in_order(), 40009, 256 * WINDOW + 1000}, SPREAD_EVEN);
+    EXPECT_RAN("window_starts", "fold_bins");
+}
+
 TEST(by_index_gathers_where_most_bins_are_empty, SANITIZE | SMALL_TILES) {
     static const int64_t counts[] = {0, 1, 255, 4096};
     FOR_EACH_ROUND (k, SPREADS * LENGTH(counts))

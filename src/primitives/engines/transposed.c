@@ -4,10 +4,6 @@
 
 enum { THREADS = 256, TILE_BYTES = 16 << 10, MAX_TILE_BITS = 12 };
 
-static int ceil_log2(int64_t number) {
-    return number > 1 ? jpi_floor_log2(number - 1) + 1 : 0;
-}
-
 /* Tiles are square, but where one side is short the other takes its bits. */
 static jp_status transpose(jpi_plan *plan, jpi_transpose_columns_kernel k) {
     if (!k.in || !k.out)
@@ -15,8 +11,9 @@ static jp_status transpose(jpi_plan *plan, jpi_transpose_columns_kernel k) {
     jpi_transposition *shape = &k.shape;
     int64_t size = (int64_t)jpi_type_of(k.in)->size;
     int bits = (int)jpi_min(MAX_TILE_BITS, jpi_floor_log2(TILE_BYTES / size));
-    int row_bits = ceil_log2(shape->length);
-    shape->column_bits = (int)jpi_min(ceil_log2(shape->inner), jpi_max(bits / 2, bits - row_bits));
+    int row_bits = jpi_ceil_log2(shape->length);
+    shape->column_bits =
+        (int)jpi_min(jpi_ceil_log2(shape->inner), jpi_max(bits / 2, bits - row_bits));
     shape->row_bits = (int)jpi_min(row_bits, bits - shape->column_bits);
     shape->tiles_across = jpi_divide_up(shape->inner, INT64_C(1) << shape->column_bits);
     shape->tiles_down = jpi_max(1, jpi_divide_up(shape->length, INT64_C(1) << shape->row_bits));

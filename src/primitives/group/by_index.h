@@ -21,7 +21,7 @@ enum { JPI_MAX_BINNED_BYTES = 64 };
 
 /* log2 of the bins in a window. For single values, at most JPI_MAX_BINNED_BYTES, and no more bins
  * than items, the bits of a fold do not depend on which bin of its window it has. */
-int jpi_window_bits(const jpi_plan *plan, const jp_type *acc);
+int jpi_window_bits(const jpi_plan *plan, const jp_type *acc, int64_t bins);
 
 bool jpi_suits_shared_bins(const jpi_plan *plan, const jpi_by_index *call);
 jp_status jpi_fold_in_shared_bins(jpi_plan *plan, const jpi_by_index *call);
@@ -43,8 +43,4 @@ typedef struct jpi_index_sort {
 jp_status jpi_sort_indices(jpi_plan *plan, const jpi_by_index *call, jpi_index_sort *sort);
 
 /* For counts of at least 1. */
-static inline int jpi_ceil_log2(int64_t count) {
-    return count > 1 ? jpi_floor_log2(count - 1) + 1 : 0;
-}
-
 #endif

@@ -18,12 +18,17 @@ JPI_KNOBS(hashing, {
     int threads, rows, blocks;
 });
 
+/* log2 of how many parts an attempt has, and of the ids in each. */
+typedef struct id_parts {
+    int bits, size_bits;
+} id_parts;
+
 typedef struct job {
     const jpi_grouping *call;
     hashing_knobs tuned;
     const jp_type *bits;
     jpi_hashed hashed;
-    int part_bits[JPI_ATTEMPTS];
+    id_parts parts[JPI_ATTEMPTS];
     uint64_t *tables[JPI_ATTEMPTS];
     int64_t all_ids;
     jpi_ref folds, counts; /* by id */
@@ -33,23 +38,38 @@ static hashing_knobs tune(const jpi_plan *plan, const jpi_grouping *call) {
     return tune_hashing(plan, (jpi_workload){call->order.key_bits / 8, call->args->n});
 }
 
-static int window_bits(const jpi_plan *plan, const jpi_grouping *call) {
-    return jpi_window_bits(plan, call->acc ? call->acc : call->word);
+static int window_bits(const jpi_plan *plan, const jpi_grouping *call, int id_bits) {
+    return jpi_window_bits(plan, call->acc ? call->acc : call->word, jpi_two_to(id_bits));
 }
 
 bool jpi_suits_hashing(const jpi_plan *plan, const jpi_grouping *call) {
     return call->order.is_radix && (!call->acc || call->acc->size <= JPI_MAX_BINNED_BYTES) &&
            call->args->n >
-               jpi_two_to((int)jpi_max(tune(plan, call).small, window_bits(plan, call)));
+               jpi_two_to((int)jpi_max(tune(plan, call).small, window_bits(plan, call, 0)));
+}
+
+/* A part must lie within a window of the fold. Wider ones hold more groups, but their table pays only
+ * for a long input. */
+static void choose_parts(const jpi_plan *plan, job *hash) {
+    enum { ITEMS_TO_AN_ID_BITS = 4 };
+    int n_bits = jpi_ceil_log2(hash->call->args->n), size_bits = window_bits(plan, hash->call, 0);
+    int part_bits = (int)jpi_min(hash->tuned.part_bits, n_bits - size_bits);
+    hash->parts[JPI_FEW_GROUPS] = (id_parts){0, size_bits};
+    while (part_bits + size_bits + ITEMS_TO_AN_ID_BITS < n_bits &&
+           window_bits(plan, hash->call, part_bits + size_bits + 1) > size_bits)
+        size_bits++;
+    hash->parts[JPI_MANY_GROUPS] = (id_parts){part_bits, size_bits};
+    hash->hashed.window_bits = size_bits;
+    hash->all_ids = (1 + jpi_two_to(part_bits)) << size_bits;
 }
 
 static int64_t ids_of(const job *hash, int attempt) {
-    return INT64_C(1) << (hash->part_bits[attempt] + hash->hashed.window_bits);
+    return jpi_two_to(hash->parts[attempt].bits + hash->parts[attempt].size_bits);
 }
 
 static int slot_bits(const job *hash, int attempt) {
     int spare = attempt == JPI_FEW_GROUPS ? hash->tuned.few_spare_bits : hash->tuned.spare_bits;
-    return hash->part_bits[attempt] + hash->hashed.window_bits + spare;
+    return jpi_floor_log2(ids_of(hash, attempt)) + spare;
 }
 
 /* Keys that tie, and yet differ, need the position of each group's first. */
@@ -95,7 +115,8 @@ static jp_status give_ids(jpi_plan *plan, const job *hash, int attempt) {
                       .keep = call->keep, .order = call->order.group, .rows = rows,
                       .resident_blocks = tuned->blocks, .bound = n, .hashed = hash->hashed,
                       .table = hash->tables[attempt], .attempt = attempt,
-                      .slot_bits = slot_bits(hash, attempt), .part_bits = hash->part_bits[attempt]);
+                      .slot_bits = slot_bits(hash, attempt), .part_bits = hash->parts[attempt].bits,
+                      .size_bits = hash->parts[attempt].size_bits);
 }
 
 /* The attempt's own stretch of a table by id. */
@@ -128,7 +149,7 @@ static jp_status fold_by_id(jpi_plan *plan, const job *hash, int attempt) {
 static jp_status order_ids(jpi_plan *plan, const job *hash) {
     int64_t most = ids_of(hash, JPI_MANY_GROUPS);
     void *bits = jpi_scratch(plan, most, hash->bits->size);
-    jpi_shape shape = {1 << hash->part_bits[JPI_MANY_GROUPS], THREADS};
+    jpi_shape shape = {1 << hash->parts[JPI_MANY_GROUPS].bits, THREADS};
     JPI_TRY(JPI_LAUNCH(plan, list_ids, shape, .Bits = hash->bits, .hashed = hash->hashed,
                        .listed_bits = bits));
     if (hash->call->args->unordered)
@@ -157,13 +178,8 @@ static jp_status write_outputs(jpi_plan *plan, const job *hash) {
 
 jp_status jpi_group_by_hashing(jpi_plan *plan, const jpi_grouping *call,
                                jpi_hash_outcome **outcome) {
-    job hash = {call,
-                tune(plan, call),
-                jpi_bits_type(&call->order),
-                {.window_bits = window_bits(plan, call)}};
-    hash.part_bits[JPI_MANY_GROUPS] =
-        (int)jpi_min(hash.tuned.part_bits, jpi_ceil_log2(call->args->n) - hash.hashed.window_bits);
-    hash.all_ids = ids_of(&hash, JPI_FEW_GROUPS) + ids_of(&hash, JPI_MANY_GROUPS);
+    job hash = {call, tune(plan, call), jpi_bits_type(&call->order)};
+    choose_parts(plan, &hash);
     JPI_TRY(take_zeros(plan, &hash));
     *outcome = hash.hashed.outcome;
 

@@ -3,9 +3,10 @@
 
 #include <jitprim/device/group/by_index/fold_bins.h>
 #include <jitprim/device/group/by_index/merge_bins.h>
+#include <limits.h>
 
 enum {
-    MAX_WARP_BYTES = 16 << 10,    /* of a single window that is made wider to spare a sort */
+    MAX_WARP_BYTES = 16 << 10,    /* of a window that is made wider */
     RESERVED_SHARED_BYTES = 1024, /* that the driver takes for each block */
     MERGE_THREADS = 256
 };
@@ -14,25 +15,22 @@ JPI_KNOBS_BY(bins, (one_window, windows), {
     int warps, blocks; /* the most in a block, and on a multiprocessor */
     int bytes;         /* that a thread loads at once */
     int window_bits;   /* log2 of a warp's bins, for accumulators of up to 8 bytes */
-    int wider_bits;    /* what a single window may add to that */
+    int wider_bits;    /* what a window may add to that */
 });
 
-static bins_knobs tune(const jpi_plan *plan, const jp_type *acc) {
-    return tune_bins(plan, (jpi_workload){(int64_t)acc->size});
+/* A window is made a little wider where that spares a pass of the sort, or all of it. */
+int jpi_window_bits(const jpi_plan *plan, const jp_type *acc, int64_t bins) {
+    bins_knobs tuned = tune_bins(plan, (jpi_workload){(int64_t)acc->size});
+    int usual =
+        (int)jpi_max(5, tuned.window_bits - jpi_max(0, jpi_ceil_log2((int64_t)acc->size) - 3));
+    int in_last_pass = (int)jpi_max(0, jpi_ceil_log2(bins) - usual) % CHAR_BIT;
+    bool widens =
+        in_last_pass <= tuned.wider_bits && acc->size << (usual + in_last_pass) <= MAX_WARP_BYTES;
+    return widens ? usual + in_last_pass : usual;
 }
 
-int jpi_window_bits(const jpi_plan *plan, const jp_type *acc) {
-    return (int)jpi_max(5, tune(plan, acc).window_bits -
-                               jpi_max(0, jpi_ceil_log2((int64_t)acc->size) - 3));
-}
-
-/* That of a single window if the bins fit one. */
 static int choose_window_bits(const jpi_plan *plan, const jpi_by_index *call) {
-    const jp_type *acc = call->folding.Acc;
-    int usual = jpi_window_bits(plan, acc), needed = jpi_ceil_log2(call->args->bins);
-    bool widens = needed > usual && needed <= usual + tune(plan, acc).wider_bits &&
-                  acc->size << needed <= MAX_WARP_BYTES;
-    return widens ? needed : usual;
+    return jpi_window_bits(plan, call->folding.Acc, call->args->bins);
 }
 
 /* Partials take scratch for each bin, and time for each window. */

@@ -33,7 +33,7 @@ class Attempt {
         uint32_t part =
             uint32_t(uint64_t(top_of<uint32_t>(hash_of(bits))) >> (32 - params.part_bits));
         uint32_t within = atomicAdd(&state.parts[part].size, 1u);
-        if (within >> hashed.window_bits) {
+        if (within >> params.size_bits) {
             fail();
             return 0;
         }
@@ -154,6 +154,7 @@ static_assert(KeyOrder::is_radix && threads % 32 == 0);
 JP_PRECONDITIONS() {
     JP_REQUIRE(1 << params.slot_bits >= JPI_BUCKET_SLOTS && params.slot_bits < 30);
     JP_REQUIRE(1 << params.part_bits <= JPI_MAX_ID_PARTS && params.hashed.window_bits < 16);
+    JP_REQUIRE(params.size_bits <= params.hashed.window_bits);
 }
 
 JP_KERNEL(hash_keys, threads, resident_blocks) {

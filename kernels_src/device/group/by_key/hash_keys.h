@@ -13,5 +13,6 @@ JPI_DECLARE_KERNEL(group, hash_keys,
     (PARAMETER, int64_t, bound)
     (PARAMETER, jpi_hashed, hashed)
     (PARAMETER, uint64_t, *table) // zeros
-    (PARAMETER, int, attempt, slot_bits, part_bits)
+    (PARAMETER, int, attempt, slot_bits)
+    (PARAMETER, int, part_bits, size_bits) // log2 of the parts, and of the ids in each
 )

@@ -33,7 +33,7 @@ typedef struct jpi_hash_outcome {
 // The tables by id have those of the first attempt, one part, and then those of the second.
 typedef struct jpi_hashed {
     jpi_hash_outcome *outcome;
-    int window_bits;  // log2 of the ids in a part
+    int window_bits;  // log2 of the room for each part
     void *ids;        // of each item: 16 bits in the first attempt, else 32; null if not needed
     void *key_bits;   // by id
     uint64_t *firsts; // by id: the complement of the first position; null if not needed
