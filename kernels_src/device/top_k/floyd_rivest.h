@@ -7,6 +7,7 @@ enum {
     JPI_MAX_SEARCH_DEPTH = 16,
     JPI_MAX_SEARCHED_RANKS = 12,
     JPI_SEARCH_BYTES = 128,
+    JPI_MOST_COUNTED = 96,     // so few are ranked by counting those that go before
     JPI_LANE_BATCH_BYTES = 128 // of the candidates that a lane holds
 };
 

@@ -140,6 +140,7 @@ JP_PRECONDITIONS() {
     int64_t window =
         lists_first ? 0
                     : lesser(args.first_k.at(0), longest_of(args, params.work)) + 2 * params.spare;
+    JP_REQUIRE(sorts_many || !params.ordered || window <= JPI_MOST_COUNTED);
     JP_REQUIRE(gridDim.x == args.segments_count.at(0) * args.rank_count.at(0));
     JP_REQUIRE(window <= threads * sorted_items && window + sorted_items <= params.capacity);
     JP_REQUIRE(dynamic_shared_bytes() >= (params.capacity + window) * sizeof(Candidate));

@@ -6,6 +6,7 @@
 // clang-format off
 JPI_DECLARE_KERNEL(top_k, rank_select,
     (USES, selection)
+    (CONSTANT, sorts_many, true) // over JPI_MOST_COUNTED; without that it compiles sooner
     (PARAMETER, jpi_selection, work)
     (PARAMETER, int, capacity) // of a block's list
     (PARAMETER, int, spare)    // how many it may sort beyond each end of a window

@@ -6,6 +6,7 @@
 #include <jitprim/block/reduce.cuh>
 #include <jitprim/block/scan.cuh>
 #include <jitprim/device/top_k/candidates.cuh>
+#include <jitprim/device/top_k/rank_select.h>
 
 template <>
 constexpr bool jp::detail::is_consistent<jp::Less, jp::detail::top_k::Candidate> = true;
@@ -13,7 +14,6 @@ constexpr bool jp::detail::is_consistent<jp::Less, jp::detail::top_k::Candidate>
 namespace jp::detail::top_k {
 
 constexpr int sorted_items = JPI_LANE_BATCH_BYTES / sizeof(Candidate) / 4 + 1; // for each thread
-constexpr int most_counted = 96; // so few are ranked by counting those that go before
 
 JP_DEVICE int rank_among(const Candidate *items, int begin, int end, const Candidate &item) {
     int rank = begin;
@@ -64,7 +64,7 @@ JP_DEVICE bool sort_by_buckets(Candidate *items, int size, Position length) {
     int first = mine[0], second = mine[1];
     mine[0] = block_exclusive_scan(storage, first + second, Sum{}, 0).value;
     mine[1] = mine[0] + first;
-    if (__syncthreads_or(greater(first, second) > most_counted))
+    if (__syncthreads_or(greater(first, second) > JPI_MOST_COUNTED))
         return false;
     JP_NO_UNROLL
     for (int j = thread; j < size; j += threads)
@@ -96,7 +96,7 @@ JP_DEVICE void sort_by_merging(Candidate *items, int size) {
 
 // For the items of a segment of this length. It gives where they then are, after a barrier.
 JP_DEVICE Candidate *sort_window(Candidate *items, int size, Position length) {
-    if (size <= most_counted) {
+    if (!sorts_many || size <= JPI_MOST_COUNTED) {
         JP_NO_UNROLL
         for (int j = int(threadIdx.x); j < size; j += threads)
             SharedList{}(rank_among(items, 0, size, items[j])) = items[j];

@@ -34,10 +34,6 @@ typedef struct job {
     int depth; /* how many lists it takes to bring the longest segment within reach */
 } job;
 
-static int ceil_log2(int64_t number) {
-    return number > 1 ? jpi_floor_log2(number - 1) + 1 : 0;
-}
-
 static const jp_type *bits_type(const jpi_query *query) {
     int bits = query->sorting.order.key_bits;
     return bits <= 32 ? JP_U32 : bits <= 64 ? JP_U64 : JP_U128;
@@ -60,7 +56,7 @@ static void shape_block(const jpi_plan *plan, job *select) {
     select->group.lists_first = k > most / windows;
     if (select->group.lists_first)
         k = 1;
-    tuned->capacity = (int)jpi_min(jpi_max(tuned->capacity, windows << ceil_log2(k)), most);
+    tuned->capacity = (int)jpi_min(jpi_max(tuned->capacity, windows << jpi_ceil_log2(k)), most);
     int64_t batches = tuned->capacity * select->candidate_bytes / JPI_LANE_BATCH_BYTES;
     tuned->threads = (int)(query->segments.count <= tuned->few
                                ? 1024
@@ -88,7 +84,8 @@ bool jpi_can_select(const jpi_plan *plan, const jpi_query *query) {
         return false;
     job select = start_job(plan, query);
     bool are_tiny = query->segments.count > JPI_FEW_SEGMENTS &&
-                    jpi_usual_length(query) <= select.tuned.tiny << ceil_log2(query->rank_count);
+                    jpi_usual_length(query) <= select.tuned.tiny
+                                                   << jpi_ceil_log2(query->rank_count);
     return !are_tiny && !(query->group.ranks && select.group.lists_first);
 }
 
@@ -121,7 +118,7 @@ static void take_lists(jpi_plan *plan, job *select) {
                              : work->bound / work->reach;
     work->owners = jpi_scratch(plan, is_fixed ? 0 : select->cells, sizeof *work->owners);
     work->searches = jpi_scratch(plan, select->cells * query->rank_count, JPI_SEARCH_BYTES);
-    int near = ceil_log2(is_fixed ? longest : work->reach) - 1 - ceil_log2(query->k);
+    int near = jpi_ceil_log2(is_fixed ? longest : work->reach) - 1 - jpi_ceil_log2(query->k);
     int shift = thinning(select, query->group.ranks ? 0 : near);
     for (int64_t left = longest; left > work->reach && select->depth < JPI_MAX_SEARCH_DEPTH;
          shift += thinning(select, 0)) {
@@ -183,13 +180,14 @@ static jp_status add_last_step(jpi_plan *plan, const job *select) {
     const jpi_query *query = select->query;
     const top_k_knobs *tuned = &select->tuned;
     int64_t window = jpi_min(query->k, tuned->capacity / 4);
-    int64_t spare = jpi_min(16 + window / 32, tuned->capacity / 32);
+    int64_t spare = jpi_min(16 + window / 128 * 4, tuned->capacity / 32);
+    bool sorts_many = !query->unordered && !select->group.lists_first && window > 64;
     int64_t fetched_keys = jpi_two_to(tuned->prefetch) / (int64_t)query->sorting.order.type->size;
     jpi_shape shape = {query->segments.count * query->rank_count, tuned->threads,
                        (tuned->capacity + window + 2 * spare) * select->candidate_bytes,
                        .dependent_launch = select->depth > 0};
     return JPI_LAUNCH(plan, rank_select, shape, .selection = select->group, .work = select->work,
-                      .capacity = tuned->capacity, .spare = (int)spare,
+                      .sorts_many = sorts_many, .capacity = tuned->capacity, .spare = (int)spare,
                       .deviations = tuned->deviations, .ordered = !query->unordered,
                       .prefetches = !select->depth && query->sorting.n <= fetched_keys);
 }

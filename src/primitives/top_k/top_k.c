@@ -11,7 +11,7 @@
 enum { MOST_TAKEN = 32, SHORTEST_ROW = 65, LONGEST_ROW = 1024 };
 
 static int64_t lane_keys(const jpi_query *top) {
-    return jpi_two_to(jpi_floor_log2(jpi_longest(top) - 1) + 1) / 32;
+    return jpi_two_to(jpi_ceil_log2(jpi_longest(top))) / 32;
 }
 
 /* Taking a key costs a warp about three steps, and one more for each key that a lane holds. */
