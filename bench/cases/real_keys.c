@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { NORMAL, LOGNORMAL, RELU, ZIPF, LABELS, HASHED_ZIPF, FEW, TIMESTAMPS, MORTON, TEXT };
+enum { NORMAL, LOGNORMAL, RELU, ZIPF, LABELS, HASHED_ZIPF, IDS, FEW, TIMESTAMPS, MORTON, TEXT };
 
 static const char *const distributions[] = {
     [NORMAL] = "normal(i)",
@@ -16,6 +16,7 @@ static const char *const distributions[] = {
     [ZIPF] = "zipf(i, 5e7)",
     [LABELS] = "noise(i) % 1000",
     [HASHED_ZIPF] = "hashed(zipf(i, 5e7))",
+    [IDS] = "noise(n + noise(i) % (n / 8 + 1))", /* random, and each about 8 times */
     [FEW] = "hashed(noise(i) % 10)",
     /* Nanoseconds, 1 ms apart, each late by up to 1 s. */
     [TIMESTAMPS] = "1798000000000000000 + i * 1000000 + noise(i) % 1000000000",
@@ -118,6 +119,7 @@ static const bench_case cases[] = {
     PAIRS("i64", "hashed_zipf", 1.60, HASHED_ZIPF),
     PAIRS("i64", "text", 1.40, TEXT),
     PAIRS("i64", "morton", 1.50, MORTON),
+    PAIRS("i64", "ids", 1.00, IDS),
     PAIRS("i64", "few", 4.00, FEW),
 };
 BENCH_REGISTER(cases)

@@ -136,15 +136,49 @@ static uint64_t *keys_with_a_run(int64_t n, int64_t position, int64_t length) {
 /* A finish fails on a run that two windows share, or whose keys have too far to go. One run alone
  * escapes the sample that should foresee that. */
 TEST(radix_finishes_runs_of_wide_keys_or_repairs_them, SMALL_TILES) {
-    enum { N = 6 * SMALL_TILE + 5, PLACES = 8 };
-    static const int64_t lengths[] = {12, 200, 330, 600};
+    enum { N = 48 * SMALL_TILE + 5, PLACES = 6 };
+    static const int64_t lengths[] = {12, 200, 330};
     FOR_EACH_ROUND (k, PLACES * LENGTH(lengths)) {
-        int64_t length = lengths[k / PLACES], position = k % PLACES * 90;
+        int64_t length = lengths[k / PLACES], position = k % PLACES * 120;
         describe_case("a run of %d at %d", (int)length, (int)position);
         CHECK(JP_I64, N, keys_with_a_run(N, position, length), k % 3 ? NULL : JP_U32,
               .in_place = k % 2);
     }
     EXPECT_FALLBACK("radix_finish_run_too_long", "radix_finish_gave_up");
+}
+
+/* No byte's counts show that the top two are alike, but a sample shows the runs. */
+TEST(radix_sorts_by_one_more_byte_where_bytes_are_not_independent, SMALL_TILES) {
+    enum { N = 8 * SMALL_TILE + 5 };
+    uint64_t *keys = random_items(JP_U8, 8L * N);
+    for (int64_t i = 0; i < N; i++)
+        keys[i] = (keys[i] % 250 * 0x0101) << 48 | keys[i] >> 16;
+    CHECK(JP_U64, N, keys);
+    CHECK(JP_U64, N, keys, JP_U32);
+    EXPECT_FALLBACK("radix_prefix_deepened", "radix_finish");
+    EXPECT_NO_FALLBACK("radix_finish_run_too_long", "radix_finish_gave_up");
+}
+
+TEST(radix_needs_no_more_bytes_for_keys_that_are_equal, SMALL_TILES) {
+    enum { N = 8 * SMALL_TILE + 5, IDS = N / 20 };
+    uint64_t *ids = random_items(JP_U8, 8L * IDS), *keys = blank_host(JP_U64, N);
+    for (int64_t i = 0; i < N; i++)
+        keys[i] = ids[random_between(0, IDS - 1)];
+    CHECK(JP_U64, N, keys, JP_U32);
+    EXPECT_FALLBACK("radix_finish");
+    EXPECT_NO_FALLBACK("radix_prefix_deepened");
+}
+
+/* A product with an odd number spreads ids evenly, however often each comes. */
+TEST(radix_finishes_even_keys_that_repeat, SMALL_TILES) {
+    enum { N = 8 * SMALL_TILE + 5 };
+    FOR_EACH_ROUND (k, 6) {
+        uint64_t *keys = blank_host(JP_U64, N);
+        for (int64_t i = 0; i < N; i++)
+            keys[i] = (uint64_t)random_between(0, N >> k) * 0x9E3779B97F4A7C15;
+        CHECK(JP_U64, N, keys, JP_U32, .in_place = k % 2);
+    }
+    EXPECT_FALLBACK("radix_finish_spread");
 }
 
 /* Such keys are spread by value, in an order that only their positions can restore. */

@@ -7,7 +7,8 @@
 
 /* Leaves of 1,280 records, so that a few thousand need several rounds. */
 #define SMALL_LEAVES                                                                               \
-    "whole_sort.small=1,whole_sort.one_way=1,radix.items=3,radix.count_threads=64,"                \
+    "whole_sort.small=1,whole_sort.one_way=1,whole_sort.uneven=1,radix.items=3,radix.count_"       \
+    "threads=64,"                                                                                  \
     "sample_sort.threads=256,sample_sort.items=3,sample_sort.leaf_items=5,"
 
 enum { LEAF = 1280, SOME_LEAVES = 9 * LEAF + 77 };
@@ -93,6 +94,14 @@ TEST(sample_sort_takes_every_shape_of_keys, SCHEDULES) {
     EXPECT_FALLBACK("sample_sort_leaf_merged", "sample_sort_third_round");
 }
 
+TEST(sample_sort_takes_a_shorter_input_only_if_keys_repeat_often, PLAIN) {
+    jp_queue *queue = small_leaves("whole_sort.uneven=1000000");
+    CHECK_RADIX_SORT(queue, JP_I64, SOME_LEAVES, shaped_keys(EVERY_SCALE, SOME_LEAVES), JP_U32);
+    EXPECT_NO_FALLBACK("sample_sort_pivot");
+    CHECK_RADIX_SORT(queue, JP_I64, SOME_LEAVES, shaped_keys(TEN_KEYS, SOME_LEAVES), JP_U32);
+    EXPECT_FALLBACK("sample_sort_pivot");
+}
+
 TEST(sample_sort_moves_few_distinct_keys_once, SANITIZE) {
     jp_queue *queue = small_leaves("");
     CHECK_RADIX_SORT(queue, JP_I64, SOME_LEAVES, shaped_keys(TEN_KEYS, SOME_LEAVES), JP_U32);
@@ -173,7 +182,7 @@ TEST(sample_sort_counts_in_64_bits_and_ranks_again, PLAIN) {
 }
 
 TEST(sample_sort_takes_every_shape_at_full_size, NEEDS_GPU) {
-    jp_queue *large = OPEN_SESSION(.tune = FORCED "whole_sort.one_way=1").queue;
+    jp_queue *large = OPEN_SESSION(.tune = FORCED "whole_sort.one_way=1,whole_sort.uneven=1").queue;
     FOR_EACH_ROUND (shape, SHAPES) {
         int64_t n = random_between(1 << 18, 1 << 19);
         describe_case("shape %d, %d keys", (int)shape, (int)n);

@@ -68,6 +68,7 @@ static jp_status count_digits(jpi_plan *plan, const jpi_whole_sorting *whole, co
     return JPI_LAUNCH(plan, radix_count, shape, .radix = sort->group, .packs = packs,
                       .may_sample = whole->may_sample, .may_be_bare = whole->may_be_bare,
                       .bound = n, .least_sampled = whole->least_sampled,
+                      .least_uneven = whole->least_uneven,
                       .test_force_sample = whole->test_force_sample,
                       .state = jpi_state(plan, jpi_state_bytes(1, 4)), .memory = sort->memory,
                       .tile_items = tile_items(sort), .in_place = plan->call.in_place);

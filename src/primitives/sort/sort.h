@@ -28,6 +28,7 @@ typedef struct jpi_whole_sorting {
     bool gathers, test_force_rerank, test_force_sample;
     bool may_sample, may_be_bare; /* the plan has launches of the sample sort; for bare floats */
     int64_t least_sampled;        /* fewer items on the device take the radix sort */
+    int64_t least_uneven;         /* and so do fewer than this, unless their keys repeat often */
     jpi_workspace spare, work;    /* with a gather to come, positions are left in `work` */
     jpi_turns *turns;
 } jpi_whole_sorting;

@@ -7,6 +7,7 @@
 JPI_KNOBS(whole_sort, {
     int small;             /* one block sorts up to so many items */
     int one_way;           /* up to so many, a choice on the device is not worth its launches */
+    int uneven;            /* up to so many, the sample sort takes only keys that repeat often */
     int narrow;            /* up to so many items, counts have 32 bits */
     int test_force_rerank; /* stands in for a GPU that serves a warp's atomics out of order */
     int test_force_sample; /* the sample sort takes any keys that it may */
@@ -44,6 +45,7 @@ static jp_status sort_in_passes(jpi_plan *plan, jpi_whole_sorting *whole, whole_
     whole->test_force_rerank = tuned.test_force_rerank;
     whole->test_force_sample = tuned.test_force_sample;
     whole->least_sampled = tuned.one_way;
+    whole->least_uneven = tuned.uneven;
     if (n > tuned.one_way && order->width > 16) {
         whole->may_sample = true;
         whole->may_be_bare = jpi_carries_keys(&whole->records) && !whole->records.payload_bytes &&

@@ -3,23 +3,14 @@
 //
 // Windows of a tile's size overlap by more than a run should have, and each writes the runs that
 // start before the next window does. Long runs are first spread over many bins by their value. What
-// disorder is left is local, and an odd-even transposition sort removes it. A window with a run that is
-// too long or too uneven lists its records for repair.cuh.
+// disorder is left is local. Bare keys lose it in an odd-even transposition sort (strip.cuh). Other
+// records are costly to move, and their ties must be ordered too, so each counts the neighbours that
+// go before it. A window with a run that is too long or too uneven lists its records for repair.cuh.
 #pragma once
 
-#include <jitprim/device/engines/onesweep.cuh>
-#include <jitprim/device/sort/radix/schedule.cuh>
+#include <jitprim/device/sort/radix/strip.cuh>
 
 namespace jp::detail::sort {
-
-using TileStorage = OnesweepStorage<items, Count>;
-constexpr int tile_items = TileStorage::size;
-
-struct BitsRange {
-    Bits least, greatest;
-
-    JP_DEVICE bool has(Bits bits) const { return bits - least <= greatest - least; }
-};
 
 // Cuts a range of at least 2^16 numbers into even bins. Each has a 16-bit counter in the room of
 // the ranks' counters.
@@ -34,7 +25,6 @@ class EvenBins {
     JP_DEVICE uint32_t *words() const { return &storage.rank.counters[0][0]; }
 
   public:
-    // The counters must be clear.
     JP_DEVICE EvenBins(TileStorage &storage, BitsRange range)
         : storage(storage), least(range.least) {
         Bits span = range.greatest - least;
@@ -43,10 +33,19 @@ class EvenBins {
         scale = uint32_t(0x1p32f * (bins - 1) / float(uint32_t(span >> shift)));
     }
 
+    JP_DEVICE uint32_t bin_of(Bits bits) const {
+        return __umulhi(uint32_t((bits - least) >> shift), scale);
+    }
+
     // Adds one to the counter of a number's bin, and gives what it held.
     JP_DEVICE uint32_t rank(Bits bits) const {
-        uint32_t bin = __umulhi(uint32_t((bits - least) >> shift), scale), half = bin % 2 * 16;
+        uint32_t bin = bin_of(bits), half = bin % 2 * 16;
         return uint16_t(atomicAdd(words() + bin / 2, 1u << half) >> half);
+    }
+
+    // Once all keys are in their bins: the slot at which one ends.
+    JP_DEVICE int end_of(uint32_t bin) const {
+        return reinterpret_cast<const uint16_t *>(words())[bin];
     }
 
     // Each counter becomes the sum of those before it. It needs a barrier before and after.
@@ -74,107 +73,9 @@ class EvenBins {
     }
 };
 
-// Strips of `size` start at 0 in even rounds, and here in odd ones, in which they reach the end.
-JP_DEVICE constexpr int odd_start(int size) {
-    return tile_items % size ? tile_items % size : size / 2;
-}
-
-// The longest, up to `size`, that overlaps well. It is odd, so that threads do not meet in a bank.
-JP_DEVICE constexpr int strip_within(int size) {
-    for (size = greater(size - 1, 2) | 1;
-         3 * lesser(odd_start(size), size - odd_start(size)) < size;)
-        size -= 2;
-    return size;
-}
-
-// A few consecutive records of the storage, in one thread's registers.
-class Strip {
-    static constexpr bool holds_keys = !bits_tell_key;
-    static constexpr int entry_words =
-        sizeof(Bits) / 4 + shows_ties + holds_keys * divide_up<int>(sizeof(RecordKey), 4);
-
-    struct Entry {
-        Bits bits;
-        uint32_t origin;
-        RecordKey key;
-    };
-
-  public:
-    static constexpr int size = strip_within(lesser(greater(items, 7), 28 / entry_words));
-
-  private:
-    Entry entries[size];
-
-    JP_DEVICE static bool goes_before(const Entry &a, const Entry &b) {
-        if constexpr (shows_ties && sizeof(Bits) == 4)
-            return (uint64_t(a.bits) << 32 | a.origin) < (uint64_t(b.bits) << 32 | b.origin);
-        else
-            return a.bits < b.bits || (shows_ties && a.bits == b.bits && a.origin < b.origin);
-    }
-
-    JP_DEVICE void exchange_from(int first) {
-        JP_UNROLL
-        for (int k = first; k + 1 < size; k += 2) {
-            Entry a = entries[k], b = entries[k + 1];
-            bool swaps = goes_before(b, a);
-            entries[k] = swaps ? b : a;
-            entries[k + 1] = swaps ? a : b;
-            if (!shows_ties) { // the same, in a form that becomes a minimum and a maximum
-                entries[k].bits = lesser(a.bits, b.bits);
-                entries[k + 1].bits = greater(b.bits, a.bits);
-            }
-        }
-    }
-
-    JP_DEVICE bool is_sorted() const {
-        bool is_wrong = false;
-        JP_UNROLL
-        for (int k = 1; k < size; k++)
-            is_wrong |= goes_before(entries[k], entries[k - 1]);
-        return !is_wrong;
-    }
-
-    // Whether all are on one side of the range. The first mostly tells that they are not.
-    JP_DEVICE bool lies_beside(BitsRange range) const {
-        if (range.has(entries[0].bits))
-            return false;
-        bool is_below = true, is_above = true;
-        JP_UNROLL
-        for (const Entry &entry : entries) {
-            is_below &= entry.bits < range.least;
-            is_above &= entry.bits > range.greatest;
-        }
-        return is_below || is_above;
-    }
-
-  public:
-    // Sorts the records from `first`, unless they lie beside `owned`. Says whether any moved.
-    JP_DEVICE bool sort_locally(TileStorage &storage, const WholeRoute &route, BitsRange owned,
-                                int first) {
-        JP_UNROLL
-        for (int k = 0; k < size; k++) {
-            RecordKey key = storage.keys[first + k];
-            entries[k] = {bits_of(route.args, key), shows_ties ? storage.origins[first + k] : 0u,
-                          key};
-        }
-        if (lies_beside(owned) || is_sorted())
-            return false;
-        JP_NO_UNROLL
-        do {
-            exchange_from(0);
-            exchange_from(1);
-        } while (!is_sorted());
-        JP_UNROLL
-        for (int k = 0; k < size; k++)
-            storage.put(first + k, holds_keys ? entries[k].key : key_from_bits(entries[k].bits),
-                        int(entries[k].origin));
-        return true;
-    }
-};
-
 // All threads call `run`, with the storage free. There are at least tile_items keys.
 class Window {
-    static constexpr int farthest = 256; // that `sort_locally` moves a key
+    static constexpr int farthest = 256; // that a key moves within its bin or run
 
     struct Survey {
         BitsRange all;   // of the runs that the window touches
@@ -190,6 +91,7 @@ class Window {
     TileStorage &storage;
     const WholeRoute &route;
     Bits upper;
+    int run_shift; // the bits below those
     int64_t first;
     int thread =
         int(opaque_value(threadIdx.x)); // or the compiler would keep every position for good
@@ -234,7 +136,7 @@ class Window {
         });
         route.read_payloads(
             [&](const auto &view) { start_tile_load(storage.payloads, view, first, tile_items); });
-        if (may_spread && spreads) {
+        if (spreads) {
             spread_out(keys);
         } else {
             JP_UNROLL
@@ -246,21 +148,88 @@ class Window {
         __syncthreads();
     }
 
-    // Threads sort strips that overlap those of the round before, until nothing moves. It gives
-    // up on keys that have far to go.
-    JP_DEVICE bool sort_locally() const {
-        constexpr int size = Strip::size;
-        for (int round = 0; round * size < 2 * farthest; round++) {
-            bool moved = round == 0;
-            JP_NO_UNROLL
-            for (int at = thread * size + round % 2 * odd_start(size); at + size <= tile_items;
-                 at += threads * size)
-                moved |= Strip().sort_locally(storage, route, survey().owned, at);
-            if (!__syncthreads_or(moved))
-                return true;
+    JP_DEVICE Bits bits_in(int slot) const { return bits_of(route.args, storage.keys[slot]); }
+
+    // Where keys are not spread, the counters' room has a flag for each run, which a few share.
+    JP_DEVICE uint8_t &is_unsorted(Bits bits) const {
+        constexpr uint32_t flags = 32 * radix_bins;
+        static_assert(flags <= sizeof storage.rank.counters);
+        return reinterpret_cast<uint8_t *>(
+            storage.rank.counters)[uint32_t(bits >> run_shift) % flags];
+    }
+
+    // It ends with a barrier.
+    JP_DEVICE void flag_unsorted_runs() const {
+        JP_UNROLL_BY(4)
+        for (int slot = thread + 1; slot < tile_items; slot += threads)
+            if (Bits bits = bits_in(slot); bits < bits_in(slot - 1))
+                is_unsorted(bits) = true;
+        __syncthreads();
+    }
+
+    // Whether some bin, or some unsorted run that it owns, is too long to count in. It is a barrier.
+    JP_DEVICE bool is_crowded(bool spreads) const {
+        EvenBins bins(storage, survey().all);
+        bool found = false;
+        JP_NO_UNROLL
+        for (int at = thread * farthest / 2; at + farthest < tile_items;
+             at += threads * farthest / 2) {
+            Bits near = bits_in(at), far = bits_in(at + farthest);
+            found |= spreads
+                         ? bins.bin_of(near) == bins.bin_of(far)
+                         : !((near ^ far) & upper) && survey().owned.has(near) && is_unsorted(near);
         }
-        JP_FALLBACK("radix_finish_gave_up");
-        return false;
+        return __syncthreads_or(found);
+    }
+
+    // These two give the slot that a record has in the sorted window.
+    JP_DEVICE int rank_in_bin(const EvenBins &bins, Bits bits, int slot) const {
+        uint32_t bin = bins.bin_of(bits), origin = storage.origins[slot];
+        int rank = bin ? bins.end_of(bin - 1) : 0, end = bins.end_of(bin);
+        JP_UNROLL_BY(2)
+        for (int other = rank; other < end; other++) {
+            Bits its = bits_in(other);
+            rank += (its < bits) | ((its == bits) & (storage.origins[other] < origin));
+        }
+        return rank;
+    }
+
+    JP_DEVICE int rank_in_run(Bits bits, int slot) const {
+        if (!is_unsorted(bits))
+            return slot;
+        int rank = slot;
+        Bits its;
+        JP_NO_UNROLL
+        for (int other = slot - 1; other >= 0 && (its = bits_in(other)) >= (bits & upper); other--)
+            rank -= its > bits;
+        JP_NO_UNROLL
+        for (int other = slot + 1; other < tile_items && (its = bits_in(other)) <= (bits | ~upper);
+             other++)
+            rank += its < bits;
+        return rank;
+    }
+
+    // Says whether the window can be written.
+    JP_DEVICE bool settle(bool spreads) const {
+        if (shows_ties && !spreads)
+            flag_unsorted_runs();
+        bool is_settled =
+            shows_ties ? !is_crowded(spreads)
+                       : sort_in_strips(storage, route.args, survey().owned, thread, farthest);
+        if (!is_settled)
+            JP_FALLBACK("radix_finish_gave_up");
+        return is_settled;
+    }
+
+    JP_DEVICE void write(bool spreads) const {
+        BitsRange owned = survey().owned;
+        EvenBins bins(storage, survey().all);
+        storage.write(route, tile_items, [&](const RecordKey &key, int slot) {
+            Bits bits = bits_of(route.args, key);
+            if (shows_ties && owned.has(bits))
+                slot = spreads ? rank_in_bin(bins, bits, slot) : rank_in_run(bits, slot);
+            return Maybe<Count>{Count(first + slot), owned.has(bits)};
+        });
     }
 
     // Thread 0 finds where the owned runs begin, and thread 1 where they end.
@@ -278,7 +247,8 @@ class Window {
 
   public:
     JP_DEVICE Window(TileStorage &storage, const WholeRoute &route, const Step &step, int64_t first)
-        : storage(storage), route(route), upper(step.upper_bits()), first(first) {}
+        : storage(storage), route(route), upper(step.upper_bits()), run_shift(8 * step.lowest),
+          first(first) {}
 
     // Writes or lists the runs that start in [begin, end), of `n` keys. `n` is a reference so that it
     // takes no registers.
@@ -294,12 +264,9 @@ class Window {
             JP_FALLBACK("radix_finish_run_too_long");
         else
             load(spreads);
-        if (survey().is_cut || !sort_locally())
+        if (survey().is_cut || !settle(spreads))
             return list_for_repair(n, memory);
-        BitsRange owned = survey().owned;
-        storage.write(route, tile_items, [&](const RecordKey &key, int at) {
-            return Maybe<Count>{Count(first + at), owned.has(bits_of(route.args, key))};
-        });
+        write(spreads);
     }
 };
 

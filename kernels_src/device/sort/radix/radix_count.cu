@@ -48,6 +48,8 @@ JP_DEVICE Outlook foresee(const Sample &sample, uint32_t *table, const Parameter
         return Outlook::passes;
     if (params.test_force_sample)
         return Outlook::sample_sort;
+    if (sample.n < params.least_uneven)
+        return Outlook::open;
     uint32_t varying = sample.find_varying();
     if (!clearly_suits_sample_sort(sample, table, varying))
         return Outlook::open;
@@ -127,9 +129,12 @@ JP_KERNEL(radix_count, threads, resident_blocks) {
         is_last = atomicAdd(&schedule.blocks_counted, 1u) == gridDim.x - 1;
         __threadfence();
     }
-    if (__syncthreads_or(is_last) &&
-        make_schedule(schedule, table, args, n, params.tile_items, params.in_place) &&
-        outlook == Outlook::open)
+    if (!__syncthreads_or(is_last))
+        return;
+    bool is_long = make_schedule(schedule, table, args, n, params.tile_items, params.in_place);
+    if (may_sample && is_long && outlook == Outlook::open &&
+        (n >= params.least_uneven || repeat_often({args, n, ticket.tag}, table)) &&
+        threadIdx.x == 0)
         turns->verdict |= JPI_BY_SAMPLE_SORT;
 }
 

@@ -11,7 +11,7 @@ JPI_DECLARE_KERNEL(sort, radix_count,
     (CONSTANT, may_sample, true)  // launches of the sample sort follow
     (CONSTANT, may_be_bare, false) // and launches for bare floats
     (PARAMETER, int64_t, bound)
-    (PARAMETER, int64_t, least_sampled)
+    (PARAMETER, int64_t, least_sampled, least_uneven)
     (PARAMETER, int, test_force_sample)
     (PARAMETER, uint64_t, *state)
     (PARAMETER, jpi_radix_memory, memory)

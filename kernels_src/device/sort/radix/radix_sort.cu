@@ -142,7 +142,8 @@ JP_DEVICE void run_finish(TileStorage &storage, const WholeRoute &route, Cursor 
         if (lead)
             prefetch_tile(route, begin + int64_t(lead) * finish.stride, n);
         Window(storage, route, cursor.step, lesser(begin, n - tile_items))
-            .run(begin, lesser(begin + finish.stride, n), cursor.n, finish.spreads, memory);
+            .run(begin, lesser(begin + finish.stride, n), cursor.n, may_spread && finish.spreads,
+                 memory);
         cursor.next_tile(Cursor::ask(schedule_in(memory), cursor.number));
     }
 }

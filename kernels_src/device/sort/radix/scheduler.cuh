@@ -60,17 +60,23 @@ JP_DEVICE ByteCensus scan_counts(Count *bins, int64_t n) {
     return {warp_reduce(most, Max{}), bool(__any_sync(all_lanes, has_gaps))};
 }
 
+// A finish of longer runs takes more time than one more pass and a finish of what that leaves.
+constexpr float short_run = 3;
+
+// The most keys that a run will have, where `run` are expected.
+JP_DEVICE float with_margin(float run) {
+    return run + 6 * sqrtf(run) + 64;
+}
+
 // The top bytes that must be sorted by for runs to be short, if bytes are independent.
 struct Prefix {
     int lowest = digit_count;
     float run; // the length to expect of the longest
 
-    // With room for chance.
-    JP_DEVICE float bound() const { return run + 6 * sqrtf(run) + 64; }
-
     JP_DEVICE Prefix(const ByteCensus *census, int64_t n, float longest) : run(float(n)) {
         JP_NO_UNROLL
-        for (float share = 1 / run; lowest > 0 && (lowest == digit_count || bound() > longest);)
+        for (float share = 1 / run;
+             lowest > 0 && (lowest == digit_count || with_margin(run) > longest);)
             run *= float(census[--lowest].most) * share;
     }
 
@@ -96,27 +102,56 @@ JP_DEVICE bool lie_evenly(const ByteCensus *census, uint32_t varying, int lowest
     return is_even && least < mean + chance;
 }
 
-// The bytes to sort by before a finish, or 0 for no finish. All threads call.
-JP_DEVICE uint32_t choose_finish(Finish &finish, const ByteCensus *census, uint32_t varying,
-                                 uint32_t *table, const Args &args, int64_t n, int tile_items) {
-    constexpr int short_bound = 90; // for runs of 8
-    Prefix fine(census, n, short_bound), coarse(census, n, 0.5f * float(tile_items));
-    finish.spreads = may_spread && coarse.lowest > fine.lowest && coarse.saves_steps(varying) &&
-                     lie_evenly(census, varying, fine.lowest, n);
-    Prefix chosen = finish.spreads ? coarse : fine;
-    if (!chosen.saves_steps(varying))
-        return 0;
-    finish.stride = (tile_items - int(chosen.bound())) / 32 * 32;
-    bool needs_two = finish.spreads && __popc(coarse.of(varying)) > 1;
-    Sample sample = {args, n, random_seed()};
+// Whether a sample bears out that keys lie evenly, at both prefixes. A finish that counts
+// neighbours bears some ties, if it saves many passes.
+JP_DEVICE bool are_even(const Sample &sample, uint32_t *table, Prefix fine, Prefix coarse,
+                        uint32_t varying) {
+    constexpr float borne = shows_ties && digit_count > 4 ? 16 : 1;
     JP_NO_UNROLL
-    for (int k = 0; k <= needs_two; k++) {
+    for (int k = 0; k <= (__popc(coarse.of(varying)) > 1); k++) {
         Prefix tried = k ? coarse : fine;
         Ties ties = sample.count_ties(table, tried.lowest);
-        float run = greater(tried.run, 1.f);
+        float run = greater(tried.run, borne);
         if (sample.shows_longer_runs(ties, run) || sample.shows_a_longer_run(ties, run))
-            return 0;
+            return false;
     }
+    return true;
+}
+
+// Bytes are seldom independent, so a sample measures the runs. Where they are a little too long, one
+// more byte may part them. Keys that it does not part are mostly equal, and cheap to finish.
+JP_DEVICE bool have_short_runs(const Sample &sample, uint32_t *table, Prefix &prefix,
+                               uint32_t varying) {
+    constexpr float longest_of_equals = 48, longest_parted = 1024;
+    if (!prefix.saves_steps(varying))
+        return false;
+    Ties ties = sample.count_ties(table, prefix.lowest);
+    if (sample.shows_a_longer_run(ties, short_run) || sample.usual_run(ties) > longest_parted)
+        return false;
+    if (sample.shows_longer_runs(ties, short_run)) {
+        Ties deeper = sample.count_ties(table, prefix.lowest - 1);
+        if (4 * deeper.total < 3 * ties.total) {
+            JP_FALLBACK("radix_prefix_deepened");
+            prefix.lowest--;
+            ties = deeper;
+        }
+    }
+    prefix.run = greater(prefix.run, 4 * sample.usual_run(ties));
+    return prefix.saves_steps(varying) && !sample.shows_longer_runs(ties, longest_of_equals);
+}
+
+// The bytes to sort by before a finish, or 0 for no finish. All threads call.
+JP_DEVICE uint32_t choose_finish(Finish &finish, const ByteCensus *census, uint32_t varying,
+                                 uint32_t *table, const Sample &sample, int tile_items) {
+    float half_tile = 0.5f * float(tile_items);
+    Prefix fine(census, sample.n, with_margin(short_run)), coarse(census, sample.n, half_tile);
+    finish.spreads = may_spread && coarse.lowest > fine.lowest && coarse.saves_steps(varying) &&
+                     lie_evenly(census, varying, fine.lowest, sample.n) &&
+                     are_even(sample, table, fine, coarse, varying);
+    if (!finish.spreads && !have_short_runs(sample.enlarged(), table, fine, varying))
+        return 0;
+    Prefix chosen = finish.spreads ? coarse : fine;
+    finish.stride = (tile_items - int(lesser(with_margin(chosen.run), half_tile))) / 32 * 32;
     return chosen.of(varying);
 }
 
@@ -152,7 +187,13 @@ JP_DEVICE bool crowd_at_every_scale(const Sample &sample, uint32_t *table, uint3
     return surplus > 16 + sample.size / 32;
 }
 
-// Tells thread 0 whether the sample sort would end sooner.
+// Whether so many keys are frequent that the sample sort's first partition leaves little to do.
+JP_DEVICE bool repeat_often(const Sample &sample, uint32_t *table) {
+    return 8 * sample.count_ties(table, 0).total > 3 * sample.size &&
+           !crowd_at_every_scale(sample, table, sample.find_varying());
+}
+
+// All threads call. It says whether the schedule is longer than a sample sort.
 JP_DEVICE bool make_schedule(Schedule &schedule, uint32_t *table, const Args &args, int64_t n,
                              int tile_items, bool in_place) {
     __shared__ ByteCensus census[digit_count];
@@ -166,12 +207,14 @@ JP_DEVICE bool make_schedule(Schedule &schedule, uint32_t *table, const Args &ar
         varying |= uint32_t(int64_t(census[digit_index].most) < n) << digit_index;
 
     Finish finish = {};
-    uint32_t deciding = may_finish && varying && n >= tile_items
-                            ? choose_finish(finish, census, varying, table, args, n, tile_items)
-                            : 0;
+    uint32_t deciding =
+        may_finish && varying && n >= tile_items
+            ? choose_finish(finish, census, varying, table, {args, n, random_seed()}, tile_items)
+            : 0;
     uint32_t sorted = deciding ? deciding : varying;
+    bool is_long = __popc(sorted) + (deciding ? 2 : 0) > sample_sort_passes;
     if (threadIdx.x != 0)
-        return false;
+        return is_long;
     if (!shows_ties && __popc(varying) <= 1) {
         schedule.first_key = n ? KeyOrder{args}.bits(args.keys.at(0)) : 0;
         schedule.steps[0] = {Work::fill, {}, {}, uint8_t(varying ? __ffs(int(varying)) - 1 : 0)};
@@ -179,7 +222,7 @@ JP_DEVICE bool make_schedule(Schedule &schedule, uint32_t *table, const Args &ar
         schedule.finish = finish;
         schedule_steps(schedule.steps, sorted, deciding, in_place);
     }
-    return __popc(sorted) + (deciding ? 2 : 0) > sample_sort_passes;
+    return is_long;
 }
 
 } // namespace jp::detail::sort

@@ -34,6 +34,11 @@ struct Sample {
     uint32_t seed;
     int size = lesser(int(sqrtf(float(n))) / 2, table_words / 4 * 3);
 
+    // It shows up to 16 times as many ties. A table more than half full would be slow.
+    JP_DEVICE Sample enlarged() const {
+        return {args, n, seed, greater(size, lesser(4 * size, table_words / 2))};
+    }
+
     JP_DEVICE Bits at(int k) const {
         uint64_t random = mix((uint64_t(seed) << 32) + k + 1);
         return KeyOrder{args}.bits(args.keys.at(int64_t(__umul64hi(random, uint64_t(n)))));
@@ -71,6 +76,11 @@ struct Sample {
         Ties found = ties;
         __syncthreads();
         return found;
+    }
+
+    // The length of the run that a random key seems to be in.
+    JP_DEVICE float usual_run(Ties ties) const {
+        return 2 * float(ties.total) * float(n) / (float(size) * float(size));
     }
 
     // Whether many runs of keys that tie seem to be well over `run` long.
