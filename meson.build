@@ -1,4 +1,4 @@
-project('jitprim', 'c', version: '0.1.0', meson_version: '>=0.61',
+project('jitprim', 'c', version: '0.2.0', meson_version: '>=0.61',
         default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'])
 
 fs = import('fs')

@@ -18,7 +18,7 @@
 
 /* The release of these headers; jp_version gives the library's. */
 #define JP_VERSION_MAJOR 0
-#define JP_VERSION_MINOR 1
+#define JP_VERSION_MINOR 2
 #define JP_VERSION_PATCH 0
 
 #define JP_API __attribute__((visibility("default")))
