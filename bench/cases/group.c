@@ -63,8 +63,8 @@ static void set_up_join(bench_data *d) {
 
 static jp_status join(bench_target *target, const bench_data *d) {
     return BENCH_CALL(
-        target, join, .left = JP_ARRAY(JP_I64, d->in[0]), .left_n = d->n,
-        .right = JP_ARRAY(JP_I64, d->in[1]), .right_n = (d->n + RIGHT_SHARE - 1) / RIGHT_SHARE,
+        target, join, .left = JP_ARRAY(JP_I64, d->in[0]), .n_left = d->n,
+        .right = JP_ARRAY(JP_I64, d->in[1]), .n_right = (d->n + RIGHT_SHARE - 1) / RIGHT_SHARE,
         .capacity = d->n, .left_indices = JP_ARRAY(JP_I64, d->out[0]),
         .right_indices = JP_ARRAY(JP_I64, d->out[1]), .count = JP_ARRAY(JP_I64, d->out[2]));
 }

@@ -20,7 +20,7 @@ static jp_status quantiles(bench_target *target, const bench_data *d) {
     const jp_code *ranks = JP_CODE("(i + 1) * step", JP_SCALAR("step", JP_I64, &step));
     return BENCH_CALL(target, nth, .keys = JP_ARRAY(d->type, d->in[0]),
                       .keys_out = JP_ARRAY(d->type, d->out[0]), .n = d->n,
-                      .ranks = JP_COMPUTED(JP_I64, ranks), .rank_count = count, .width = 2,
+                      .ranks = JP_COMPUTED(JP_I64, ranks), .rank_count = count, .k = 2,
                       .segments = JP_SEGMENTS(.count = d->n / length, .length = length));
 }
 

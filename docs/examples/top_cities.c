@@ -75,8 +75,8 @@ static Pairs join_customers(const Tables *t) {
     const Pairs pairs = {new_array(JP_I32, t->orders), new_array(JP_I32, t->orders),
                          new_array(JP_I64, 1), new_array(JP_I64, 1)};
     check(jp_join(queue,
-                  JP_ARGS(join, .left = JP_ARRAY(t->customer), .left_n = t->orders,
-                          .right = JP_ARRAY(t->id), .right_n = t->customers, .capacity = t->orders,
+                  JP_ARGS(join, .left = JP_ARRAY(t->customer), .n_left = t->orders,
+                          .right = JP_ARRAY(t->id), .n_right = t->customers, .capacity = t->orders,
                           .left_indices = pairs.order, .right_indices = pairs.customer,
                           .count = pairs.count, .total = pairs.total)));
     return pairs;

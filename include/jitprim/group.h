@@ -59,8 +59,9 @@ JP_API jp_status jp_reduce_by_index(jp_queue *queue, const jp_reduce_by_index_ar
  *             .keep = JP_CODE("day >= 100", JP_COLUMN("day", JP_I32, d_day)), .op = JP_SUM,
  *             .count = JP_ARRAY(JP_I64, d_count))
  *
- * Up to about 200,000 groups are found by hashing, and more by a sort, as are all with `less` or with
- * fields of over 128 bits. Scratch is about one copy of the keys and values beyond that sort's. */
+ * Up to about 200,000 groups are found by hashing, or 900,000 in a long input, and more by a sort, as
+ * are all with `less` or with fields of over 128 bits.
+ * Scratch is about one copy of the keys and values beyond that sort's. */
 typedef struct jp_group_by_args {
     uint32_t size, kind;
     jp_view keys, keys_out;
@@ -101,8 +102,8 @@ enum {
  * It writes the first `capacity` results, and leaves the rest of the outputs alone. To size them,
  * call it first for `total` alone. No output may overlap an input.
  *
- *     JP_ARGS(join, .left = JP_ARRAY(JP_I64, d_buyer), .left_n = orders,
- *             .right = JP_ARRAY(JP_I64, d_id), .right_n = customers, .capacity = orders,
+ *     JP_ARGS(join, .left = JP_ARRAY(JP_I64, d_buyer), .n_left = orders,
+ *             .right = JP_ARRAY(JP_I64, d_id), .n_right = customers, .capacity = orders,
  *             .left_indices = JP_ARRAY(JP_I32, d_order), .right_indices = JP_ARRAY(JP_I32, d_customer),
  *             .count = JP_ARRAY(JP_I64, d_count))
  *
@@ -111,11 +112,11 @@ enum {
 typedef struct jp_join_args {
     uint32_t size, kind;
     jp_view left;
-    int64_t left_n;
-    jp_view left_n_device;
+    int64_t n_left;
+    jp_view n_left_device;
     jp_view right; /* of the type of `left` */
-    int64_t right_n;
-    jp_view right_n_device;
+    int64_t n_right;
+    jp_view n_right_device;
     int64_t capacity; /* required: the room in each output of positions; 0 writes none */
     jp_view left_indices, right_indices; /* outputs */
     jp_view count;               /* output: the number of results written, at most `capacity` */

@@ -9,11 +9,11 @@ JP_BEGIN_DECLS
 enum { JP_KIND_nth = 24 };
 
 /* The items that jp_sort would put at each of `ranks`: medians, quantiles and splitters. Rank 0 is
- * the first, and rank -1 the last. Each rank gives `width` items in order, its own and those that
+ * the first, and rank -1 the last. Each rank gives `k` items in order, its own and those that
  * follow. Set the outputs that you want. It does not work in place.
  *
- * The outputs have room for rank_count * width items a segment, and those of rank j of segment s
- * start at (s * rank_count + j) * width. All segments have the same ranks, unless `ranks` is
+ * The outputs have room for rank_count * k items a segment, and those of rank j of segment s
+ * start at (s * rank_count + j) * k. All segments have the same ranks, unless `ranks` is
  * computed by code that uses `segment`.
  *
  * Empty input is refused, and so is a JP_VALUE rank that no segment can have. Any other rank whose
@@ -21,8 +21,8 @@ enum { JP_KIND_nth = 24 };
  * are left as they were.
  *
  * The keys are read about once, whatever they are, with scratch of a little over one byte a key for
- * each rank. For neighbours, one rank with a `width` is faster than several. It takes the time and
- * scratch of a sort for more than 12 ranks, a width above about 250, keys that compare by more
+ * each rank. For neighbours, one rank with a larger `k` is faster than several. It takes the time
+ * and scratch of a sort for more than 12 ranks, a `k` above about 250, keys that compare by more
  * than 128 bits, or `less`.
  *
  *     int64_t middle = (n - 1) / 2;
@@ -40,7 +40,7 @@ typedef struct jp_nth_args {
     jp_view n_device;
     jp_view ranks;               /* 32- or 64-bit integers, in any order */
     int64_t rank_count;          /* required */
-    int64_t width;               /* by default 1 */
+    int64_t k;                   /* by default 1 */
     const jp_segments *segments; /* optional: choose from each on its own */
     const jp_code *less;         /* these four are as in jp_sort */
     const jp_key_fields *fields;

@@ -36,12 +36,12 @@ typedef struct Sizes {
     X(group_by, .keys = I32, .keys_out = I32, .values = F32, .values_out = F32, .n = s.n,          \
       .op = JP_SUM, .count = I64)                                                                  \
     X(histogram, .in = I32, .out = JP_ARRAY(JP_U32, NULL), .n = s.n, .bins = s.k)                  \
-    X(join, .left = I32, .left_n = s.n, .right = I32, .right_n = s.m, .capacity = s.k,             \
+    X(join, .left = I32, .n_left = s.n, .right = I32, .n_right = s.m, .capacity = s.k,             \
       .left_indices = I64, .right_indices = I64, .count = I64)                                     \
     X(launch, .entry = "f", .source = "", JP_DEFINITIONS(JP_USING("T", JP_TYPE(Affine))))          \
     X(merge, .keys_a = F32, .keys_b = F32, .keys_out = F32, .n_a = s.n, .n_b = s.m)                \
     X(nth, .keys = F32, .keys_out = F32, .n = s.n, .ranks = I64, .rank_count = 1 + s.m % 20,       \
-      .width = 1 + s.k % 999 % s.n)                                                                \
+      .k = 1 + s.k % 999 % s.n)                                                                \
     X(nth, .keys = F32, .indices = I64, .n = s.n, .ranks = I64, .rank_count = 2, .segments = ROWS) \
     X(partition, .in = F32, .out = F32, .n = s.n, .first = JP_CODE("x > 0"))                       \
     X(reduce, .in = F32, .out = F32, .n = s.n, .op = JP_SUM)                                       \

@@ -164,12 +164,12 @@ void join_case(void) {
     uint32_t how = (uint32_t)choose("how", "inner*2 left*2 semi anti");
     bool is_paired = how <= JP_JOIN_LEFT;
     int64_t size = draw_size("n", 2 * (footprint(key) + footprint(index)));
-    Count left_n = count_up_to("left_n_device", draw_one_in(4) ? draw_awkward(0, size) : size);
-    Count right_n = count_up_to("right_n_device", draw_awkward(0, draw_magnitude(0, size)));
+    Count n_left = count_up_to("n_left_device", draw_one_in(4) ? draw_awkward(0, size) : size);
+    Count n_right = count_up_to("n_right_device", draw_awkward(0, draw_magnitude(0, size)));
     int64_t capacity = draw_one_in(3) ? draw_awkward(0, size) : size;
-    note("left_n=%" PRId64 " right_n=%" PRId64 " capacity=%" PRId64, left_n.bound, right_n.bound,
+    note("n_left=%" PRId64 " n_right=%" PRId64 " capacity=%" PRId64, n_left.bound, n_right.bound,
          capacity);
-    Array left = input("left", key, left_n.bound), right = input("right", key, right_n.bound);
+    Array left = input("left", key, n_left.bound), right = input("right", key, n_right.bound);
     fill_keys(&order, &left);
     fill_keys(&order, &right);
     repeat_keys(&left, &right, draw_magnitude(1, 100));
@@ -177,15 +177,15 @@ void join_case(void) {
     Array rights = output("right_indices", is_paired ? index : NULL, capacity);
     Array count = output("count", maybe("count", index, 2), 1),
           total = output("total", type_named("i64"), 1);
-    RUN(join, .left = left.view, .left_n = left_n.bound, .left_n_device = left_n.device,
-        .right = right.view, .right_n = right_n.bound, .right_n_device = right_n.device,
+    RUN(join, .left = left.view, .n_left = n_left.bound, .n_left_device = n_left.device,
+        .right = right.view, .n_right = n_right.bound, .n_right_device = n_right.device,
         .capacity = capacity, .left_indices = lefts.view, .right_indices = rights.view,
         .count = count.view, .total = total.view, .less = order.less, .fields = order.fields,
         .how = how);
 
-    Sorted sorted = {&order, &right, sorted_positions(&order, &right, right_n.live), right_n.live};
+    Sorted sorted = {&order, &right, sorted_positions(&order, &right, n_right.live), n_right.live};
     int64_t sum = 0;
-    for (int64_t i = 0; i < left_n.live; i++) {
+    for (int64_t i = 0; i < n_left.live; i++) {
         int64_t first = count_before(&sorted, at(&left, i), false);
         int64_t matches =
             has_nan(&order, at(&left, i)) ? 0 : count_before(&sorted, at(&left, i), true) - first;

@@ -173,9 +173,9 @@ void nth_case(void) {
                 JP_ARGS(nth, .keys = p.from.keys[0].view, .keys_out = to.keys.view,
                         .values = p.from.values[0].view, .values_out = to.values.view,
                         .indices = to.indices.view, .n = p.n.bound, .n_device = p.n.device,
-                        .ranks = given, .rank_count = count, .width = width,
-                        .segments = segments.given, .less = p.order.less, .fields = p.order.fields,
-                        .bits = p.order.bits, .descending = p.order.descending)));
+                        .ranks = given, .rank_count = count, .k = width, .segments = segments.given,
+                        .less = p.order.less, .fields = p.order.fields, .bits = p.order.bits,
+                        .descending = p.order.descending)));
     uint32_t *positions = temporary(p.n.live, sizeof *positions);
     bool has_all = true;
     for (int64_t s = 0; s < segments.live; s++) {

@@ -113,6 +113,6 @@ TEST(folds_by_index_and_joins_spill_nothing, NO_QUEUE) {
     jp_view keys = ANY_NUMBERS, values = ANY_NUMBERS;
     expect_no_spills(JP_ARGS(reduce_by_index, .indices = array_of_any(INTEGER), .values = values,
                              .out = values, .n = N, .bins = 500, .op = JP_SUM));
-    expect_no_spills(JP_ARGS(join, .left = keys, .left_n = 1, .right = keys, .right_n = 1,
+    expect_no_spills(JP_ARGS(join, .left = keys, .n_left = 1, .right = keys, .n_right = 1,
                              .capacity = 1, .left_indices = POSITIONS, .right_indices = POSITIONS));
 }

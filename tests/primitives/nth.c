@@ -57,9 +57,9 @@ static void check_on(jp_queue *q, Order order, const void *keys, Layout layout, 
         .values_out = JP_ARRAY(value_type, blank_device(value_type, room)),
         .indices = JP_ARRAY(JP_I64, zeroed_device(JP_I64, room)), .n = n, .n_device = n_device,
         .ranks = JP_ARRAY(JP_I64, to_device(JP_I64, ranks.ranks, ranks.count)),
-        .rank_count = ranks.count, .width = ranks.width,
-        .segments = how & WHOLE ? NULL : &layout.given, .less = order.less, .fields = order.fields,
-        .bits = order.bits, .descending = order.descending);
+        .rank_count = ranks.count, .k = ranks.width, .segments = how & WHOLE ? NULL : &layout.given,
+        .less = order.less, .fields = order.fields, .bits = order.bits,
+        .descending = order.descending);
     OK(jp_nth(q, args));
 
     Results expected = find_serially(&order, keys, values, &layout, ranks);
@@ -175,12 +175,12 @@ TEST(nth_refuses_bad_args, SANITIZE) {
     EXPECT_REFUSED(JP_ERROR_COUNT, ONE(0, .n = 0), "n", "empty");
     EXPECT_REFUSED(JP_ERROR_INVALID, ONE(10, .n = 10), "ranks", "10", "out of range");
     EXPECT_REFUSED(JP_ERROR_INVALID, ONE(-11, .n = 10), "ranks", "-11");
-    EXPECT_REFUSED(JP_ERROR_INVALID, ONE(-1, .n = 10, .width = 2), "ranks", "width");
+    EXPECT_REFUSED(JP_ERROR_INVALID, ONE(-1, .n = 10, .k = 2), "ranks", "k of 2");
     EXPECT_REFUSED(JP_ERROR_INVALID, ONE(INT64_MIN, .n = 10), "ranks");
     EXPECT_REFUSED(JP_ERROR_INVALID,
                    ONE(5, .n = 10, .segments = JP_SEGMENTS(.count = 2, .length = 5)), "ranks");
-    EXPECT_REFUSED(JP_ERROR_COUNT, ONE(0, .n = 5, .width = 6), "width");
-    EXPECT_REFUSED(JP_ERROR_COUNT, ONE(0, .n = 5, .width = -1), "width");
+    EXPECT_REFUSED(JP_ERROR_COUNT, ONE(0, .n = 5, .k = 6), "k is");
+    EXPECT_REFUSED(JP_ERROR_COUNT, ONE(0, .n = 5, .k = -1), "k is");
     EXPECT_REFUSED(JP_ERROR_MISSING, NTH(0, .keys_out = out, .n = 10), "rank_count");
     EXPECT_REFUSED(JP_ERROR_MISSING, NTH(0, .rank_count = 1, .n = 10), "keys_out", "indices");
     EXPECT_REFUSED(JP_ERROR_OVERLAP, NTH(0, .keys_out = keys, .rank_count = 1, .n = 10),
@@ -238,6 +238,6 @@ TEST(nth_goes_past_32_bits, PAST_32_BITS) {
     int64_t n = (1L << 32) + 100001, rank = (1L << 31) - 1, *d_indices = blank_device(JP_I64, 3);
     OK(jp_nth(q, JP_ARGS(nth, .keys = JP_COMPUTED(JP_U8, JP_CODE("i < (1L << 31) + 100001")),
                          .indices = JP_ARRAY(d_indices), .n = n, .ranks = JP_VALUE(&rank),
-                         .rank_count = 1, .width = 3)));
+                         .rank_count = 1, .k = 3)));
     EXPECT_LIST(JP_I64, d_indices, int64_t, n - 1, 0, 1);
 }

@@ -31,12 +31,12 @@ static bool is_paired(const jp_join_args *args) {
 static jp_status add_inputs(jpi_plan *plan, jp_join_args *args, job *join) {
     const unsigned count = JPI_OPTIONAL | JPI_INDEX;
     jpi_join_probe_kernel *k = &join->probe;
-    JPI_TRY(jpi_count(plan, "left_n", &args->left_n));
-    JPI_TRY(jpi_count(plan, "right_n", &args->right_n));
-    JPI_TRY(jpi_input(plan, &k->left_n_device, "left_n_device", &args->left_n_device, 1, count));
-    JPI_TRY(jpi_input(plan, &k->right_n_device, "right_n_device", &args->right_n_device, 1, count));
-    JPI_TRY(jpi_input(plan, &k->left, "left", &args->left, args->left_n, 0));
-    JPI_TRY(jpi_input(plan, &join->right, "right", &args->right, args->right_n, 0));
+    JPI_TRY(jpi_count(plan, "n_left", &args->n_left));
+    JPI_TRY(jpi_count(plan, "n_right", &args->n_right));
+    JPI_TRY(jpi_input(plan, &k->n_left_device, "n_left_device", &args->n_left_device, 1, count));
+    JPI_TRY(jpi_input(plan, &k->n_right_device, "n_right_device", &args->n_right_device, 1, count));
+    JPI_TRY(jpi_input(plan, &k->left, "left", &args->left, args->n_left, 0));
+    JPI_TRY(jpi_input(plan, &join->right, "right", &args->right, args->n_right, 0));
     if (!jpi_same_type(args->left.type, args->right.type))
         return jpi_fail(JP_ERROR_TYPE, "left has type %s, but right has type %s",
                         args->left.type->name, args->right.type->name);
@@ -45,11 +45,11 @@ static jp_status add_inputs(jpi_plan *plan, jp_join_args *args, job *join) {
 
 static jp_status add_outputs(jpi_plan *plan, const jp_join_args *args, jpi_join_expand_kernel *k) {
     JPI_TRY(jpi_check_count("capacity", args->capacity));
-    int64_t room = args->left_n ? args->capacity : 0;
+    int64_t room = args->n_left ? args->capacity : 0;
     JPI_TRY(jpi_index_output(plan, &k->left_indices, "left_indices", &args->left_indices, room,
-                             args->left_n - 1, JPI_AT_MOST));
+                             args->n_left - 1, JPI_AT_MOST));
     JPI_TRY(jpi_index_output(plan, &k->right_indices, "right_indices", &args->right_indices, room,
-                             args->right_n - 1, JPI_AT_MOST));
+                             args->n_right - 1, JPI_AT_MOST));
     JPI_TRY(jpi_index_output(plan, &k->count, "count", &args->count, 1, args->capacity, 0));
     JPI_TRY(jpi_index_output(plan, &k->total, "total", &args->total, 1, 0, 0));
     if (k->right_indices && !is_paired(args))
@@ -68,7 +68,7 @@ static uint64_t entry_bytes(const job *join) {
 
 /* For a thread to each right key. */
 static jpi_shape right_shape(const job *join) {
-    return (jpi_shape){jpi_divide_up(join->args->right_n, join->tuned.threads),
+    return (jpi_shape){jpi_divide_up(join->args->n_right, join->tuned.threads),
                        join->tuned.threads};
 }
 
@@ -76,16 +76,16 @@ static jp_status sort_right(jpi_plan *plan, job *join) {
     const jp_join_args *args = join->args;
     jpi_right_side *right = &join->probe.right;
     const jp_type *type = join->order.is_radix ? jpi_bits_type(&join->order) : args->right.type;
-    right->keys = jpi_scratch(plan, args->right_n, type->size);
-    right->positions = jpi_scratch(plan, args->right_n, join->probe.Word->size);
+    right->keys = jpi_scratch(plan, args->n_right, type->size);
+    right->positions = jpi_scratch(plan, args->n_right, join->probe.Word->size);
     jp_sort_args sort =
         *JP_ARGS(sort, .keys = args->right, .keys_out = JP_ARRAY(type, right->keys),
-                 .indices = JP_ARRAY(join->probe.Word, right->positions), .n = args->right_n,
-                 .n_device = args->right_n_device, .less = args->less, .fields = args->fields);
+                 .indices = JP_ARRAY(join->probe.Word, right->positions), .n = args->n_right,
+                 .n_device = args->n_right_device, .less = args->less, .fields = args->fields);
     if (join->order.is_radix) {
         JPI_TRY(JPI_LAUNCH(plan, join_hash, right_shape(join),
-                           .right_n_device = join->probe.right_n_device, .right = join->right,
-                           .order = join->order.group, .bound = args->right_n,
+                           .n_right_device = join->probe.n_right_device, .right = join->right,
+                           .order = join->order.group, .bound = args->n_right,
                            .hashes = right->keys));
         sort.keys = sort.keys_out;
         sort.fields = NULL;
@@ -94,7 +94,7 @@ static jp_status sort_right(jpi_plan *plan, job *join) {
 }
 
 static jp_status build(jpi_plan *plan, job *join) {
-    int64_t n = join->args->right_n;
+    int64_t n = join->args->n_right;
     jpi_right_side *right = &join->probe.right;
     *right = (jpi_right_side){n, .slot_eighths = join->tuned.slot_eighths};
     JPI_TRY(sort_right(plan, join));
@@ -105,20 +105,20 @@ static jp_status build(jpi_plan *plan, job *join) {
         JPI_TRY(jpi_add_zeroing(plan, right->table, (uint64_t)slots * entry_bytes(join)));
     }
     return JPI_LAUNCH(plan, join_build, right_shape(join),
-                      .right_n_device = join->probe.right_n_device, .order = join->order.group,
+                      .n_right_device = join->probe.n_right_device, .order = join->order.group,
                       .Word = join->probe.Word, .right = *right);
 }
 
 static jp_status probe(jpi_plan *plan, job *join) {
     const jp_join_args *args = join->args;
     jpi_join_probe_kernel *k = &join->probe;
-    int64_t tiles = jpi_divide_up(args->left_n, JPI_JOIN_TILE_ITEMS);
+    int64_t tiles = jpi_divide_up(args->n_left, JPI_JOIN_TILE_ITEMS);
     k->matches =
-        (jpi_matches){args->left_n, .tiles = tiles, .is_paired = is_paired(args),
+        (jpi_matches){args->n_left, .tiles = tiles, .is_paired = is_paired(args),
                       .keeps_matched = args->how != JP_JOIN_ANTI,
                       .keeps_unmatched = args->how == JP_JOIN_LEFT || args->how == JP_JOIN_ANTI};
     if (join->expand.left_indices || join->expand.right_indices)
-        k->matches.of_key = jpi_scratch(plan, args->left_n, k->Word->size);
+        k->matches.of_key = jpi_scratch(plan, args->n_left, k->Word->size);
     int64_t *results = k->matches.of_tile = jpi_scratch(plan, tiles + 1, sizeof(int64_t));
     jpi_shape shape = {jpi_divide_up(tiles, join->tuned.threads / 32), join->tuned.threads};
     JPI_TRY(JPI_LAUNCH_WITH(plan, join_probe, shape, k));
@@ -129,7 +129,7 @@ static jp_status probe(jpi_plan *plan, job *join) {
 
 static jp_status expand(jpi_plan *plan, job *join) {
     jpi_join_expand_kernel *k = &join->expand;
-    k->left_n_device = join->probe.left_n_device;
+    k->n_left_device = join->probe.n_left_device;
     k->Word = join->probe.Word;
     k->right = join->probe.right;
     k->matches = join->probe.matches;
@@ -143,15 +143,16 @@ static jp_status expand(jpi_plan *plan, job *join) {
 
 static jp_status join(jpi_plan *plan, jp_join_args *args) {
     if (args->how > JP_JOIN_ANTI)
-        return jpi_fail(JP_ERROR_INVALID, "how is %u, which is no JP_JOIN_ value", args->how);
+        return jpi_fail(JP_ERROR_TOO_NEW, "how is %u, which is none of the JP_JOIN_ values",
+                        args->how);
     job join = {args, {args->left.type, args->less, args->fields}};
     JPI_TRY(add_inputs(plan, args, &join));
     JPI_TRY(add_outputs(plan, args, &join.expand));
     JPI_TRY(jpi_add_order(plan, &join.order));
     JPI_TRY(jpi_check_overlaps(plan));
-    join.tuned = tune_join(plan, (jpi_workload){(int64_t)args->left.type->size, args->right_n});
+    join.tuned = tune_join(plan, (jpi_workload){(int64_t)args->left.type->size, args->n_right});
     join.probe.order = join.order.group;
-    join.probe.Word = jpi_count_type(args->right_n);
+    join.probe.Word = jpi_count_type(args->n_right);
     JPI_TRY(build(plan, &join));
     JPI_TRY(probe(plan, &join));
     return expand(plan, &join);

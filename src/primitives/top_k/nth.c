@@ -12,7 +12,7 @@ enum { SORTED_RANKS = 16, SORTED_WIDTH = 2048 };
 
 static jp_status check_counts(const jp_nth_args *args) {
     JPI_TRY(jpi_check_count("rank_count", args->rank_count));
-    JPI_TRY(jpi_check_count("width", args->width));
+    JPI_TRY(jpi_check_count("k", args->k));
     return args->rank_count ? JP_OK : jpi_fail(JP_ERROR_MISSING, "rank_count is missing");
 }
 
@@ -38,14 +38,13 @@ static jp_status check_ranks(const jpi_plan *plan, const jp_view *ranks, const j
     if (longest == 0)
         return jpi_fail(JP_ERROR_COUNT, "n is 0; empty input has no item at any rank");
     if (nth->k > longest)
-        return jpi_fail(JP_ERROR_COUNT,
-                        "width is %" PRId64 ", but there are only %" PRId64 " items", nth->k,
-                        longest);
+        return jpi_fail(JP_ERROR_COUNT, "k is %" PRId64 ", but there are only %" PRId64 " items",
+                        nth->k, longest);
     int64_t rank = ranks->kind == JP_VIEW_VALUE ? host_rank(ranks) : 0;
     if (rank < -longest || rank > (rank < 0 ? 0 : longest) - nth->k)
         return jpi_fail(JP_ERROR_INVALID,
                         "ranks: %" PRId64 " is out of range for %" PRId64
-                        " items and a width of %" PRId64,
+                        " items and a k of %" PRId64,
                         rank, longest, nth->k);
     return JP_OK;
 }
@@ -68,7 +67,7 @@ static jp_status sort_and_pick(jpi_plan *plan, const jp_nth_args *args, const jp
 static jp_status nth(jpi_plan *plan, jp_nth_args *args) {
     JPI_TRY(jpi_check_reserved(args->reserved));
     JPI_TRY(check_counts(args));
-    jpi_query query = {.rank_count = args->rank_count, .k = jpi_max(args->width, 1)};
+    jpi_query query = {.rank_count = args->rank_count, .k = jpi_max(args->k, 1)};
     jpi_cover_up_to(plan, &query.rank_count, SORTED_RANKS);
     jpi_cover_up_to(plan, &query.k, SORTED_WIDTH);
     JPI_TRY(jpi_input(plan, &query.group.ranks, "ranks", &args->ranks, query.rank_count,
@@ -81,7 +80,7 @@ static jp_status nth(jpi_plan *plan, jp_nth_args *args) {
     if (query.segments.inner > 1) {
         args->n = query.sorting.n;
         args->rank_count = query.rank_count;
-        args->width = query.k;
+        args->k = query.k;
         return jpi_nest_transposed(plan, JPI_SORTING_ARGS(args), &query.sorting.views,
                                    &query.segments, query.rank_count * query.k);
     }

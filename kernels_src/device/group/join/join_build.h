@@ -6,7 +6,7 @@
 
 // clang-format off
 JPI_DECLARE_KERNEL(group, join_build,
-    (OPERANDS, View, right_n_device)
+    (OPERANDS, View, n_right_device)
     (USES, order)
     (TYPE, Word, uint32_t) // holds twice any right position
     (PARAMETER, jpi_right_side, right)

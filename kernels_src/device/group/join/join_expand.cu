@@ -95,7 +95,7 @@ JP_KERNEL(join_expand, threads) {
     if (!matches.of_key)
         return;
 
-    int64_t n = item_count(args.left_n_device, matches.bound), tiles = divide_up(n, weight);
+    int64_t n = item_count(args.n_left_device, matches.bound), tiles = divide_up(n, weight);
     int64_t share =
         divide_up(start_of(tiles) + tiles * weight, int64_t(gridDim.x) * (threads / 32));
     int64_t begin = uniform((int64_t(blockIdx.x) * (threads / 32) + warp_index()) * share);

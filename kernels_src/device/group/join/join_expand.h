@@ -5,7 +5,7 @@
 
 // clang-format off
 JPI_DECLARE_KERNEL(group, join_expand,
-    (OPERANDS, View, left_n_device, left_indices, right_indices, count, total)
+    (OPERANDS, View, n_left_device, left_indices, right_indices, count, total)
     (TYPE, Word, uint32_t)
     (PARAMETER, jpi_right_side, right)
     (PARAMETER, jpi_matches, matches)

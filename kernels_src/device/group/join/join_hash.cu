@@ -7,7 +7,7 @@ namespace jp::detail::group {
 
 JP_KERNEL(join_hash, threads) {
     int64_t i = int64_t(blockIdx.x) * threads + threadIdx.x;
-    if (i < item_count(args.right_n_device, params.bound))
+    if (i < item_count(args.n_right_device, params.bound))
         static_cast<Bits *>(params.hashes)[i] = hash_of(KeyOrder{args}.bits(args.right.at(i)));
 }
 

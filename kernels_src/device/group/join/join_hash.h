@@ -5,7 +5,7 @@
 
 // clang-format off
 JPI_DECLARE_KERNEL(group, join_hash,
-    (OPERANDS, View, right_n_device, right)
+    (OPERANDS, View, n_right_device, right)
     (USES, order)
     (PARAMETER, int64_t, bound)
     (PARAMETER, void, *hashes)

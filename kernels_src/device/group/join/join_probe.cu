@@ -49,7 +49,7 @@ JP_KERNEL(join_probe, threads) {
         return;
     int64_t first = tile * JPI_JOIN_TILE_ITEMS;
     int count = int(
-        clamp_count(item_count(args.left_n_device, matches.bound) - first, JPI_JOIN_TILE_ITEMS));
+        clamp_count(item_count(args.n_left_device, matches.bound) - first, JPI_JOIN_TILE_ITEMS));
     Key next;
     if (lane_index() < count)
         next = args.left.at(first + lane_index());

@@ -6,7 +6,7 @@
 
 // clang-format off
 JPI_DECLARE_KERNEL(group, join_probe,
-    (OPERANDS, View, left_n_device, right_n_device, left)
+    (OPERANDS, View, n_left_device, n_right_device, left)
     (USES, order)
     (TYPE, Word, uint32_t)
     (PARAMETER, jpi_right_side, right)

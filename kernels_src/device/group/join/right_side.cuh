@@ -42,7 +42,7 @@ class RightSide {
 
   public:
     JP_DEVICE RightSide(const Args &args, const jpi_right_side &right)
-        : args(args), right(right), n(item_count(args.right_n_device, right.bound)),
+        : args(args), right(right), n(item_count(args.n_right_device, right.bound)),
           slots(jpi_join_homes(n, right.slot_eighths)) {}
 
     JP_DEVICE int64_t size() const { return n; }

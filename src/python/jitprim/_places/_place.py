@@ -20,7 +20,7 @@ from ._autograd import Tape
 # Calls of more items take their scratch from the arrays' library, which may hold all free memory.
 # Smaller ones reuse the queue's, as asking would take longer than they run.
 MOST_ITEMS_WITH_OWN_SCRATCH = 2**20
-_COUNTS = ("n", "left_n", "right_n", "bins")  # the args that scratch grows with
+_COUNTS = ("n", "n_left", "n_right", "bins")  # the args that scratch grows with
 SCRATCH_ALIGNMENT = 256
 
 

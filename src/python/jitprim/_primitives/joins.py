@@ -72,11 +72,11 @@ def _sides(call: Call, left: Items, right: Items, less: Source | None) -> dict[s
         fields = [(scalar.c_type, offset, False) for path, scalar, offset in scalars if path]
     return {
         "left": left.view,
-        "left_n": left.n,
-        "left_n_device": left.n_device,
+        "n_left": left.n,
+        "n_left_device": left.n_device,
         "right": right.view,
-        "right_n": right.n,
-        "right_n_device": right.n_device,
+        "n_right": right.n,
+        "n_right_device": right.n_device,
         "less": call.code(less, LESS, (left.item,)),
         "fields": {"fields": fields, "count": len(fields)} if fields else None,
     }

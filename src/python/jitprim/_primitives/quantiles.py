@@ -126,7 +126,7 @@ def _answer(
             "n": keys.n,
             "ranks": ranks,
             "rank_count": len(picks),
-            "width": width,
+            "k": width,
             "segments": lanes.segments,
         },
     )
