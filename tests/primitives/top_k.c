@@ -103,14 +103,14 @@ TEST(top_k_at_each_k_where_the_way_changes, PLAIN) {
     }
 }
 
-TEST(top_k_of_logits_is_one_kernel_for_small_batches_and_any_k, PLAIN) {
-    static const int64_t shapes[][2] = {{1, 2048}, {3, 50}, {2, 1}, {128, 1024}};
-    FOR_EACH_ROUND (j, on_gpu() ? LENGTH(shapes) : 3) {
+TEST(top_k_of_logits_is_one_kernel_for_small_batches_and_another_for_a_k_up_to_64, PLAIN) {
+    static const int64_t shapes[][2] = {{1, 2048}, {2, 65}, {3, 64}, {2, 1}, {128, 1024}};
+    FOR_EACH_ROUND (j, on_gpu() ? LENGTH(shapes) : 4) {
         int64_t rows = shapes[j][0], length = 128256;
         check_random((Order){JP_BF16, .descending = true}, by_length(rows, length, rows * length),
                      shapes[j][1], 0);
         EXPECT_NO_FALLBACK("rank_sample_missed", "rank_radix_select");
-        assert_int_equal(kernels_fetched(test_context()), 1);
+        assert_int_equal(kernels_fetched(test_context()), j < 2 ? 1 : 2);
     }
 }
 
