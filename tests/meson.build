@@ -105,7 +105,8 @@ endif
 
 test_objects = []
 foreach file : test_files
-  program = executable('test_' + fs.stem(file), file, dependencies: test_support)
+  program = executable('test_' + fs.stem(file), file, dependencies: test_support,
+                       override_options: 'optimization=g')
   test(fs.stem(file), program, env: test_env, suite: fs.parent(file), timeout: 900)
   test_objects += program.extract_all_objects(recursive: false)
 endforeach

@@ -4,7 +4,12 @@
 
 #include <jitprim/arch/host_link.cuh>
 
+// With JP_CHECKS_ONLY a kernel's assumptions are checked, but no code is made for it.
+#ifdef JP_CHECKS_ONLY
+#define __global__ inline
+#else
 #define __global__
+#endif
 #define __device__
 #define __host__
 #define __constant__
@@ -142,10 +147,17 @@ inline void call(void (*kernel)(Parameters...), void **rest, Addresses... taken)
 } // namespace jp::detail::host
 
 // The back end ends each program with this.
+#ifdef JP_CHECKS_ONLY
+#define JP_HOST_ENTRY(kernel)                                                                      \
+    extern "C" JP_HOST_EXPORT void jpi_run_thread(void **) {                                       \
+        __builtin_trap();                                                                          \
+    }
+#else
 #define JP_HOST_ENTRY(kernel)                                                                      \
     extern "C" JP_HOST_EXPORT void jpi_run_thread(void **jpi_parameters) {                         \
         jp::detail::host::call(kernel, jpi_parameters);                                            \
     }
+#endif
 
 [[noreturn]] inline void __trap() {
     jp::detail::host::fail("__trap() was called");

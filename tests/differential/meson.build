@@ -29,9 +29,9 @@ differential = executable('test_differential', files(
 test('differential', differential, suite: 'differential', timeout: 1200,
      env: get_option('b_sanitize') == 'none' ? environment() : test_env, is_parallel: false, priority: -1)
 
-# Nothing is launched, so the kernels need not be optimised.
+# Nothing is launched, so the kernels need no code.
 sweep = executable('test_sweep', 'sweep.c', dependencies: test_support)
 foreach part : ['1', '2']
-  test('sweep_' + part, sweep, args: ['--part', part + '/2'], env: {'JITPRIM_CXXFLAGS': '-O0'},
-       suite: 'differential', timeout: 900, priority: 1)
+  test('sweep_' + part, sweep, args: ['--part', part + '/2'],
+       env: {'JITPRIM_CXXFLAGS': '-O0 -DJP_CHECKS_ONLY'}, suite: 'differential', timeout: 900, priority: 1)
 endforeach

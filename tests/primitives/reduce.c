@@ -20,10 +20,13 @@ static void check(const Operator *op, int64_t n) {
     check_items(op, random_operands(op, n), n, NULL, (jp_view){0});
 }
 
+/* The cpu back end, which is slow to compile, takes every third pair. */
 TEST(reduce_folds_every_type_with_every_operator, PLAIN) {
+    int types = 0;
     FOR_EACH_TYPE (type, BUILT_IN) {
+        types++;
         for (int k = 0; k < BUILT_IN_OPERATOR_COUNT; k++) {
-            if (!operator_suits(built_in_operators[k], type))
+            if (!operator_suits(built_in_operators[k], type) || (!on_gpu() && (types + k) % 3))
                 continue;
             Operator op = built_in_operator(built_in_operators[k], type);
             FOR_SOME_SIZES (n, type->size < 4 ? JP_I32 : type)

@@ -125,7 +125,7 @@ void expect_items(Place place, const jp_type *type, const void *device, const vo
 }
 
 void expect_compiles_for_gpus(Place place, const void *args) {
-    static const char *const targets[] = {"sm_75", "sm_80", "sm_90", "sm_120"};
+    static const char *const targets[] = {"sm_75", "sm_80", "sm_120"};
     FOR_EACH_ROUND (k, LENGTH(targets)) {
         Session session = OPEN_SESSION(.options = JP_OPTIONS(.backend = JP_BACKEND_COMPILE_ONLY,
                                                              .target = targets[k]));

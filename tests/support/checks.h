@@ -40,8 +40,9 @@ void expect_error(Place place, jp_status expected, jp_status status, const char 
 void expect_items(Place place, const jp_type *type, const void *device, const void *expected,
                   int64_t n, bool bitwise);
 
-/* NVRTC builds all kernels of a call for sm_75, sm_80, sm_90 and sm_120, which needs no GPU. Skips
- * the test where there is no NVRTC. */
+/* NVRTC builds all kernels of a call for sm_75, sm_80 and sm_120, which needs no GPU. The last has
+ * the code of sm_90, whose own tiles interface/registers.c builds. Skips the test where there is no
+ * NVRTC. */
 #define EXPECT_COMPILES_FOR_GPUS(args) expect_compiles_for_gpus(HERE, args)
 void expect_compiles_for_gpus(Place place, const void *args);
 
