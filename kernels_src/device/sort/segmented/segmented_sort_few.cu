@@ -25,20 +25,19 @@ JP_DEVICE Records shared_records() {
     return shared_as<PairRoom<RecordKey, Payload, capacity>>().pairs();
 }
 
-// Whether each of the first `length` threads has a rank of its own.
-JP_DEVICE bool are_distinct(int rank, int length) {
-    __shared__ uint8_t owners[most_counted];
-    bool has_rank = int(threadIdx.x) < length;
-    if (has_rank)
-        owners[rank] = uint8_t(threadIdx.x);
-    __syncthreads();
-    return __syncthreads_and(!has_rank || owners[rank] == threadIdx.x);
+// Whether two of the first `length` threads have one rank. `taken` has a clear bit for each.
+JP_DEVICE bool any_collide(uint32_t *taken, int rank, int length) {
+    uint32_t bit = 1u << rank % 32;
+    return __syncthreads_or(int(threadIdx.x) < length && atomicOr(taken + rank / 32, bit) & bit);
 }
 
 // A thread takes an item, and counts those that go before it.
 JP_DEVICE void sort_by_counting(const Sorter &less, const Segment &segment) {
     Records shared = shared_records();
     int mine = int(threadIdx.x), length = int(segment.length()), rank = 0;
+    __shared__ uint32_t taken[most_counted / 32];
+    if (KeyOrder::has_less && mine < most_counted / 32)
+        taken[mine] = 0;
     Record record = {};
     if (mine < length) {
         record = less.fetch(int64_t(segment.begin) + mine, segment.number);
@@ -53,7 +52,7 @@ JP_DEVICE void sort_by_counting(const Sorter &less, const Segment &segment) {
         for (int other = mine + 1; other < length; other++)
             rank += less(shared.keys[other], record.key);
     }
-    if (KeyOrder::has_less && !are_distinct(rank, length)) {
+    if (KeyOrder::has_less && any_collide(taken, rank, length)) {
         JP_FALLBACK("segment_ranks_collide");
         rank = mine;
     }
