@@ -135,6 +135,10 @@ JP_DEVICE bool have_short_runs(const Sample &sample, uint32_t *table, Prefix &pr
             prefix.lowest--;
             ties = deeper;
         }
+        // Keys that need a long prefix and still tie, as text does, have runs of every length.
+        if (sample.shows_longer_runs(ties, short_run) &&
+            2 * __popc(prefix.of(varying)) > __popc(varying))
+            return false;
     }
     prefix.run = greater(prefix.run, 4 * sample.usual_run(ties));
     return prefix.saves_steps(varying) && !sample.shows_longer_runs(ties, longest_of_equals);
