@@ -37,6 +37,12 @@ JP_DEVICE T greatest_finite() {
     return bits_as<T>(Bits(bits_as<Bits>(highest<T>()) - 1));
 }
 
+template <class T>
+JP_DEVICE T next_above(T finite) {
+    using Bits = Unsigned<sizeof(T)>;
+    return bits_as<T>(finite == 0 ? Bits(1) : Bits(bits_as<Bits>(finite) + (finite < 0 ? -1 : 1)));
+}
+
 // A double tells which multiple of half a bin is nearest. Only if that is an edge is more needed,
 // and then the exact distance from the edge is small enough to survive wrapping arithmetic.
 template <class Bound, bool Closed>
@@ -80,9 +86,8 @@ class RealBins {
 
     double scale, inverse_scale; // a power of two that keeps the steps of double bounds in range
     double origin, step, inverse_step;
-    Real lower, upper;
+    Real lower, upper; // the latter is kept only if `Closed`
     uint32_t count;
-    bool keeps_upper;
 
     JP_DEVICE double nearest_edge(double x) const {
         return __fma_rn(__fma_rn(x, scale, -origin), inverse_step, whole_part);
@@ -114,11 +119,13 @@ class RealBins {
         // Rounding must not let in an infinity, nor shut out a sample that is on an inner edge.
         if (lower == lowest<Real>())
             lower = -Real(greatest_finite<Edge>());
-        keeps_upper = Closed || nearest_edge(upper) < whole_part + count;
+        bool keeps_upper = nearest_edge(upper) < whole_part + count;
         if (upper == highest<Real>()) {
             upper = greatest_finite<Edge>();
             keeps_upper = true;
         }
+        if (keeps_upper && !Closed)
+            upper = next_above(upper);
     }
 
     template <int N>
@@ -127,8 +134,7 @@ class RealBins {
         for (int k = 0; k < N; k++) {
             Real x = Real(samples[k]);
             uint32_t bin = bin_of(x);
-            bool is_kept =
-                (lower <= x) & (Closed ? x <= upper : (x < upper) | (keeps_upper & (x == upper)));
+            bool is_kept = (lower <= x) & (Closed ? x <= upper : x < upper);
             bins[k] = is_kept ? bin : count;
         }
     }
