@@ -107,7 +107,9 @@ test_objects = []
 foreach file : test_files
   program = executable('test_' + fs.stem(file), file, dependencies: test_support,
                        override_options: 'optimization=g')
-  test(fs.stem(file), program, env: test_env, suite: fs.parent(file), timeout: 900)
+  if file != 'interface/registers.c' # all of which is in the suite `compile`
+    test(fs.stem(file), program, env: test_env, suite: fs.parent(file), timeout: 900)
+  endif
   test_objects += program.extract_all_objects(recursive: false)
 endforeach
 
@@ -117,13 +119,16 @@ test_all = executable('test_all', 'support/main.c', objects: test_objects,
 foreach part : ['1', '2', '3', '4']
   test('sanitize_' + part, test_all, args: ['--sanitize', '--part', part + '/4'], env: test_env,
        suite: 'sanitize', timeout: 900)
+  test('compile_' + part, test_all, args: ['--compile', '--part', part + '/4'], env: test_env,
+       suite: 'compile', timeout: 900, priority: 1)
 endforeach
 test('huge', test_all, args: '--huge', env: test_env, suite: 'huge', timeout: 900,
      is_parallel: false, priority: -1)
 test('alone', test_all, args: '--alone', env: test_env, suite: 'alone', timeout: 900,
      is_parallel: false, priority: -1)
-# The sanitize suite repeats other tests, so it runs only when named: meson test --suite sanitize.
-add_test_setup('default', exclude_suites: 'sanitize', is_default: true)
+# These run only when named, as in `meson test --suite compile`. The first repeats other tests, and the
+# second checks only what compilers and packagers make.
+add_test_setup('default', exclude_suites: ['sanitize', 'compile'], is_default: true)
 
 if get_option('b_sanitize') == 'none'
   cxx = find_program('c++', 'clang++', required: get_option('tests'), disabler: true)

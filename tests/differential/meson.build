@@ -33,5 +33,5 @@ test('differential', differential, suite: 'differential', timeout: 1200,
 sweep = executable('test_sweep', 'sweep.c', dependencies: test_support)
 foreach part : ['1', '2']
   test('sweep_' + part, sweep, args: ['--part', part + '/2'],
-       env: {'JITPRIM_CXXFLAGS': '-O0 -DJP_CHECKS_ONLY'}, suite: 'differential', timeout: 900, priority: 1)
+       env: {'JITPRIM_CXXFLAGS': '-O0 -DJP_CHECKS_ONLY'}, suite: 'compile', timeout: 900)
 endforeach

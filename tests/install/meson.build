@@ -18,5 +18,5 @@ if get_option('b_sanitize') == 'none'
   from_source.prepend('PYTHONPATH', meson.project_source_root() / '.deps/python')
   from_source.prepend('PATH', meson.project_source_root() / '.deps/python/bin')
   test('from_source', python, args: ['-B', files('test_from_source.py'), '-v'], env: from_source,
-       suite: 'install', timeout: 600, priority: 1)
+       suite: 'compile', timeout: 600, priority: 2)
 endif

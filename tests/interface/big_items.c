@@ -128,10 +128,10 @@ static void expect_small_stacks(const jp_type *type, int64_t mib) {
     EXPECT_SMALL_STACK(extrema, .in = x, .min = x, .max = x, .less = less, .segments = segments);
 }
 
-TEST(folds_of_256_bytes_reserve_under_half_a_gib, NO_QUEUE) {
+TEST(folds_of_256_bytes_reserve_under_half_a_gib, NO_QUEUE | COMPILES) {
     expect_small_stacks(JP_TYPE(Bytes256), 512);
 }
 
-TEST(folds_of_4_kib_reserve_under_5_gib, NO_QUEUE) {
+TEST(folds_of_4_kib_reserve_under_5_gib, NO_QUEUE | COMPILES) {
     expect_small_stacks(JP_TYPE(Bytes4096), 5 << 10);
 }

@@ -53,28 +53,28 @@ static jp_view array_of_any(unsigned kinds) {
 
 enum { N = 1 << 30 };
 
-TEST(folds_and_scans_spill_nothing, NO_QUEUE) {
+TEST(folds_and_scans_spill_nothing, NO_QUEUE | COMPILES) {
     jp_view x = ANY_NUMBERS;
     expect_no_spills(JP_ARGS(reduce, .in = x, .out = x, .n = N, .op = JP_SUM));
     expect_no_spills(JP_ARGS(extrema, .in = x, .min = x, .min_index = POSITIONS, .n = N));
     expect_no_spills(JP_ARGS(scan, .in = x, .out = x, .n = N, .op = JP_SUM));
 }
 
-TEST(segmented_folds_and_scans_spill_nothing, NO_QUEUE) {
+TEST(segmented_folds_and_scans_spill_nothing, NO_QUEUE | COMPILES) {
     jp_view x = ANY_NUMBERS;
     expect_no_spills(
         JP_ARGS(reduce, .in = x, .out = x, .n = N, .op = JP_SUM, .segments = SEGMENTS));
     expect_no_spills(JP_ARGS(scan, .in = x, .out = x, .n = N, .op = JP_SUM, .segments = SEGMENTS));
 }
 
-TEST(folds_and_scans_down_columns_spill_nothing, NO_QUEUE) {
+TEST(folds_and_scans_down_columns_spill_nothing, NO_QUEUE | COMPILES) {
     jp_view x = ANY_NUMBERS;
     const jp_segments *columns = JP_SEGMENTS(.count = 1024, .length = N / 1024, .inner = 1024);
     expect_no_spills(JP_ARGS(reduce, .in = x, .out = x, .n = N, .op = JP_SUM, .segments = columns));
     expect_no_spills(JP_ARGS(scan, .in = x, .out = x, .n = N, .op = JP_SUM, .segments = columns));
 }
 
-TEST(compactions_spill_nothing, NO_QUEUE) {
+TEST(compactions_spill_nothing, NO_QUEUE | COMPILES) {
     jp_view x = ANY_NUMBERS, values = ANY_NUMBERS;
     expect_no_spills(
         JP_ARGS(select, .in = x, .out = x, .n = N, .keep = JP_CODE("x > 1"), .count = POSITIONS));
@@ -82,25 +82,25 @@ TEST(compactions_spill_nothing, NO_QUEUE) {
                              .values_out = values, .n = N, .op = JP_SUM, .count = POSITIONS));
 }
 
-TEST(radix_sorts_spill_nothing, NO_QUEUE) {
+TEST(radix_sorts_spill_nothing, NO_QUEUE | COMPILES) {
     jp_view keys = ANY_NUMBERS, values = ANY_NUMBERS;
     expect_no_spills(JP_ARGS(sort, .keys = keys, .keys_out = keys, .n = N));
     expect_no_spills(JP_ARGS(sort, .keys = keys, .keys_out = keys, .values = values,
                              .values_out = values, .n = N));
 }
 
-TEST(merge_sorts_spill_nothing, NO_QUEUE) {
+TEST(merge_sorts_spill_nothing, NO_QUEUE | COMPILES) {
     jp_view keys = ANY_NUMBERS;
     expect_no_spills(
         JP_ARGS(sort, .keys = keys, .keys_out = keys, .n = N, .less = JP_CODE("a < b")));
 }
 
-TEST(segmented_sorts_spill_nothing, NO_QUEUE) {
+TEST(segmented_sorts_spill_nothing, NO_QUEUE | COMPILES) {
     jp_view keys = ANY_NUMBERS;
     expect_no_spills(JP_ARGS(sort, .keys = keys, .keys_out = keys, .n = N, .segments = SEGMENTS));
 }
 
-TEST(top_k_and_nth_spill_nothing, NO_QUEUE) {
+TEST(top_k_and_nth_spill_nothing, NO_QUEUE | COMPILES) {
     jp_view keys = ANY_NUMBERS;
     expect_no_spills(
         JP_ARGS(top_k, .keys = keys, .keys_out = keys, .indices = POSITIONS, .n = N, .k = 100));
@@ -109,7 +109,7 @@ TEST(top_k_and_nth_spill_nothing, NO_QUEUE) {
 }
 
 /* Larger calls add only the kernels of a sort. */
-TEST(folds_by_index_and_joins_spill_nothing, NO_QUEUE) {
+TEST(folds_by_index_and_joins_spill_nothing, NO_QUEUE | COMPILES) {
     jp_view keys = ANY_NUMBERS, values = ANY_NUMBERS;
     expect_no_spills(JP_ARGS(reduce_by_index, .indices = array_of_any(INTEGER), .values = values,
                              .out = values, .n = N, .bins = 500, .op = JP_SUM));

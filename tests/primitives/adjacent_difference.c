@@ -77,7 +77,7 @@ TEST(adjacent_difference_to_the_right_copies_the_last_counted_item, PLAIN) {
     EXPECT_LIST(JP_I32, d_out, int32_t, 12, 23, 34, 4, -1, -1);
 }
 
-TEST(adjacent_difference_compiles_for_every_gpu, NO_QUEUE) {
+TEST(adjacent_difference_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(adjacent_difference, .in = JP_ARRAY(JP_F16, NULL),
                                      .out = JP_ARRAY(JP_F16, NULL), .n = 1L << 33));
     Operator op = struct_operator(JP_TYPE(Bytes384));

@@ -303,7 +303,7 @@ TEST(calls_by_key_replay_in_a_graph, NEEDS_GPU) {
     }
 }
 
-TEST(calls_by_key_compile_for_every_gpu, NO_QUEUE) {
+TEST(calls_by_key_compile_for_every_gpu, NO_QUEUE | COMPILES) {
     jp_view numbers = JP_ARRAY(JP_F32, NULL), large = JP_ARRAY(JP_TYPE(Bytes384), NULL);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(unique, .keys = numbers, .keys_out = numbers, .values = large,
                                      .values_out = large, .n = 1 << 20));

@@ -232,7 +232,7 @@ TEST(prepare_covers_columns_that_are_cut_off, PLAIN) {
     assert_int_equal(kernels_fetched(test_context()), fetched);
 }
 
-TEST(columns_compile_for_every_gpu, NO_QUEUE) {
+TEST(columns_compile_for_every_gpu, NO_QUEUE | COMPILES) {
     jp_view items = JP_COMPUTED(JP_BF16, JP_CODE("x", JP_COLUMN("x", JP_BF16, NULL)));
     const jp_segments *columns = JP_SEGMENTS(.count = 8, .length = 900, .inner = 8);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(scan, .in = items, .out = JP_ARRAY(JP_BF16, NULL), .n = 7200,

@@ -196,7 +196,7 @@ TEST(copy_batched_refuses_bad_arguments, PLAIN) {
                    "out", "from");
 }
 
-TEST(copy_batched_compiles_for_every_gpu, NO_QUEUE) {
+TEST(copy_batched_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     jp_view numbers = JP_ARRAY(JP_U64, NULL);
     EXPECT_COMPILES_FOR_GPUS(
         JP_ARGS(copy_batched, .from = numbers, .to = numbers, .lengths = numbers, .n = 1L << 33));

@@ -234,7 +234,7 @@ TEST(copy_strided_refuses_bad_arguments, PLAIN) {
                    COPY(.rank = 2, .extent = {4, 4}, .in_strides = JP_STRIDES(1, 4)), "out", "in");
 }
 
-TEST(copy_strided_compiles_for_every_gpu, NO_QUEUE) {
+TEST(copy_strided_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     jp_view items = JP_STRIDED(JP_F16, NULL, 2);
     FOR_EACH_ROUND (k, 2)
         EXPECT_COMPILES_FOR_GPUS(JP_ARGS(copy_strided, .in = items, .out = items, .rank = 3,

@@ -194,7 +194,7 @@ TEST(extrema_of_complex_numbers_nearest_to_a_scalar, PLAIN) {
     EXPECT_LIST(JP_U64, d_indices, uint64_t, 1, 2);
 }
 
-TEST(extrema_compile_for_every_gpu, NO_QUEUE) {
+TEST(extrema_compile_for_every_gpu, NO_QUEUE | COMPILES) {
     EXPECT_COMPILES_FOR_GPUS(
         JP_ARGS(extrema, .in = JP_ARRAY(JP_F32, NULL), .min = JP_ARRAY(JP_F32, NULL),
                 .min_index = JP_ARRAY(JP_I64, NULL), .max = JP_ARRAY(JP_F32, NULL), .n = 1L << 33));

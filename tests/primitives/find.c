@@ -112,7 +112,7 @@ TEST(find_refuses_bad_arguments, PLAIN) {
                    "index", "in");
 }
 
-TEST(find_compiles_for_every_gpu, NO_QUEUE) {
+TEST(find_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(find, .in = JP_ARRAY(JP_F32, NULL),
                                      .index = JP_ARRAY(JP_I64, NULL), .n = 1L << 33,
                                      .where = JP_CODE("isnan(x)")));

@@ -108,7 +108,7 @@ TEST(for_each_replays_on_new_data, NEEDS_GPU) {
     }
 }
 
-TEST(for_each_compiles_for_every_gpu, NO_QUEUE) {
+TEST(for_each_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     const jp_code *count =
         JP_CODE(count_bytes, JP_TABLE("bins", JP_I32, NULL), JP_COLUMN("x", JP_U8, NULL));
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(for_each, .body = count, .n = 1000));

@@ -100,7 +100,7 @@ TEST(histogram_refuses_bad_arguments, PLAIN) {
     expect_working(q);
 }
 
-TEST(histogram_compiles_for_every_gpu, NO_QUEUE) {
+TEST(histogram_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     jp_view counts = JP_ARRAY(JP_U64, NULL), wide = JP_ARRAY(JP_I128, NULL);
     jp_channel channels[] = {{counts, 256},
                              {JP_STRIDED(JP_U64, NULL, 16), 9, wide, wide},

@@ -327,7 +327,7 @@ TEST(merge_and_sets_replay_in_a_graph, NEEDS_GPU | SMALL_TILES) {
     }
 }
 
-TEST(merge_and_sets_compile_for_every_gpu, NO_QUEUE) {
+TEST(merge_and_sets_compile_for_every_gpu, NO_QUEUE | COMPILES) {
     jp_view wide = JP_ARRAY(JP_TYPE(Bytes32), NULL), big = JP_ARRAY(JP_TYPE(Bytes384), NULL);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(
         merge, .keys_a = wide, .keys_b = wide, .keys_out = wide, .values_a = wide, .values_b = wide,

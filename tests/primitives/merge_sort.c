@@ -256,7 +256,7 @@ TEST(merge_sort_replays_in_a_graph, NEEDS_GPU) {
     }
 }
 
-TEST(merge_sort_compiles_for_every_gpu, NO_QUEUE) {
+TEST(merge_sort_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     jp_view keys = JP_ARRAY(JP_TYPE(Bytes32), NULL), values = JP_ARRAY(JP_TYPE(Bytes384), NULL);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(sort, .keys = keys, .keys_out = keys, .values = values,
                                      .values_out = values, .n = 1 << 24,

@@ -211,7 +211,7 @@ TEST(partition_replays_in_a_graph, NEEDS_GPU) {
     }
 }
 
-TEST(partition_compiles_for_every_gpu, NO_QUEUE) {
+TEST(partition_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     jp_view items = JP_ARRAY(JP_I16, NULL);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(partition, .in = items, .out = items, .n = 1 << 20,
                                      .first = JP_CODE("x < 0"), .reverse_rest = 1));

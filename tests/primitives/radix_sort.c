@@ -351,7 +351,7 @@ TEST(radix_replays_in_graphs, NEEDS_GPU) {
     }
 }
 
-TEST(radix_compiles_for_gpus, SMALL_TILES | NO_QUEUE) {
+TEST(radix_compiles_for_gpus, SMALL_TILES | NO_QUEUE | COMPILES) {
     jp_view keys = JP_STRIDED(JP_I32, NULL, 8), values = JP_STRIDED(JP_TYPE(Bytes32), NULL, 64);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(sort, .keys = keys, .keys_out = keys, .values = values,
                                      .values_out = values, .n = 10000));

@@ -230,7 +230,7 @@ TEST(reduce_portable_gives_the_recorded_bits, PLAIN) {
     }
 }
 
-TEST(reduce_compiles_for_every_gpu, NO_QUEUE) {
+TEST(reduce_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(reduce, .in = JP_ARRAY(JP_I32, NULL),
                                      .out = JP_ARRAY(JP_I32, NULL), .n = 1L << 33, .op = JP_SUM));
     EXPECT_COMPILES_FOR_GPUS(

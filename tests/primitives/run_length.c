@@ -257,7 +257,7 @@ TEST(decode_is_prepared_for_few_runs_with_a_vast_capacity, PLAIN) {
     assert_int_equal(kernels_fetched(test_context()), kernels);
 }
 
-TEST(run_lengths_compile_for_every_gpu, NO_QUEUE) {
+TEST(run_lengths_compile_for_every_gpu, NO_QUEUE | COMPILES) {
     jp_view numbers = JP_ARRAY(JP_I64, NULL);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(run_length_encode, .keys = numbers, .keys_out = numbers,
                                      .lengths = numbers, .n = 1 << 20, .repeats_only = 1));

@@ -284,7 +284,7 @@ TEST(scan_of_wide_items_on_four_queues_at_once, NEEDS_GPU) {
     EXPECT_LIST(JP_I32, d_wrong, int32_t, 0);
 }
 
-TEST(scan_compiles_for_every_gpu, NO_QUEUE) {
+TEST(scan_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     jp_view numbers = JP_ARRAY(JP_I32, NULL);
     EXPECT_COMPILES_FOR_GPUS(
         JP_ARGS(scan, .in = numbers, .out = numbers, .n = 1L << 33, .op = JP_SUM, .exclusive = 1));

@@ -157,7 +157,7 @@ TEST(scan_by_key_refuses_what_does_not_go_with_keys, PLAIN) {
 #undef SCAN
 }
 
-TEST(scan_by_key_compiles_for_every_gpu, NO_QUEUE) {
+TEST(scan_by_key_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     jp_view numbers = JP_ARRAY(JP_F32, NULL);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(scan, .in = numbers, .out = numbers, .keys = numbers,
                                      .n = on_gpu() ? 1 << 30 : 1000, .op = JP_SUM));

@@ -232,7 +232,7 @@ TEST(search_refuses_bad_arguments, PLAIN) {
                    "queries");
 }
 
-TEST(search_compiles_for_every_gpu, NO_QUEUE) {
+TEST(search_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     jp_view keys = JP_STRIDED(JP_F32, NULL, 8);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(search, .keys = keys, .queries = keys,
                                      .indices = JP_STRIDED(JP_I32, NULL, 8), .n = 1 << 30,

@@ -310,7 +310,7 @@ TEST(segmented_reduce_refuses_bad_segments, PLAIN) {
     EXPECT_REFUSED(JP_ERROR_OVERLAP, jp_reduce(q, &args), "out", "init");
 }
 
-TEST(segmented_reduce_compiles_for_every_gpu, NO_QUEUE) {
+TEST(segmented_reduce_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     jp_view numbers = JP_STRIDED(JP_I32, NULL, 8); /* which has no kernel for each alignment */
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(extrema, .in = numbers, .min_index = numbers, .n = 1 << 30,
                                      .segments = JP_SEGMENTS(.count = 9, .offsets = numbers)));

@@ -290,7 +290,7 @@ TEST(segments_in_a_graph_can_change_between_replays, NEEDS_GPU) {
     }
 }
 
-TEST(segmented_scan_compiles_for_every_gpu, NO_QUEUE) {
+TEST(segmented_scan_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     jp_view numbers = JP_COMPUTED(JP_I32, JP_CODE("i"));
     EXPECT_COMPILES_FOR_GPUS(
         JP_ARGS(scan, .in = numbers, .out = numbers, .n = 1 << 20, .op = JP_SUM, .total = numbers,

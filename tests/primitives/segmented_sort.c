@@ -376,7 +376,7 @@ TEST(segmented_sort_replays_on_other_keys_and_segments, NEEDS_GPU) {
     }
 }
 
-TEST(segmented_sort_compiles_for_every_gpu, NO_QUEUE) {
+TEST(segmented_sort_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     jp_view keys = JP_ARRAY(JP_F32, NULL);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(sort, .keys = keys, .keys_out = keys, .n = 1 << 28,
                                      .segments = JP_SEGMENTS(.count = 8, .length = 1 << 25)));

@@ -278,7 +278,7 @@ TEST(select_follows_slow_work_on_its_stream, NEEDS_GPU) {
     EXPECT_LIST(JP_I32, d_count, int32_t, 1000);
 }
 
-TEST(select_compiles_for_every_gpu, NO_QUEUE) {
+TEST(select_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     jp_view items = JP_ARRAY(JP_TYPE(Bytes12), NULL), numbers = JP_ARRAY(JP_I32, NULL);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(select, .in = items, .out = items, .n = 1 << 24,
                                      .flags = JP_ARRAY(JP_U8, NULL), .indices = numbers,

@@ -210,7 +210,7 @@ TEST(spmv_replays_in_a_graph, NEEDS_GPU) {
     }
 }
 
-TEST(spmv_compiles_for_every_gpu, NO_QUEUE) {
+TEST(spmv_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     jp_view numbers = JP_ARRAY(JP_F64, NULL), indices = JP_ARRAY(JP_I32, NULL);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(spmv, .values = numbers, .indices = indices, .n = 1 << 30,
                                      .segments = JP_SEGMENTS(.count = 9, .offsets = indices),

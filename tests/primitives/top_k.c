@@ -334,7 +334,7 @@ TEST(top_k_replays_on_other_keys_and_counts, NEEDS_GPU) {
     }
 }
 
-TEST(top_k_compiles_for_every_gpu, NO_QUEUE) {
+TEST(top_k_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     jp_view keys = JP_COMPUTED(JP_BF16, JP_CODE("i")), numbers = JP_ARRAY(JP_I32, NULL);
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(top_k, .keys = keys, .indices = numbers, .count = numbers,
                                      .n = 1 << 20, .k = 1,

@@ -154,7 +154,7 @@ TEST(transform_leaves_items_alone_where_the_predicate_is_false, SANITIZE) {
     }
 }
 
-TEST(transform_compiles_for_every_gpu, NO_QUEUE) {
+TEST(transform_compiles_for_every_gpu, NO_QUEUE | COMPILES) {
     const jp_code *zip =
         JP_CODE("x * y", JP_COLUMN("x", JP_F16, NULL), JP_COLUMN("y", JP_BF16, NULL));
     EXPECT_COMPILES_FOR_GPUS(JP_ARGS(transform, .in = JP_COMPUTED(JP_F64, zip),

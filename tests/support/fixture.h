@@ -25,7 +25,8 @@ enum {
     PAST_32_BITS = 16, /* more than 2^32 items: needs a GPU, and runs only with --huge */
     NO_QUEUE = 32,     /* `q` is NULL, and no device is touched */
     LARGE_TILES = 64,  /* those of a long input, for a short one */
-    ALONE = 128 /* its stacks take gigabytes of a GPU's memory, so it runs only with --alone */
+    ALONE = 128,   /* its stacks take gigabytes of a GPU's memory, so it runs only with --alone */
+    COMPILES = 256 /* it builds kernels for GPUs and runs none; only with --compile */
 };
 
 typedef struct Test {

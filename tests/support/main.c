@@ -7,11 +7,13 @@
 enum { EXIT_USAGE = 2, EXIT_SKIPPED = 77 };
 
 static const char usage[] =
-    "Usage: %s [--sanitize | --huge | --alone] [--part K/N] [--list] [--seed N] [PATTERN...]\n"
+    "Usage: %s [--sanitize | --huge | --alone | --compile] [--part K/N] [--list] [--seed N] "
+    "[PATTERN...]\n"
     "  PATTERN     only tests whose name contains it; * and ? are wildcards\n"
     "  --sanitize  only the quick subset that reaches every kernel\n"
     "  --huge      only the tests past 2^32 items, which need a GPU\n"
     "  --alone     only the tests that cannot share a GPU's memory with others\n"
+    "  --compile   only the tests that build kernels for GPUs and run none\n"
     "  --part K/N  only every Nth of those, starting with the Kth\n"
     "  --list      print the tests and run none\n"
     "  --seed N    other random data\n";
@@ -24,7 +26,7 @@ typedef struct Choice {
 } Choice;
 
 static bool is_chosen(const Test *test, const Choice *choice) {
-    if (choice->tag ? !(test->tags & choice->tag) : test->tags & (PAST_32_BITS | ALONE))
+    if (choice->tag ? !(test->tags & choice->tag) : test->tags & (PAST_32_BITS | ALONE | COMPILES))
         return false;
     for (char **pattern = choice->patterns; *pattern; pattern++) {
         char anywhere[256];
@@ -68,11 +70,15 @@ static bool parse_part(const char *text, Choice *choice) {
 }
 
 int main(int argc, char **argv) {
-    static const struct option options[] = {
-        {"sanitize", no_argument, NULL, 's'},   {"huge", no_argument, NULL, 'g'},
-        {"alone", no_argument, NULL, 'a'},      {"part", required_argument, NULL, 'p'},
-        {"list", no_argument, NULL, 'l'},       {"help", no_argument, NULL, 'h'},
-        {"seed", required_argument, NULL, 'r'}, {0}};
+    static const struct option options[] = {{"sanitize", no_argument, NULL, 's'},
+                                            {"huge", no_argument, NULL, 'g'},
+                                            {"alone", no_argument, NULL, 'a'},
+                                            {"part", required_argument, NULL, 'p'},
+                                            {"list", no_argument, NULL, 'l'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {"seed", required_argument, NULL, 'r'},
+                                            {"compile", no_argument, NULL, 'c'},
+                                            {0}};
     Choice choice = {.part = 1, .parts = 1};
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
@@ -84,6 +90,9 @@ int main(int argc, char **argv) {
             break;
         case 'a':
             choice.tag = ALONE;
+            break;
+        case 'c':
+            choice.tag = COMPILES;
             break;
         case 'p':
             if (parse_part(optarg, &choice))
