@@ -70,7 +70,7 @@ def draw(rows: list[Row]) -> Iterator[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("gpu", nargs="?", default="h200")
+    parser.add_argument("gpu", nargs="?", default="h100")
     rows = list(rows_of(parser.parse_args().gpu))
     (ROOT / "docs/performance.svg").write_text("\n".join(draw(rows)) + "\n")
 
