@@ -157,3 +157,20 @@ TEST(run_length_decode, NO_QUEUE) {
     SWEEP(run_length_decode, TYPES(JP_U8), WHOLE, .keys = ARRAY(t), .keys_out = ARRAY(t),
           .lengths = ARRAY(JP_I32), .n = p.k, .capacity = p.n);
 }
+
+/* Its hash tables are largest, beside the input, at this count. */
+TEST(group_by_takes_little_more_scratch_than_a_sort_and_a_copy, NO_QUEUE) {
+    const int64_t n = (1 << 23) + 9, copy_bytes = n * 12;
+    jp_context *context = open_host();
+    jp_view keys = ARRAY(JP_I64), values = ARRAY(JP_F32);
+    jp_prepare_info sort = {sizeof sort}, group = {sizeof group};
+    OK(jp_prepare(context,
+                  JP_ARGS(sort, .keys = keys, .keys_out = keys, .values = values,
+                          .values_out = values, .n = n),
+                  &sort));
+    OK(jp_prepare(context,
+                  JP_ARGS(group_by, .keys = keys, .keys_out = keys, .values = values,
+                          .values_out = values, .n = n, .op = JP_SUM),
+                  &group));
+    assert_in_range(group.scratch_bytes, copy_bytes, sort.scratch_bytes + copy_bytes * 3 / 2);
+}

@@ -2,6 +2,7 @@
 #include "primitives/group/by_index.h"
 #include "primitives/group/group_by.h"
 #include "primitives/group/key_hash.h"
+#include "runtime/memory.h"
 
 #include <jitprim/device/group/by_key/hash_keys.h>
 #include <jitprim/device/group/by_key/list_ids.h>
@@ -180,10 +181,11 @@ jp_status jpi_group_by_hashing(jpi_plan *plan, const jpi_grouping *call,
                                jpi_hash_outcome **outcome) {
     job hash = {call, tune(plan, call), jpi_bits_type(&call->order)};
     choose_parts(plan, &hash);
+    /* Only the outcome, which comes first, is needed afterwards. The sort takes the room of the rest. */
+    uint64_t lasting_scratch =
+        plan->call.scratch_taken + (uint64_t)jpi_round_up(sizeof **outcome, JPI_MEMORY_ALIGNMENT);
     JPI_TRY(take_zeros(plan, &hash));
     *outcome = hash.hashed.outcome;
-
-    uint64_t lasting_scratch = plan->call.scratch_taken;
     JPI_TRY(take_tables_by_id(plan, &hash));
     for (int attempt = 0; attempt < JPI_ATTEMPTS; attempt++) {
         JPI_TRY(give_ids(plan, &hash, attempt));
