@@ -82,6 +82,8 @@ static job start_job(const jpi_plan *plan, const jpi_query *query) {
 bool jpi_can_select(const jpi_plan *plan, const jpi_query *query) {
     if (!query->sorting.order.is_radix || query->rank_count > JPI_MAX_SEARCHED_RANKS)
         return false;
+    if (query->segments.count <= JPI_FEW_SEGMENTS && !query->group.ranks)
+        return true; /* whatever the tuning, which takes a warm call a tenth of its time to find */
     job select = start_job(plan, query);
     bool are_tiny = query->segments.count > JPI_FEW_SEGMENTS &&
                     jpi_usual_length(query) <= select.tuned.tiny

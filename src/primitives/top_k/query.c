@@ -24,8 +24,7 @@ static jp_status add_outputs(jpi_plan *plan, const jpi_query_args *args, jpi_que
     int64_t room;
     if (__builtin_mul_overflow(query->k, query->rank_count, &room) ||
         __builtin_mul_overflow(room, query->segments.count, &room) || room > INT64_C(1) << 62)
-        return jpi_fail(JP_ERROR_COUNT, "%s is %" PRId64 "; no memory holds the outputs",
-                        query->group.ranks ? "width" : "k", query->k);
+        return jpi_fail(JP_ERROR_COUNT, "k is %" PRId64 "; no memory holds the outputs", query->k);
     JPI_TRY(jpi_output(plan, &v->keys_out, "keys_out", args->keys_out, room, JPI_OPTIONAL));
     JPI_TRY(jpi_output(plan, &v->values_out, "values_out", args->values_out, room,
                        v->values ? 0 : JPI_OPTIONAL));

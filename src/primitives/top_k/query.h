@@ -1,5 +1,5 @@
 /* What jp_top_k and jp_nth share. Both ask each segment for windows of its sorted order: a top-k for
- * the first k, and jp_nth for `width` items at each rank. */
+ * the first k, and jp_nth for k items at each rank. */
 #ifndef JPI_QUERY_H
 #define JPI_QUERY_H
 
