@@ -8,6 +8,10 @@
 
 enum { OWNER_THREADS = 256, STATIC_SHARED_BYTES = 13 << 10 };
 
+/* A block sorts a few more than a window at each end. Up to COUNTED_WINDOW it just counts them. */
+enum { USUAL_SPARE = 16, COUNTED_WINDOW = JPI_MOST_COUNTED - 2 * USUAL_SPARE };
+_Static_assert((COUNTED_WINDOW & (COUNTED_WINDOW - 1)) == 0, "jp_prepare tries powers of two");
+
 /* An item is a candidate, and the count is a segment's usual length. Sizes are powers of two. */
 JPI_KNOBS_BY(top_k, (fixed, ragged), {
     int tiny; /* many segments of up to so many keys a rank are sooner sorted */
@@ -82,12 +86,12 @@ static job start_job(const jpi_plan *plan, const jpi_query *query) {
 bool jpi_can_select(const jpi_plan *plan, const jpi_query *query) {
     if (!query->sorting.order.is_radix || query->rank_count > JPI_MAX_SEARCHED_RANKS)
         return false;
-    if (query->segments.count <= JPI_FEW_SEGMENTS && !query->group.ranks)
-        return true; /* whatever the tuning, which takes a warm call a tenth of its time to find */
+    bool are_many = query->segments.count > JPI_FEW_SEGMENTS;
+    if (!are_many && !query->group.ranks)
+        return true; /* in any tuning, so a warm call need not look it up twice */
     job select = start_job(plan, query);
-    bool are_tiny = query->segments.count > JPI_FEW_SEGMENTS &&
-                    jpi_usual_length(query) <= select.tuned.tiny
-                                                   << jpi_ceil_log2(query->rank_count);
+    int64_t tiny = select.tuned.tiny << jpi_ceil_log2(query->rank_count);
+    bool are_tiny = are_many && jpi_usual_length(query) <= tiny;
     return !are_tiny && !(query->group.ranks && select.group.lists_first);
 }
 
@@ -182,8 +186,8 @@ static jp_status add_last_step(jpi_plan *plan, const job *select) {
     const jpi_query *query = select->query;
     const top_k_knobs *tuned = &select->tuned;
     int64_t window = jpi_min(query->k, tuned->capacity / 4);
-    int64_t spare = jpi_min(16 + window / 128 * 4, tuned->capacity / 32);
-    bool sorts_many = !query->unordered && !select->group.lists_first && window > 64;
+    int64_t spare = jpi_min(USUAL_SPARE + window / 128 * 4, tuned->capacity / 32);
+    bool sorts_many = !query->unordered && !select->group.lists_first && window > COUNTED_WINDOW;
     int64_t fetched_keys = jpi_two_to(tuned->prefetch) / (int64_t)query->sorting.order.type->size;
     jpi_shape shape = {query->segments.count * query->rank_count, tuned->threads,
                        (tuned->capacity + window + 2 * spare) * select->candidate_bytes,
