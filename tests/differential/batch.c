@@ -17,11 +17,11 @@ static void (*const family_cases[])(void) = {FAMILIES(LIST_FAMILY)};
 
 /* The tiles of a long input, and its paths, from a few items on. */
 static const char as_long[] =
-    "compact.as_for=28,copy.as_for=28,decode.as_for=28,find.as_for=28,find.small=1,find.single_"
-    "block=1,"
+    "compact.as_for=28,copy.as_for=28,decode.as_for=28,"
+    "find.as_for=28,find.small=1,find.single_block=1,"
     "histogram.as_for=28,histogram.small=1,merge.as_for=28,merge.small_bits=1,"
     "merge_sort.as_for=28,merge_sort.small_bits=1,radix.as_for=28,whole_sort.small=1,"
-    "whole_sort.one_way=1,whole_sort.uneven=1,"
+    "whole_sort.one_way=1,whole_sort.uneven=20000,"
     "reduce.as_for=28,reduce.single_block=1,scan.as_for=28,search.as_for=28,search.few=1,"
     "search.sample_bytes=4096,segmented_sort.as_for=28,segmented_sort.radix_from=1,"
     "segmented_sort.merge_passes=1,segmented_sort.few=8,strided.as_for=28,top_k.as_for=28,"
@@ -31,16 +31,15 @@ static const char as_long[] =
 /* After small_tiles: small blocks with wide loads. */
 static const char wide_packs[] =
     "compact.bytes=48,compact.fewest_rounds=1,find.bytes=64,scan.vectors=5,walk.vectors=5,"
-    "radix.items=9,sample_sort.items=9,sample_sort.leaf_items=7,whole_sort.one_way=1,whole_sort."
-    "uneven=1,"
+    "radix.items=9,sample_sort.items=9,sample_sort.leaf_items=7,"
+    "whole_sort.one_way=1,whole_sort.uneven=1,"
     "whole_sort.test_force_sample=1,merge.items=9,merge_sort.items=9,merge_sort.ways=4,";
 
 /* After small_tiles: 64-bit counts and positions, and the paths that hardly any data would take. */
 static const char rare_paths[] =
     "whole_sort.narrow=1,whole_sort.test_force_rerank=1,whole_sort.one_way=1,whole_sort.uneven=1,"
-    "whole_sort.test_force_sample=1,sample_sort.splits=1,segmented_sort.test_force_rerank=1,merge_"
-    "items."
-    "position_bits=1,"
+    "whole_sort.test_force_sample=1,sample_sort.splits=1,"
+    "segmented_sort.test_force_rerank=1,merge_items.position_bits=1,"
     "histogram.words=64,histogram.slot_bits=4,walk.threads=32,walk.blocks=1,";
 
 static bool has_gpu;
