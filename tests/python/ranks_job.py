@@ -5,6 +5,7 @@ usage: ranks_job.py gloo | nccl | mpi
 """
 
 import sys
+import weakref
 
 import jitprim
 import numpy as np
@@ -96,8 +97,11 @@ def main(transport):
     device = "cuda" if torch.cuda.is_available() else "cpu"
     dist.init_process_group(transport)
     put, get = lambda x: torch.from_numpy(x).to(device), lambda x: x.cpu().numpy()
-    check_all(Rank(dist.group.WORLD, dist.get_rank(), dist.get_world_size(), put, get))
-    return dist.destroy_process_group()
+    group = weakref.ref(dist.group.WORLD)
+    check_all(Rank(group(), dist.get_rank(), dist.get_world_size(), put, get))
+    dist.destroy_process_group()
+    assert transport != "gloo" or group() is None, "gloo's threads would run while Python exits"
+    return None
 
 
 if __name__ == "__main__":

@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ._errors import DataError
+from ._errors import exception_of
 
 
 def _refuse_first(is_bad: Any, message: str) -> None:
     if is_bad.any():
-        error = DataError(message.format(is_bad.argmax()))
-        error.status = "JP_ERROR_DATA"
-        raise error
+        raise exception_of("JP_ERROR_DATA", message.format(is_bad.argmax()))
 
 
 def _check_within(begins: Any, ends: Any, n: int) -> None:

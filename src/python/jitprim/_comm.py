@@ -1,6 +1,7 @@
 """`comm=`: one call over the ranks of a torch.distributed group or an mpi4py communicator."""
 
 import ctypes
+import weakref
 from collections.abc import Callable
 from ctypes import POINTER, c_int32, c_int64, c_uint32, c_void_p
 from typing import Any, TypeAlias
@@ -22,50 +23,52 @@ _SUM = _core.builtin_operator("sum")
 _STATUSES = {TypeError: _core.ERROR_TYPE, MemoryError: _core.ERROR_OUT_OF_MEMORY}
 
 
+# By jp_comm's `user`. A callback that held its team would be a cycle, and keep the group alive.
+_teams: "weakref.WeakValueDictionary[int, Team]" = weakref.WeakValueDictionary()
+
+
+@_AllReduce
+def _all_reduce(user: int, numbers: int, count: int, on_device: int) -> int:
+    team = _teams[user]
+    return team.guarded(team.transport.all_reduce, Buffer(numbers, 8 * count, bool(on_device)))
+
+
+@_AllToAll
+def _all_to_all(
+    user: int, send: int | None, sent: Any, receive: int | None, received: Any, on_device: int
+) -> int:
+    team = _teams[user]
+    sent, received = (offsets[: team.transport.ranks + 1] for offsets in (sent, received))
+    source = Buffer(send or 0, sent[-1], bool(on_device))
+    result = Buffer(receive or 0, received[-1], bool(on_device))
+    return team.guarded(team.transport.all_to_all, source, sent, result, received)
+
+
 class Team:
     """This rank's side of one call. Give it to Call.run as the field `comm`."""
 
     def __init__(self, transport: Transport) -> None:
-        self._transport = transport
-        self._callbacks = _AllReduce(self._all_reduce), _AllToAll(self._all_to_all)
-        self._raised: BaseException | None = None  # by the transport, under the C library
+        self.transport = transport
+        self._raised: list[BaseException] = []  # by the transport, under the C library
         self.calls_left = 1  # of the C library, in which the other ranks will wait for this one
+        _teams[id(self)] = self
 
-    def _guarded(self, collective: Callable[..., None], *arguments: Any) -> int:
+    def guarded(self, collective: Callable[..., None], *arguments: Any) -> int:
         try:
             collective(*arguments)
         except BaseException as error:
-            self._raised = error
-        return self._raised is not None
-
-    def _all_reduce(self, _: None, numbers: int, count: int, on_device: int) -> int:
-        return self._guarded(
-            self._transport.all_reduce, Buffer(numbers, 8 * count, bool(on_device))
-        )
-
-    def _all_to_all(
-        self,
-        _: None,
-        send: int | None,
-        sent: Any,
-        receive: int | None,
-        received: Any,
-        on_device: int,
-    ) -> int:
-        sent, received = (offsets[: self._transport.ranks + 1] for offsets in (sent, received))
-        source = Buffer(send or 0, sent[-1], bool(on_device))
-        result = Buffer(receive or 0, received[-1], bool(on_device))
-        return self._guarded(self._transport.all_to_all, source, sent, result, received)
+            self._raised[:] = [error]
+        return len(self._raised)
 
     def _packed(self, has_gpu: bool = False) -> _core.Packed:
-        transport = self._transport
-        all_reduce, all_to_all = (ctypes.cast(each, c_void_p).value for each in self._callbacks)
+        transport = self.transport
         fields = {
             "takes_device_memory": has_gpu and transport.takes_device_memory,
             "rank": transport.rank,
             "ranks": transport.ranks,
-            "all_reduce": Pointer(all_reduce),
-            "all_to_all": Pointer(all_to_all),
+            "user": Pointer(id(self)),
+            "all_reduce": Pointer(ctypes.cast(_all_reduce, c_void_p).value),
+            "all_to_all": Pointer(ctypes.cast(_all_to_all, c_void_p).value),
         }
         return _core.pack("comm", fields)
 
@@ -73,9 +76,9 @@ class Team:
         """Every rank asks this after a failure, so that all try again or none does."""
         self.calls_left = 0
         if self._raised:
-            raise self._raised
+            raise self._raised.pop()  # whose traceback holds this team
         others = c_int64(status != _core.ERROR_OUT_OF_MEMORY)
-        self._transport.all_reduce(Buffer(ctypes.addressof(others), 8, False))
+        self.transport.all_reduce(Buffer(ctypes.addressof(others), 8, False))
         return not others.value
 
     def run(self, place: Place, name: str, fields: dict[str, Any]) -> None:
@@ -107,7 +110,7 @@ class Team:
         fields = {"in_": own, "out": array_view(I64, out), "n": 1, "op": _SUM}
         self.run(place, "reduce", fields)
         if thread.prepared is not None:
-            return count * self._transport.ranks
+            return count * self.transport.ranks
         return int(place.read(out, I64, 1, "leave out `comm`")[0])
 
     def refuse(self, error: Exception) -> None:

@@ -49,13 +49,17 @@ _EXCEPTIONS: dict[str, type[Exception]] = {
 }
 
 
-def fail(status: str, message: bytes) -> NoReturn:
-    """The extension calls this."""
-    kind = _EXCEPTIONS.get(status.removeprefix("JP_ERROR_"), Error)
-    error = kind(message.decode(errors="replace"))
+def exception_of(status: str, message: str) -> Exception:
+    """Raise it without naming it: a local would tie it and the callers' arrays into a cycle."""
+    error = _EXCEPTIONS.get(status.removeprefix("JP_ERROR_"), Error)(message)
     if isinstance(error, Error):
         error.status = status
-    raise error
+    return error
+
+
+def fail(status: str, message: bytes) -> NoReturn:
+    """The extension calls this."""
+    raise exception_of(status, message.decode(errors="replace"))
 
 
 def checked_text(text: str, name: str) -> str:

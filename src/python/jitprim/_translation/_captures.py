@@ -73,6 +73,10 @@ class Captures:
         self._proxies: dict[str, Any] = {}  # by variable
         self._lines: dict[str, None] = {}
 
+    def close(self) -> None:
+        """The proxies point back here, and that cycle would hold what the function captured."""
+        self._proxies.clear()
+
     def constant(self, value: Any) -> str:
         name = f"k{id(value)}"
         self._constants[name] = value

@@ -80,29 +80,31 @@ class Run:
 current: ContextVar[Run] = ContextVar("run")
 
 
-def explore(function: Callable[[], Any]) -> Block:
-    """Runs the function until each of its branches has gone both ways."""
-    paths, room = 0, MAX_STATEMENTS
+class _Explorer:
+    def __init__(self, function: Callable[[], Any]) -> None:
+        self._function, self._paths, self._room = function, 0, MAX_STATEMENTS
 
-    def follow(forced: list[bool]) -> Block:
-        nonlocal paths, room
-        paths += 1
-        if paths > MAX_PATHS:
+    def follow(self, forced: list[bool]) -> Block:
+        self._paths += 1
+        if self._paths > MAX_PATHS:
             raise Refusal(
                 f"it has more than {MAX_PATHS} paths, as each `if` in a row doubles them. "
                 "np.where, min, max, & and | choose without a branch"
             )
-        run = Run(forced, room)
+        run = Run(forced, self._room)
         token = current.set(run)
         try:
-            result = function()
+            result = self._function()
         finally:
             current.reset(token)
         blocks = run.blocks[len(forced) :]
         blocks[-1].result = result
-        room -= sum(len(block.lines) for block in blocks)
+        self._room -= sum(len(block.lines) for block in blocks)
         for k, block in enumerate(blocks[:-1]):
-            block.arms = [blocks[k + 1], follow([*forced, *[True] * k, False])]
+            block.arms = [blocks[k + 1], self.follow([*forced, *[True] * k, False])]
         return blocks[0]
 
-    return follow([])
+
+def explore(function: Callable[[], Any]) -> Block:
+    """Runs the function until each of its branches has gone both ways."""
+    return _Explorer(function).follow([])

@@ -198,9 +198,12 @@ def _attempts(
             pins_bools = True
         except (Refusal, Exception) as failure:
             if pins_branches or not captures.has_host_branch:
-                cause = None if isinstance(failure, Refusal) else failure
-                raise _error(function, failure) from cause
+                if isinstance(failure, Refusal):
+                    raise _error(function, failure) from None
+                raise _error(function, failure) from failure
             pins_branches = True
+        finally:
+            captures.close()
 
 
 def translate(
