@@ -11,6 +11,7 @@ SCALE = 'extern "C" __global__ void scale(float *y, const float *x) { y[0] = 2 *
 @pytest.mark.parametrize("dtype", ["int64", "float32", "bfloat16"])
 def test_agrees_with_torch(torch, device, dtype):
     n = 1_100_003 if device == "cuda" else 1003
+    torch.manual_seed(0)
     x = torch.randint(-99, 99, (n,), device=device).to(getattr(torch, dtype))
     values, indices = torch.sort(x, stable=True)
     assert torch.equal(jitprim.sort(x), values)
