@@ -1,6 +1,7 @@
 """Prints the skipped and failed tests in Meson's JSON logs, and a total.
 
-Meson counts programs. This counts the CMocka and unittest cases inside them.
+Meson counts programs. This counts the CMocka and unittest cases inside them, and names the
+pytest cases that fail.
 """
 
 import json
@@ -12,6 +13,7 @@ from pathlib import Path
 CASE_LINES = (
     re.compile(r"^\[ +(?P<outcome>OK|FAILED|SKIPPED) +\] (?P<name>\w+)$", re.MULTILINE),
     re.compile(r"^(?P<name>test_\w+) .* \.\.\. (?P<outcome>ok|FAIL|ERROR|skipped)", re.MULTILINE),
+    re.compile(r"^(?P<outcome>FAILED|ERROR) \S+\.py::(?P<name>\w+(\[.*?\])?)", re.MULTILINE),
 )
 DIFFERENTIAL_TOTAL = re.compile(r"^\d+ differential cases passed.*", re.MULTILINE)
 
@@ -38,6 +40,7 @@ def cases_of(program: dict[str, str]) -> dict[str, str]:
 
 def main(logs: list[str]) -> None:
     totals: Counter[str] = Counter()
+    reports: dict[str, list[str]] = {"skipped": [], "failed": []}
     for log in logs:
         for line in Path(log).read_text(encoding="utf-8").splitlines():
             program = json.loads(line)
@@ -45,9 +48,11 @@ def main(logs: list[str]) -> None:
                 print(total)
             cases = cases_of(program)
             totals.update(cases.values())
-            for wanted in ("skipped", "failed"):
+            for wanted, lines in reports.items():
                 if names := [name for name, outcome in cases.items() if outcome == wanted]:
-                    print(f"{wanted} in {program['name']}: {', '.join(names)}")
+                    lines.append(f"{wanted} in {program['name']}: {', '.join(names)}")
+    for report in reports["skipped"] + reports["failed"]:
+        print(report)
     print(f"{totals['passed']} passed, {totals['failed']} failed, {totals['skipped']} skipped")
 
 

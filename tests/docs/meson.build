@@ -1,5 +1,5 @@
 if has_python and get_option('b_sanitize') == 'none'
-  test('docs', python, args: ['-B', '-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider',
+  test('docs', python, args: ['-B', '-m', 'pytest', '-q', '-rfEs', '-p', 'no:cacheprovider',
                               meson.current_source_dir(), '-o', 'pythonpath=' + python_path],
        env: {'PYTHONPATH': meson.project_source_root() / '.deps/python', 'TOOLKIT': cuda_root,
              'JITPRIM_CACHE_DIR': fs.parent(meson.current_build_dir()) / 'kernel-cache',
