@@ -27,13 +27,11 @@ _STATUSES = {TypeError: _core.ERROR_TYPE, MemoryError: _core.ERROR_OUT_OF_MEMORY
 _teams: "weakref.WeakValueDictionary[int, Team]" = weakref.WeakValueDictionary()
 
 
-@_AllReduce
 def _all_reduce(user: int, numbers: int, count: int, on_device: int) -> int:
     team = _teams[user]
     return team.guarded(team.transport.all_reduce, Buffer(numbers, 8 * count, bool(on_device)))
 
 
-@_AllToAll
 def _all_to_all(
     user: int, send: int | None, sent: Any, receive: int | None, received: Any, on_device: int
 ) -> int:
@@ -42,6 +40,9 @@ def _all_to_all(
     source = Buffer(send or 0, sent[-1], bool(on_device))
     result = Buffer(receive or 0, received[-1], bool(on_device))
     return team.guarded(team.transport.all_to_all, source, sent, result, received)
+
+
+_CALLBACKS = _AllReduce(_all_reduce), _AllToAll(_all_to_all)
 
 
 class Team:
@@ -62,13 +63,14 @@ class Team:
 
     def _packed(self, has_gpu: bool = False) -> _core.Packed:
         transport = self.transport
+        all_reduce, all_to_all = (ctypes.cast(each, c_void_p).value for each in _CALLBACKS)
         fields = {
             "takes_device_memory": has_gpu and transport.takes_device_memory,
             "rank": transport.rank,
             "ranks": transport.ranks,
             "user": Pointer(id(self)),
-            "all_reduce": Pointer(ctypes.cast(_all_reduce, c_void_p).value),
-            "all_to_all": Pointer(ctypes.cast(_all_to_all, c_void_p).value),
+            "all_reduce": Pointer(all_reduce),
+            "all_to_all": Pointer(all_to_all),
         }
         return _core.pack("comm", fields)
 
