@@ -5,11 +5,13 @@ destroy_process_group, and its threads may then abort the process as it exits.
 """
 
 import gc
+import threading
 import weakref
 
 import jitprim
 import numpy as np
 import pytest
+from test_comm import Threads
 
 
 @pytest.fixture(autouse=True)
@@ -19,20 +21,8 @@ def no_collector():
     gc.enable()
 
 
-class Alone:
-    """The transport of a single rank, which may be broken."""
-
-    rank, ranks, takes_device_memory = 0, 1, False
-
-    def __init__(self, is_broken):
-        self.is_broken = is_broken
-
-    def all_reduce(self, numbers):
-        if self.is_broken:
-            raise ConnectionError
-
-    def all_to_all(self, send, sent, receive, received):
-        receive.as_bytes()[:] = send.as_bytes()
+def lose_connection(*_):
+    raise ConnectionError
 
 
 def failure_of(call):
@@ -77,7 +67,9 @@ def test_an_array_is_freed_at_once(failure, call):
 )
 def test_a_group_is_freed_at_once(monkeypatch, failure, op):
     monkeypatch.setattr(jitprim._comm, "transport_of", lambda transport: transport)
-    group = Alone(is_broken=failure is ConnectionError)
+    if failure is ConnectionError:
+        monkeypatch.setattr(Threads, "all_reduce", lose_connection)
+    group = Threads(0, [None], threading.Barrier(1))
     held = weakref.ref(group)
     assert failure_of(lambda: jitprim.reduce(np.arange(3), op, comm=group)) is failure
     group = None
