@@ -1,5 +1,5 @@
-/* jp_histogram. Samples and bounds are whole, and for floats a bin's width is a power of two, so
- * that nothing rounds but an edge, to the samples' type. */
+/* jp_histogram. Samples, bounds and weights are whole, and for floats a bin's width is a power of
+ * two, so that nothing rounds but an edge, to the samples' type. */
 #include "data.h"
 #include "families.h"
 #include "scale.h"
@@ -13,7 +13,7 @@ typedef struct Channel {
 } Channel;
 
 typedef struct Problem {
-    const Type *sample, *bound, *counter;
+    const Type *sample, *bound, *weight, *counter;
     Binning binning;
     bool closed;
     int channel_count;
@@ -100,7 +100,9 @@ static Problem draw_problem(void) {
     static const int64_t ranges[][2] = {{1, 300}, {200, 9000}, {8000, 1 << 22}};
     Problem p = {choose_type("type", "u8*3 i8 u16 i16 i32*2 u32 i64 u64 " REAL_TYPES)};
     p.bound = type_named(p.sample->kind == REAL ? "f64" : "i32");
-    p.counter = choose_type("counter", INDEX_TYPES);
+    if (choose_one_in("weights", 3))
+        p.weight = choose_type("weight", "i8 u16 i32 i64 f16 f32*2 f64");
+    p.counter = choose_type("counter", p.weight && p.weight->kind == REAL ? "f64" : INDEX_TYPES);
     p.binning = choose("binning", "by_value even*2 by_edges");
     p.closed = p.binning != BY_VALUE && choose_one_in("closed", 2);
     p.channel_count = 1 + choose("channels", "1*6 2 3 4");
@@ -118,29 +120,46 @@ static void fill_samples(const Channel *channel, const Array *in) {
         store_real(in->type, at(in, draw_between(0, in->n - 1)), k % 2 ? NAN : INFINITY);
 }
 
+static Array draw_weights(const Type *type, int64_t n) {
+    Array weights = input("weights", type, n);
+    fill_between(&weights, type && type->kind == UNSIGNED ? 0 : -5, 7);
+    return weights;
+}
+
+static int64_t weight_at(const Array *weights, int64_t i) {
+    const Type *type = weights->type;
+    if (!type)
+        return 1;
+    return type->kind == REAL ? (int64_t)load_real(type, at(weights, i))
+                              : (int64_t)load_integer(type, at(weights, i));
+}
+
 void histogram_case(void) {
     Problem p = draw_problem();
     int64_t step = p.channel_count;
     bool has_rows = !is_huge() && choose_one_in("rows", 4);
-    Count n =
-        count_up_to("n_device", draw_size("n", (has_rows ? 4 : 1) * step * footprint(p.sample)));
+    size_t pixel_bytes = (has_rows ? 4 : 1) * step * footprint(p.sample) + footprint(p.weight);
+    Count n = count_up_to("n_device", draw_size("n", pixel_bytes));
     int64_t width = has_rows ? draw_awkward(1, n.bound + 1) : greater(n.bound, 1);
     int64_t pitch = width * step + (has_rows ? draw_magnitude(0, width * step) : 0);
     note("width=%" PRId64 " pitch=%" PRId64, width, pitch);
     Array in = input("in", p.sample, (n.bound + width - 1) / width * pitch);
     fill_samples(&p.channels[0], &in);
+    Array weights = draw_weights(p.weight, n.bound);
     jp_channel only = step == 1 ? p.given[0] : (jp_channel){0};
     RUN(histogram, .in = in.view, .out = only.out, .n = n.bound, .n_device = n.device,
         .bins = only.bins, .lower = only.lower, .upper = only.upper, .edges = only.edges,
         .channels = step > 1 ? p.given : NULL, .channel_count = step > 1 ? (uint32_t)step : 0,
-        .closed = p.closed, .width = has_rows ? width : 0, .pitch = has_rows ? pitch : 0);
+        .closed = p.closed, .width = has_rows ? width : 0, .pitch = has_rows ? pitch : 0,
+        .weights = weights.view);
     for (int c = 0; c < p.channel_count; c++) {
         const Channel *channel = &p.channels[c];
-        int64_t *counts = (int64_t *)temporary(channel->bins + 1, sizeof *counts) + 1;
+        int64_t *sums = (int64_t *)temporary(channel->bins + 1, sizeof *sums) + 1;
         for (int64_t row = 0; row * width < n.live; row++)
             for (int64_t i = 0; i < lesser(width, n.live - row * width); i++)
-                counts[bin_of(&p, channel, at(&in, row * pitch + i * step + c))]++;
+                sums[bin_of(&p, channel, at(&in, row * pitch + i * step + c))] +=
+                    weight_at(&weights, row * width + i);
         for (int64_t b = 0; b < channel->bins; b++)
-            put_number(&channel->out, b, counts[b]);
+            store_whole(p.counter, at(&channel->out, b), sums[b]);
     }
 }

@@ -47,9 +47,11 @@ static const char *const pinned[] = {
     "primitive=segmented_scan tuning=small type=u16 op=dihedral segments=axis",
     "primitive=adjacent_difference type=u32 segments=axis",
 
-    "primitive=histogram tuning=rare type=i32 bins=many mixed_views=yes out.view=reversed",
-    "primitive=histogram tuning=rare type=u16 channels=1 bins=few",
-    "primitive=histogram tuning=small type=u8 channels=3 bins=few",
+    ("primitive=histogram weights=no tuning=rare type=i32 bins=many "
+     "mixed_views=yes out.view=reversed"),
+    "primitive=histogram weights=no tuning=rare type=u16 channels=1 bins=few",
+    "primitive=histogram weights=no tuning=small type=u8 channels=3 bins=few",
+    "primitive=histogram weights=yes tuning=small type=bf16 binning=even",
     "primitive=group_by tuning=small key=i64 order=natural groups=yes",
     "primitive=reduce_by_index tuning=small type=u16 rows=yes",
     "primitive=copy_strided rank=2 in.rotation=0 out.rotation=1 in.quirk=dense type=u32",
