@@ -89,6 +89,10 @@ def test_out_and_no_lanes():
     assert jitprim.median(x[:0], 1).shape == (0,)
 
 
+def test_a_method_may_be_typed_in_any_case():
+    assert jitprim.quantile([1, 2], 0.5, method=" Higher") == 2
+
+
 @pytest.mark.parametrize(
     ("call", "error", "text"),
     [

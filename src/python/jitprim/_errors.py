@@ -1,6 +1,6 @@
 """The C library's failures as exceptions, and the limits that Python checks first."""
 
-from typing import NoReturn
+from typing import Any, NoReturn, get_args
 
 from . import _core
 
@@ -71,6 +71,14 @@ def checked_text(text: str, name: str) -> str:
     if "\0" in text:
         raise ValueError(f"{name} holds a NUL character")
     return text
+
+
+def one_of(choices: Any, text: str, name: str) -> str:
+    """The member of a Literal that the text names, in any case and with spaces for underscores."""
+    chosen = str(text).strip().lower().replace(" ", "_")
+    if chosen not in get_args(choices):
+        raise ValueError(f"{name} is {text!r}; it must be one of {', '.join(get_args(choices))}")
+    return chosen
 
 
 def check_names(count: int, what: str) -> None:

@@ -11,19 +11,13 @@ from .._call import Call, shape_of
 from .._coding import _fieldwise
 from .._coding._functions import LESS, MAP
 from .._dispatch import primitive
+from .._errors import one_of
 from .._items import Items
 from .._memory import array_view, computed_view
 from .._operands import Array, Head, Input, Source, outputs
 from .._types import I64, ItemType
 
 How = Literal["inner", "left", "semi", "anti"]
-
-
-def _number_of(how: str) -> int:
-    names, chosen = get_args(How), str(how).strip().lower()
-    if chosen not in names:
-        raise ValueError(f"how is {how!r}; it must be one of {', '.join(names)}")
-    return names.index(chosen)
 
 
 def _converted(call: Call, keys: Items, item: ItemType, text: str | None = None) -> Items:
@@ -127,7 +121,7 @@ def join(
     it writes that number there and does not wait. The arrays are then as long as `out`, or else as
     `left`, and hold the results that fit: compare `count` with their length.
     """
-    number = _number_of(how)
+    number = get_args(How).index(one_of(How, how, "how"))
     is_paired = number <= _core.JOIN_LEFT
     given = outputs(out) if is_paired else (out,)
     with Call(bindings, (left, right), (*given, count)) as call:

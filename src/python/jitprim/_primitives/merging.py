@@ -5,6 +5,7 @@ from typing import Any, Literal, get_args
 from .. import _types
 from .._call import Call
 from .._dispatch import primitive
+from .._errors import one_of
 from .._items import Items
 from .._operands import Array, Input, Pair, Source, outputs
 from .order import Fields, order_args
@@ -98,12 +99,9 @@ SetOperation = Literal["union", "intersection", "difference", "symmetric_differe
 
 def _set_operation(operation: str, a: Items, b: Items) -> tuple[int, int]:
     """Its number in C, and the most items that it can give."""
-    names = get_args(SetOperation)
-    chosen = str(operation).strip().lower().replace(" ", "_")
-    if chosen not in names:
-        raise ValueError(f"operation is {operation!r}; it must be one of {', '.join(names)}")
+    chosen = one_of(SetOperation, operation, "operation")
     room = {"intersection": min(a.n, b.n), "difference": a.n}.get(chosen, a.n + b.n)
-    return 1 + names.index(chosen), room
+    return 1 + get_args(SetOperation).index(chosen), room
 
 
 @primitive

@@ -4,7 +4,7 @@ Each quantile asks for a window of one item or two neighbours. Floats ask for th
 since a NaN there makes every result of its lane a NaN.
 """
 
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from .. import _core, _types
 from .._axes import Axes, Lanes, across
 from .._call import Call
 from .._dispatch import primitive
+from .._errors import one_of
 from .._items import Items
 from .._memory import Pointer, Shape, array_view, computed_view, value_view
 from .._operands import Array, Input
@@ -173,7 +174,7 @@ def _interpolated_type(call: Call, item: ItemType, q: Any) -> ItemType:
     return _widest_float(call)
 
 
-def _places(fractions: Floats, length: int, method: Method) -> Floats:
+def _places(fractions: Floats, length: int, method: str) -> Floats:
     exact = fractions * (length - 1)
     if method == "midpoint":
         return np.asarray((np.floor(exact) + np.ceil(exact)) / 2)
@@ -197,13 +198,12 @@ def quantile(
     Up to 11 of them take about one read of x, and more take a sort. An array of them is read on
     the host. The result is a NaN if any item is.
     """
-    if method not in get_args(Method):
-        raise ValueError(f"method is {method!r}; it must be one of {', '.join(get_args(Method))}")
+    chosen = one_of(Method, method, "method")
     with Call({}, (x,), (out,)) as call:
         keys, lanes, length = _open(call, x, axis)
         fractions = _fractions(call, q)
-        places = _places(fractions.astype(np.float64), length, method)
+        places = _places(fractions.astype(np.float64), length, chosen)
         request = _Request(places, _ITEM, keys.item)
-        if method == "midpoint" or (method == "linear" and fractions.dtype.kind == "f"):
+        if chosen == "midpoint" or (chosen == "linear" and fractions.dtype.kind == "f"):
             request = _Request(places, _INTERPOLATION, _interpolated_type(call, keys.item, q))
         return _answer(call, keys, lanes, request, lanes.reduced(keepdims), out)
