@@ -113,6 +113,13 @@ def test_join_widens_keys_only_where_that_is_exact():
         jitprim.join(X, X, "outer")
 
 
+@pytest.mark.parametrize("keys", [X, X.astype(np.uint64), X.astype("M8[D]")])
+def test_an_empty_list_joins_with_keys_of_any_dtype(keys):
+    assert jitprim.isin(keys, []).tolist() == [False] * 5
+    assert jitprim.join(keys, [], "left")[1].tolist() == [-1] * 5
+    assert jitprim.join([], keys, "anti").tolist() == []
+
+
 def test_nat_matches_nothing_in_columns_of_any_order():
     days = np.array(["NaT", "2020-01-01", "2020-01-01"], "M8[D]")
     left, right = {"day": days, "shop": X[:3]}, {"shop": X[[0, 2]], "day": days[:2]}

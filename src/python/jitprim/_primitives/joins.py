@@ -31,8 +31,10 @@ def _converted(call: Call, keys: Items, item: ItemType, text: str | None = None)
 
 
 def _common_type(left: Items, right: Items) -> ItemType:
-    """One that holds the keys of both exactly."""
+    """One that holds the keys of both exactly. An empty side has none, though [] is of floats."""
     items = left.item, right.item
+    if not (left.n and right.n) and all(item.kind != "V" for item in items):
+        return left.item if left.n else right.item
     if all(item.kind in "biuf" for item in items):
         both = _types.promote(*items)
         if both.kind != "f" or all(item.kind == "f" or item.size < both.size for item in items):
