@@ -120,6 +120,11 @@ def test_an_empty_list_joins_with_keys_of_any_dtype(keys):
     assert jitprim.join([], keys, "anti").tolist() == []
 
 
+def test_columns_that_differ_are_listed_in_the_error():
+    with pytest.raises(TypeError, match=r"\{f0: int64, f1: bool\} and right has \{f0: int64\}"):
+        jitprim.join((X, X > 1), (X,))
+
+
 def test_nat_matches_nothing_in_columns_of_any_order():
     days = np.array(["NaT", "2020-01-01", "2020-01-01"], "M8[D]")
     left, right = {"day": days, "shop": X[:3]}, {"shop": X[[0, 2]], "day": days[:2]}

@@ -24,7 +24,7 @@ class Form(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ItemType:
-    name: str  # the dtype's, or a struct's
+    name: str  # the dtype's, a struct's, or a list of its fields
     spelling: str  # in code
     c_type: object  # its jp_type
     size: int
@@ -219,18 +219,25 @@ def _body(dtype: np.dtype[Any], members: tuple[Member, ...], packed: bool) -> tu
     return body + _padding(0 if tail < alignment else tail), alignment
 
 
+def _listing(members: tuple[Member, ...], packed: bool) -> str:
+    """What messages call a struct that has no name."""
+    fields = (f"{label}: {item.name}{list(whole.shape) or ''}" for label, item, whole, _ in members)
+    return "{" + ", ".join(fields) + "}" + " (packed)" * packed
+
+
 @functools.cache
 def _describe(dtype: np.dtype[Any], name: str | None, members: tuple[Member, ...]) -> ItemType:
     packed = any((offset | dtype.itemsize) % item.alignment for _, item, _, offset in members)
     body, alignment = _body(dtype, members, packed)
-    name = name or "Struct_" + hashlib.sha256(f"{packed}{body}".encode()).hexdigest()[:8]
-    source = f"struct {name} {{ {body}}};"
+    spelling = name or "Struct_" + hashlib.sha256(f"{packed}{body}".encode()).hexdigest()[:8]
+    source = f"struct {spelling} {{ {body}}};"
     if packed:
         source = f"#pragma pack(push, 1)\n{source}\n#pragma pack(pop)\n"
     uses = [item.c_type for _, item, _, _ in members if item.kind == "V"]
-    texts = checked_text(name, "a struct's name"), checked_text(source, "a struct's source")
+    texts = checked_text(spelling, "a struct's name"), checked_text(source, "a struct's source")
     c_type = _core.pack("type", (*texts, dtype.itemsize, alignment, uses, len(uses)))
-    return ItemType(name, name, c_type, dtype.itemsize, alignment, dtype, "V")
+    name = name or _listing(members, packed)
+    return ItemType(name, spelling, c_type, dtype.itemsize, alignment, dtype, "V")
 
 
 class Field(NamedTuple):
