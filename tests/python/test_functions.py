@@ -111,6 +111,25 @@ def test_comparators_and_keys():
     assert jitprim.unique(X, lambda v: v // 10).tolist() == tens
 
 
+@pytest.mark.parametrize(
+    "three_way",
+    [
+        operator.sub,
+        lambda a, b: a % 2 - b % 2 or a - b,
+        lambda a, b: 0 if a == b else np.sign(a - b),
+        lambda a, b: -1 if a < b else 1 if a > b else 0,
+    ],
+)
+def test_a_three_way_comparator_is_refused(three_way):
+    with pytest.raises(TranslationError, match="whether a goes first"):
+        jitprim.sort(SMALL, three_way)
+
+
+def test_a_comparator_may_give_a_number_that_stands_for_a_truth_value():
+    assert jitprim.sort(SMALL, lambda a, b: 1 if a > b else 0).tolist() == [5, 4, 3, 1, 1]
+    assert jitprim.sort(SMALL, lambda a, b: a % 2 and not b % 2).tolist() == [3, 1, 1, 5, 4]
+
+
 def test_predicates_and_transforms_may_take_the_position(kind):
     x = kind.put(X)
     kind.assert_equal(jitprim.select(x, lambda v, i: v > 0 and i % 3 == 0), X[::3][X[::3] > 0])

@@ -157,8 +157,19 @@ def _fold(
     return tracer.finish(tree if acc is wide else tracer.trace((acc, acc)), gives or wide, acc)
 
 
+def _check_comparator(tree: Block) -> None:
+    """A three-way one is true both ways. `and` and `or` may leave a number on some paths."""
+    terms = [_results.number(result) for result in tree.results()]
+    if all(term.item is not BOOL for term in terms) and {t.constant for t in terms} - {0, 1}:
+        raise Refusal(
+            "it gives a number, but a comparator says whether a goes first, as a < b does"
+        )
+
+
 def _plain(tracer: _Tracer, seen: Sequence[ItemType], gives: ItemType | None) -> Translation:
     tree = tracer.trace(seen)
+    if tracer.role is LESS:
+        _check_comparator(tree)
     if tracer.role in (PREDICATE, LESS, EQUAL) or tracer.role.is_statement:
         gives = BOOL
     item = gives or _results.type_of(list(tree.results()))
