@@ -45,23 +45,24 @@ struct Bin {
 
 // The last of a run of the order that holds a rank and at most `spare` candidates after it, or
 // unless `is_high` the first of one with so many before it. Each pass fixes one more byte of the
-// candidates' bits, and then of their indices.
+// candidates' bits, and then of the `index_bits` that their indices can have.
 template <class At>
-JP_OUTLINED Candidate radix_select(At at, Position count, Position rank, Position spare,
-                                   bool is_high) {
+JP_OUTLINED Candidate radix_select(At at, Position count, int index_bits, Position rank,
+                                   Position spare, bool is_high) {
     using Word = Unsigned<greater(sizeof(Bits), sizeof(Position))>;
-    constexpr int index_bits = 8 * sizeof(Position), outside = 256;
+    constexpr int outside = 256;
     constexpr int together = same<At, SharedList> && sizeof(Candidate) <= 16
                                  ? 4
                                  : 2; // its registers add to the caller's
     alignas(16) __shared__ Counter counts[256 + 1];
     Candidate low = {0, 0}, open = Bracket::open().high; // the fixed bits, and a mask of the others
+    open.index = (Position(1) << index_bits) - 1;
     Bin bin = {0, rank, count};
     JP_NO_UNROLL
     for (int at_bit = index_bits + KeyOrder::max_width - 8;
-         at_bit >= 0 && (is_high ? bin.count - 1 - bin.rank : bin.rank) > spare; at_bit -= 8) {
+         at_bit > -8 && (is_high ? bin.count - 1 - bin.rank : bin.rank) > spare; at_bit -= 8) {
         bool in_bits = at_bit >= index_bits;
-        int shift = in_bits ? at_bit - index_bits : at_bit;
+        int shift = in_bits ? at_bit - index_bits : greater(at_bit, 0);
         __syncthreads();
         JP_NO_UNROLL
         for (int digit = int(threadIdx.x); digit < 256; digit += threads)
@@ -89,13 +90,14 @@ JP_OUTLINED Candidate radix_select(At at, Position count, Position rank, Positio
 // It holds the ranks from `low` to `high` of `count` candidates, and at each end at most `spare`
 // more. A rank that they do not have leaves its end open.
 template <class At>
-JP_DEVICE Bracket bracket_ranks(const At &at, Position count, Position low, Position high,
-                                Position spare) {
+JP_DEVICE Bracket bracket_ranks(const Query &query, const At &at, Position count, Position low,
+                                Position high, Position spare) {
+    int index_bits = 64 - __clzll(query.keys.length() - 1);
     Bracket bracket = Bracket::open();
     if (Bracket::has_low && low < count)
-        bracket.low = radix_select(at, count, low, spare, false);
+        bracket.low = radix_select(at, count, index_bits, low, spare, false);
     if (high < count)
-        bracket.high = radix_select(at, count, high, spare, true);
+        bracket.high = radix_select(at, count, index_bits, high, spare, true);
     return bracket;
 }
 
@@ -132,7 +134,8 @@ struct Sample {
                 1 << bits, [&](Position j) { return at(draw(uint32_t(j), source.count)); },
                 [](const Candidate &item, Position j) { SharedList{}(j) = item; });
         });
-        return bracket_ranks(SharedList{}, 1 << bits, Position(low), Position(high), spare);
+        return bracket_ranks(source.query, SharedList{}, 1 << bits, Position(low), Position(high),
+                             spare);
     }
 
   private:

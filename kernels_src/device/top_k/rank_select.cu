@@ -44,7 +44,7 @@ JP_DEVICE Bracket bracket_exactly(const Source &source, Window window, Position 
                begin = source.query.keys.begin](Position i) {
         return list ? list[i] : Candidate{i, KeyOrder{args}.bits(args.keys.at(begin + i, segment))};
     };
-    return bracket_ranks(at, source.count, window.first, window.end() - 1,
+    return bracket_ranks(source.query, at, source.count, window.first, window.end() - 1,
                          (room - window.count) / 2);
 }
 
@@ -73,11 +73,13 @@ JP_DEVICE Tally narrow(const Selection &selection, const Parameters &params, con
 
 // Lists a window of the first `count` of the shared list at `to`, in any order, with up to `spare`
 // more at each end.
-JP_DEVICE Tally pick(Position count, Window window, Position spare, Candidate *to) {
+JP_DEVICE Tally pick(const Query &query, Position count, Window window, Position spare,
+                     Candidate *to) {
     __shared__ Tally tally;
     if (threadIdx.x == 0)
         tally = {};
-    Bracket bracket = bracket_ranks(SharedList{}, count, window.first, window.end() - 1, spare);
+    Bracket bracket =
+        bracket_ranks(query, SharedList{}, count, window.first, window.end() - 1, spare);
     __syncthreads();
     for_each_read<1>(count, SharedList{}, [&](const Candidate &item, Position) {
         if (Bracket::has_low && item < bracket.low)
@@ -103,13 +105,13 @@ JP_DEVICE void answer(const Selection &selection, const Parameters &params, cons
         return;
     Position before = source.before + Position(tally.before), count = Position(tally.inside);
     if constexpr (lists_first) {
-        pick(count, {0, wanted.count - before}, 0, selection.row_after(query, before).items);
+        pick(query, count, {0, wanted.count - before}, 0, selection.row_after(query, before).items);
         return;
     }
 
     Candidate *picked = &SharedList{}(params.capacity);
     Position first = wanted.first - before;
-    tally = pick(count, {first, wanted.count}, params.ordered ? params.spare : 0, picked);
+    tally = pick(query, count, {first, wanted.count}, params.ordered ? params.spare : 0, picked);
     if (params.ordered)
         picked = sort_window(picked, int(tally.inside), Position(query.keys.length())) +
                  lesser<Position>(first - tally.before, params.spare);
