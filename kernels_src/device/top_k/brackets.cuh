@@ -121,7 +121,8 @@ struct Sample {
         };
         int low = int(floorf(from - margin(from * (1 - __fdividef(from, size)))));
         int high = int(to + margin(to * (1 - __fdividef(to, size))));
-        int width = lesser(high, 1 << bits) - greater(low, -1), spare = width / 64;
+        int width = lesser(high, 1 << bits) - greater(low, -1);
+        int spare = width / (Bracket::has_low ? 16 : 4); // that of the first few is narrow
         bool fits = float(width + 2 * spare) + margin(float(width)) + deviations <= room * share;
         int lane = __ffs(int(__ballot_sync(all_lanes, fits || bits == most))) - 1;
         return shuffle(Sample{bits, low, high, spare}, lane);
