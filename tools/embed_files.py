@@ -2,6 +2,7 @@
 """Write the text files of a folder as a C array of jpi_source_file, which ends with a NULL name."""
 
 import argparse
+import hashlib
 import re
 from pathlib import Path
 
@@ -10,6 +11,19 @@ def c_string(line: bytes) -> str:
     """Quote a line. Octal escapes also keep question marks from forming trigraphs."""
     plain = {byte for byte in range(0x20, 0x7F) if byte not in b'"\\?'}
     return '"' + "".join(chr(b) if b in plain else f"\\{b:03o}" for b in line) + '\\n"'
+
+
+def c_array(array: str, texts: dict[str, bytes]) -> str:
+    """The texts lie apart from the rest, so that a hit in the cache touches none of their pages."""
+    places = {name.encode(): place for place, name in enumerate(texts)}
+    lines, rows = ['#include "backend/backend.h"', ""], []
+    for place, (name, text) in enumerate(texts.items()):
+        lines += [f"static const char text_{place}[] =", *map(c_string, text.splitlines()), ";"]
+        included = re.findall(rb"^#include <(jitprim/.*?)>", text, re.MULTILINE)
+        includes = "".join(f"{places[other]}, " for other in included)
+        digest = hashlib.blake2b(text, digest_size=16).hexdigest()
+        rows.append(f'{{"{name}", text_{place}, "{digest}", (const int[]){{{includes}-1}}}},')
+    return "\n".join([*lines, f"const jpi_source_file {array}[] = {{", *rows, "{NULL}};\n"])
 
 
 def for_make(path: Path) -> str:
@@ -29,13 +43,11 @@ def main() -> None:
 
     found = sorted(arguments.folder.rglob("[!.]*"))
     files = [path for path in found if path.suffix in arguments.suffixes]
-    lines = ['#include "backend/backend.h"', "", f"const jpi_source_file {arguments.array}[] = {{"]
-    for file in files:
-        lines.append(f'{{"{arguments.prefix}/{file.relative_to(arguments.folder)}",')
-        lines.extend(c_string(line) for line in file.read_bytes().splitlines())
-        lines.append("},")
-    lines.append("{NULL, NULL}};\n")
-    arguments.output.write_text("\n".join(lines), encoding="ascii")
+    texts = {
+        f"{arguments.prefix}/{file.relative_to(arguments.folder)}": file.read_bytes()
+        for file in files
+    }
+    arguments.output.write_text(c_array(arguments.array, texts), encoding="ascii")
 
     # A folder's time changes when a file is added to it.
     inputs = [arguments.folder, *filter(Path.is_dir, found), *files]

@@ -40,6 +40,9 @@ typedef struct jpi_device {
 typedef struct jpi_source_file {
     const char *name; /* as an #include spells it: "jitprim/block/scan.cuh" */
     const char *text;
+    /* Only the files that the build embeds have these. */
+    const char *digest;  /* of the text */
+    const int *includes; /* the places in its array of those that it includes, and then -1 */
 } jpi_source_file;
 
 /* One translation unit. It can include `files`, and the toolkit's headers if it says so. */

@@ -57,8 +57,9 @@ static XXH128_hash_t digest_of(const jpi_program *program, const jpi_device *dev
     mix(&hash, program->entry);
     mix(&hash, program->source);
     for (size_t k = 0; k < program->file_count; k++) {
-        mix(&hash, program->files[k].name);
-        mix(&hash, program->files[k].text);
+        const jpi_source_file *file = &program->files[k];
+        mix(&hash, file->name);
+        mix(&hash, file->digest ? file->digest : file->text);
     }
     return hash;
 }

@@ -50,23 +50,20 @@ static const jpi_source_file *find_ours(const char *name) {
     return file->name ? file : NULL;
 }
 
-/* Our own files spell each #include in one way, so they need no lexer. */
-jp_status jpi_sources_add_ours(jpi_sources *sources, const char *name) {
+static jp_status add_with_includes(jpi_sources *sources, const jpi_source_file *file) {
     for (size_t k = 0; k < sources->files.count; k++)
-        if (strcmp(file_at(sources, k)->name, name) == 0)
+        if (file_at(sources, k)->name == file->name)
             return JP_OK;
-    const jpi_source_file *file = find_ours(name);
-    if (!file)
-        return jpi_fail(JP_ERROR_COMPILE, "jitprim has no file %s", name);
     JPI_TRY(jpi_append(&sources->files, file, sizeof *file));
-    static const char directive[] = "\n#include <jitprim/";
-    for (const char *at = strstr(file->text, directive); at; at = strstr(at + 1, directive)) {
-        const char *start = strchr(at, '<') + 1;
-        char included[JP_MAX_NAME_BYTES + 1];
-        snprintf(included, sizeof included, "%.*s", (int)strcspn(start, ">"), start);
-        JPI_TRY(jpi_sources_add_ours(sources, included));
-    }
+    for (const int *place = file->includes; *place >= 0; place++)
+        JPI_TRY(add_with_includes(sources, &jpi_embedded_files[*place]));
     return JP_OK;
+}
+
+jp_status jpi_sources_add_ours(jpi_sources *sources, const char *name) {
+    const jpi_source_file *file = find_ours(name);
+    return file ? add_with_includes(sources, file)
+                : jpi_fail(JP_ERROR_COMPILE, "jitprim has no file %s", name);
 }
 
 static jp_status add_dialect_file(jpi_sources *sources, const char *name) {
