@@ -125,6 +125,56 @@ def test_what_needs_no_gradient_works(torch, w):
         assert jitprim.sort(y, out=y).tolist() == [-3, -2, -1]
 
 
+@pytest.fixture
+def dual(torch, x):
+    """A copy of x with a tangent of ones, in forward mode."""
+    with torch.autograd.forward_ad.dual_level():
+        yield torch.autograd.forward_ad.make_dual(x.clone(), torch.ones_like(x))
+
+
+@pytest.mark.parametrize("loss", LOSSES.values(), ids=LOSSES)
+def test_a_tangent_is_never_left_out(dual, x, loss):
+    with pytest.raises(RuntimeError, match="no forward mode"):
+        loss(dual, x)
+
+
+def test_a_tangent_beside_a_gradient_is_refused_too(dual, w):
+    with pytest.raises(RuntimeError, match="no forward mode"):
+        jitprim.reduce(dual * w)
+
+
+def test_what_needs_no_tangent_works(torch, dual):
+    unpack = torch.autograd.forward_ad.unpack_dual
+    assert unpack((dual * dual)[jitprim.argsort(dual)]).tangent.tolist() == [2, 4, 6]
+    assert jitprim.reduce(dual.detach()) == 6
+
+
+def test_a_warm_call_sees_a_tangent(torch, resident):
+    forward_ad, x = torch.autograd.forward_ad, torch.ones(3, device=resident)
+    assert [int(jitprim.reduce(x)) for _ in range(3)] == [3, 3, 3]
+    with forward_ad.dual_level(), pytest.raises(RuntimeError, match="no forward mode"):
+        jitprim.reduce(forward_ad.make_dual(x, x.clone()))
+
+
+TRANSFORMS = {
+    "vmap": lambda func, x: func.vmap(jitprim.reduce)(x[None]),
+    "grad": lambda func, x: func.grad(jitprim.reduce)(x),
+    "jvp": lambda func, x: func.jvp(jitprim.reduce, (x,), (x,)),
+}
+
+
+@pytest.mark.parametrize("transform", TRANSFORMS.values(), ids=TRANSFORMS)
+def test_a_transform_of_torch_func_is_named_in_its_error(torch, x, transform):
+    assert [int(jitprim.reduce(x)) for _ in range(3)] == [6, 6, 6]
+    with pytest.raises(TypeError, match=r"torch\.func"):
+        transform(torch.func, x)
+
+
+def test_a_sparse_tensor_is_named_in_its_error(x):
+    with pytest.raises(TypeError, match=r"sparse_coo.*to_dense"):
+        jitprim.reduce(x.to_sparse())
+
+
 def test_jax(jax):
     x = jax.numpy.array([3, 1, 2], "int32")
     results = jitprim.sort(x), jitprim.argsort(x), jitprim.select(x, "x > 1"), jitprim.reduce(x)

@@ -44,6 +44,21 @@ def test_a_shape_that_changes_the_call_is_compiled_again(compiled, put):
         assert_same(function(x, axis), x.topk(min(5, shape[axis]), axis)[0], get)
 
 
+@pytest.mark.parametrize("backend", ["eager", "aot_eager"])
+def test_a_graph_never_leaves_a_tangent_out(torch, compiled, put, backend):
+    forward_ad, x = torch.autograd.forward_ad, put([3.0, 1, 2])
+    function = compiled(lambda x: jitprim.reduce(x), backend=backend)
+    assert function(x) == 6
+    with forward_ad.dual_level(), pytest.raises(RuntimeError, match="no forward mode"):
+        function(forward_ad.make_dual(x, x.clone()))
+
+
+def test_a_compiled_transform_of_torch_func_is_refused(torch, compiled, put):
+    function = compiled(lambda x: torch.func.jvp(lambda y: jitprim.reduce(y), (x,), (x,)))
+    with pytest.raises(RuntimeError, match=r"inside a transform of torch\.func"):
+        function(put([3.0, 1, 2]))
+
+
 def test_what_a_function_captures_is_read_anew(torch, compiled, put):
     class Model(torch.nn.Module):
         def __init__(self):

@@ -27,7 +27,7 @@ static const char *const form_names[FORM_COUNT] = {
     "FORM_FIELDS", "FORM_FUNCTION", "FORM_CALLABLE", "FORM_ARRAY",
 };
 
-/* The members of a Rule of _replay.py. */
+/* The members of a Rule of _dispatch.py. */
 enum { RULE_FORM, RULE_PROBE, RULE_TORCH_EXCHANGE };
 
 static PyObject *rules; /* a mapping from each type to its Rule */

@@ -101,9 +101,9 @@ class _Primitive:
             if len(self.programs) >= MAX_SIGNATURES:
                 self.programs.clear()
             self.programs[signed[0]] = ()
-        return self._call(args, keywords)
+        return self.call(args, keywords)
 
-    def _call(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    def call(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         if keywords:
             args, keywords = bind_later_options(self.function, args, keywords)
         if self.takes_comm and keywords.get("comm") is not None:
@@ -140,7 +140,7 @@ class _Primitive:
     ) -> Any:
         recording = Recording(keywords, leaves, self._unread(keywords, leaves))
         with thread.diverted(recording=recording):
-            result = self._call(args, keywords)
+            result = self.call(args, keywords)
         readers = tuple(recording.readers)
         signed = recording.is_faithful and _core.signature(self.options, args, keywords, readers)
         if signed and (program := recording.program(result, signed[0], signed[2], _recover)):
@@ -156,10 +156,13 @@ def primitive(function: Callable[Parameters, Result]) -> Callable[Parameters, Re
     @functools.wraps(function)
     def call(*args: Any, **keywords: Any) -> Any:
         torch = sys.modules.get("torch")
-        if torch is not None and torch.compiler.is_dynamo_compiling():
-            from ._frameworks import dynamo
+        if torch is not None:
+            if torch.compiler.is_dynamo_compiling():
+                from ._frameworks import dynamo
 
-            return dynamo.call(name, args, keywords)
+                return dynamo.call(name, args, keywords)
+            if torch.autograd.forward_ad._current_level >= 0:  # a replay sees no tangents
+                return cold.call(args, keywords)
         result = replay(programs, thread.warm_queues, options, args, keywords)
         return cold.run(args, keywords) if result is NotImplemented else result
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import torch
@@ -11,7 +11,7 @@ from torch import Tensor
 from .._coding._functions import MAX_KEPT
 from .._memory import Shape
 from .._places._arrays import library_named
-from .._places._autograd import NO_GRADIENT
+from .._places._autograd import NO_FORWARD_MODE, NO_GRADIENT, check_no_tangent
 from .._sizes import Size, symbol_of
 from . import adjoints, moves, stand_ins, templates
 from .adjoints import Adjoint
@@ -76,14 +76,16 @@ def _call(
     call: str, tensors: list[Tensor], ints: list[int], floats: list[float], written: list[int]
 ) -> list[Tensor]:
     """Gives the new results, and then a changed copy of each tensor that the call writes."""
-    tensors = [
+    copies = [
         tensor.clone(memory_format=torch.contiguous_format) if k in written else tensor
         for k, tensor in enumerate(tensors)
     ]
     results = Splitter((Tensor,))
-    results.split(templates.run(*_join(call, tensors, ints, floats)))
-    made = [each for each in results.leaves if not is_among(each, tensors)]
-    return made + [tensors[k] for k in written]
+    results.split(templates.run(*_join(call, copies, ints, floats)))
+    outputs = [each for each in results.leaves if not is_among(each, copies)]
+    outputs += [copies[k] for k in written]
+    check_no_tangent(tensors, outputs)
+    return outputs
 
 
 @_call.register_fake
@@ -181,6 +183,10 @@ class _Eager(torch.autograd.Function):
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Any, ...]:
         return None, None, None, None, *_gradients(ctx, gradients)
 
+    @staticmethod
+    def jvp(_ctx: Any, *_tangents: Tensor) -> NoReturn:
+        raise RuntimeError(NO_FORWARD_MODE)
+
 
 def _with_gradient(a: Arguments, adjoint: Adjoint) -> Any:
     operands, template = operands_of(a.name, a.args, a.keywords), list[Template]()
@@ -211,8 +217,11 @@ def _outcome_of(call: str, tensors: list[Tensor], ints: list[int], floats: list[
 
 def _through_operator(name: str, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     operands = operands_of(name, args, keywords)
+    tensors = operands[1]
+    for tensor in tensors:
+        library_named("torch").check_has_memory(tensor)
     result, sources, written = _outcome_of(*operands)
-    tensors, outputs = operands[1], iter(torch.ops.jitprim.call(*operands, written))
+    outputs = iter(torch.ops.jitprim.call(*operands, written))
     leaves = [next(outputs) if place is None else tensors[place] for place in sources]
     for place, changed in zip(written, outputs, strict=True):
         tensors[place].copy_(changed)

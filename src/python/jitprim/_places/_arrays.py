@@ -65,6 +65,9 @@ class Library:
     def check_dtype(self, item: ItemType) -> None:
         """Refuses a type that its arrays cannot have."""
 
+    def check_has_memory(self, array: Any) -> None:
+        """Refuses an array whose items do not lie at an address with strides."""
+
     def memory(self, array: Any, name: str, pins: list[Any], write: bool) -> Memory:
         """Only for arrays on a GPU, whose work is ordered with `stream`."""
         raise NotImplementedError
@@ -119,7 +122,17 @@ class Torch(Library):
             return self.torch._C._increment_version  # type: ignore[no-any-return]
         return lambda tensors: list(map(self.torch.autograd.graph.increment_version, tensors))
 
+    def check_has_memory(self, array: Any) -> None:
+        if self.torch._C._functorch.is_functorch_wrapped_tensor(array):
+            raise TypeError(
+                "a tensor is inside a transform of torch.func, which is not supported; in place of "
+                "vmap give `axis`, and in place of grad use torch.autograd.grad"
+            )
+        if array.layout is not self.torch.strided:
+            raise TypeError(f"a tensor has the layout {array.layout}; give its to_dense() form")
+
     def device(self, array: Any) -> int:
+        self.check_has_memory(array)
         if array.is_cuda:
             return int(array.get_device())
         if not array.is_cpu:

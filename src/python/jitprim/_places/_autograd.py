@@ -2,6 +2,7 @@
 
 import functools
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 from .._errors import Diverted
@@ -13,6 +14,25 @@ NO_GRADIENT = (
     "take arrays and no `out`. Stop the gradient at the call's inputs, or have it give positions "
     "and index with those"
 )
+NO_FORWARD_MODE = (
+    "jitprim has no forward mode, and this call would drop a tensor's tangent. Use detach(), or "
+    "have the call give positions and index with those"
+)
+
+
+def has_tangent(tensor: Any) -> bool:
+    return sys.modules["torch"].autograd.forward_ad.unpack_dual(tensor).tangent is not None
+
+
+def _is_differentiable(result: Any) -> bool:
+    is_tensor = isinstance(result, sys.modules["torch"].Tensor)
+    return is_tensor and (result.is_floating_point() or result.is_complex())
+
+
+def check_no_tangent(sources: Iterable[Any], results: Iterable[Any]) -> None:
+    """Forward mode would take a result with no tangent for a constant."""
+    if any(map(has_tangent, sources)) and any(map(_is_differentiable, results)):
+        raise RuntimeError(NO_FORWARD_MODE)
 
 
 @functools.cache
@@ -31,13 +51,14 @@ def _no_gradient() -> Any:
 
 
 class Tape:
-    """The tensors that one call writes, and those that it uses which need a gradient."""
+    """The tensors that one call writes, and those that it uses which autograd follows."""
 
-    __slots__ = ("_sources", "_torch", "_written")
+    __slots__ = ("_duals", "_sources", "_torch", "_written")
 
     def __init__(self) -> None:
         self._torch = sys.modules["torch"]
         self._sources: list[Any] = []
+        self._duals: list[Any] = []
         self._written: list[Any] = []
 
     def note(self, tensor: Any, name: str, write: bool) -> None:
@@ -51,18 +72,20 @@ class Tape:
                     "torch.no_grad() or detach()"
                 )
             self._sources.append(tensor)
+        if has_tangent(tensor):
+            self._duals.append(tensor)
         if write:
             self._written.append(tensor)
 
     def commit(self) -> None:
         """After the launch. A new version tells backward() that a saved tensor has changed."""
-        while self._written:
-            tensor = self._written.pop()
+        written, self._written = self._written, []
+        for tensor in written:
             self._torch.autograd.graph.increment_version(tensor)
-            if self._sources:
-                self.attach(tensor)
+        for tensor in written:
+            self.attach(tensor)
 
     def attach(self, result: Any) -> None:
-        is_tensor = self._sources and isinstance(result, self._torch.Tensor)
-        if is_tensor and (result.is_floating_point() or result.is_complex()):
+        check_no_tangent(self._duals, [result])
+        if self._sources and _is_differentiable(result):
             _no_gradient().apply(result, *(each for each in self._sources if each is not result))

@@ -15,7 +15,7 @@ from .._runtime import HOST
 from .._types import U8, ItemType
 from . import _exchange
 from ._arrays import Library, library_of
-from ._autograd import Tape
+from ._autograd import Tape, has_tangent
 
 # Calls of more items take their scratch from the arrays' library, which may hold all free memory.
 # Smaller ones reuse the queue's, as asking would take longer than they run.
@@ -92,7 +92,7 @@ class Place:
             if write and library.is_immutable:
                 raise ReadOnlyError(name, "is immutable")
             return _exchange.borrow(array, name, self.device, self.queue.stream, self.pins, write)
-        if library.has_autograd and (write or array.requires_grad):
+        if library.has_autograd and (write or array.requires_grad or has_tangent(array)):
             self._note(array, name, write)
         memory = library.memory(array, name, self.pins, write)
         if library is not self.library:
