@@ -59,6 +59,8 @@ def check_groups(me):
     distinct = np.unique(keys)
     assert_array_equal(found, distinct[past - len(found) : past])
     assert_array_equal(sums, np.bincount(keys, values)[found])
+    sizes = me.get(jitprim.group_by(own_keys, 1, comm=me.comm)[1])
+    assert_array_equal(sizes, np.bincount(keys)[found])
     groups = jitprim.factorize(own_keys, comm=me.comm)[0]
     me.expect(groups, np.searchsorted(distinct, keys)[me.part])
     assert past == len(distinct) or not me.is_last

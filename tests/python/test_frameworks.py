@@ -223,6 +223,17 @@ def test_jax_narrows_no_result(jax, x64):
             jitprim.transform(large, dtype=np.float64)
 
 
+@pytest.mark.parametrize("number", [1, 0.5])
+def test_a_python_number_has_the_dtype_that_jax_gives_it(jax, x64, number):
+    def count(indices):
+        return jitprim.reduce_by_index(indices, number, 3)
+
+    expected = jax.numpy.array([number, 0, 2 * number])
+    for function in (count, jax.jit(count)):
+        found = function(jax.numpy.array([2, 0, 2]))
+        assert (found.dtype, found.tolist()) == (expected.dtype, expected.tolist())
+
+
 def test_count_true_gives_the_count_last(kind):
     x = kind.put(np.array([3, 1, 1, 2], np.int32))
     for _ in range(3):

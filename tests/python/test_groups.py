@@ -22,6 +22,25 @@ def test_reduce_by_index_counts_a_number(kind):
     kind.assert_equal(jitprim.reduce_by_index(kind.put(I), 1, 4), np.bincount(I, minlength=4))
 
 
+@pytest.mark.parametrize("number", [1, 0.5, 1j, np.int8(2)])
+def test_a_number_is_the_value_of_every_key(kind, number):
+    keys, sizes = kind.put(np.sort(I)), np.bincount(I)
+    usual = kind.get((keys[:1] * 0 + 1) * number).dtype
+    for result in (
+        jitprim.reduce_by_index(keys, number, 3),
+        jitprim.group_by(keys, number)[1],
+        jitprim.reduce_by_key(keys, number)[1],
+    ):
+        kind.assert_equal(result, sizes * number)
+        assert kind.get(result).dtype == usual
+
+
+def test_a_number_is_not_rounded_on_its_way_to_a_wider_result(kind):
+    keys, expected = kind.put(I), [0.2, 0.1, 0.2]
+    kind.assert_equal(jitprim.reduce_by_index(keys, 0.1, 3, out=kind.put(np.zeros(3))), expected)
+    kind.assert_equal(jitprim.group_by(keys, 0.1, dtype=np.float64)[1], expected)
+
+
 def test_rows_add_to_what_is_there(kind):
     indices, rows = np.array([[2, 0], [2, 2]]), np.arange(24).reshape(2, 2, 3, 2)
     expected = np.arange(24).reshape(4, 3, 2)
@@ -113,11 +132,36 @@ def test_join_widens_keys_only_where_that_is_exact():
         jitprim.join(X, X, "outer")
 
 
-@pytest.mark.parametrize("keys", [X, X.astype(np.uint64), X.astype("M8[D]")])
+@pytest.mark.parametrize("keys", [X, X.astype(np.uint64), X.astype("M8[D]"), {"x": X, "i": I}])
 def test_an_empty_list_joins_with_keys_of_any_dtype(keys):
     assert jitprim.isin(keys, []).tolist() == [False] * 5
     assert jitprim.join(keys, [], "left")[1].tolist() == [-1] * 5
     assert jitprim.join([], keys, "anti").tolist() == []
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u8", "f2", "f8"])
+def test_a_list_takes_the_dtype_of_the_other_side(dtype):
+    keys = X.astype(dtype)
+    for listed in ([1, 5], (1.0, 5.0), range(1, 6, 4), [[np.int64(1)], [5]]):
+        assert jitprim.isin(keys, listed).tolist() == [False, True, False, True, True]
+    assert jitprim.join([9, 4], keys, "left")[1].tolist() == [-1, 2]
+
+
+def test_no_value_of_a_list_changes_to_fit():
+    hashes = np.array([2**63, 2**63 + 1, 1], np.uint64)
+    assert jitprim.isin(hashes, [2**63 + 1, 1]).tolist() == [False, True, True]
+    for keys, listed in [
+        (X, [1.5]),
+        (hashes, [-(2**63)]),
+        (np.array([2.0**53]), [np.int64(2**53 + 1)]),
+        (X.astype("M8[ns]"), [1]),
+    ]:
+        with pytest.raises(TypeError, match="no dtype holds both exactly"):
+            jitprim.isin(keys, listed)
+
+
+def test_a_list_joins_with_bfloat16(torch):
+    assert jitprim.isin(torch.tensor([1, 2, 256]).bfloat16(), [2, 257]).tolist() == [0, 1, 0]
 
 
 def test_columns_that_differ_are_listed_in_the_error():

@@ -75,6 +75,12 @@ def test_a_replay_gives_what_python_gives(put, cold_calls, call):
         assert not isinstance(found, tuple) or type(found) is type(expected)
 
 
+def test_a_number_that_stands_for_the_values_may_change(put):
+    indices = put(np.array([2, 0, 2]))
+    for number in (1, 1, 1, 2, 2.0, 1):
+        assert jitprim.reduce_by_index(indices, number, 3).tolist() == [number, 0, 2 * number]
+
+
 def test_what_differs_is_never_replayed(put):
     x, y = draw(0)
     ours, other = put(x), put(y)

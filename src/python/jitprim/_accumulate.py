@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from . import _columns, _types
 from ._axes import Lanes
 from ._call import Call
@@ -27,6 +29,26 @@ def acc_or_binding(acc: Any, bindings: dict[str, Any]) -> Any:
         return acc
     bindings["acc"] = acc
     return None
+
+
+def values_beside(call: Call, keys: Items, values: Any, sets_type: bool) -> Items:
+    """An input with an item for each key, or one number for all.
+
+    A Python number that `sets_type` of the result has the dtype that the arrays' library gives it.
+    Where `dtype` or `out` does that, the number keeps all of its bits.
+    """
+    if not isinstance(values, SCALARS):
+        return call.beside(keys, values, "values")
+    item, data = _types.of_scalar(values, "values")
+    if sets_type and not isinstance(values, np.generic):
+        real = call.place.library.float_type()
+        usual = {
+            "i": call.place.library.index_type(),
+            "f": real,
+            "c": _types.promote(real, _types.BUILTINS["complex64"]),
+        }
+        item, data = _types.as_type(values, usual.get(item.kind, item), "values")
+    return Items("values", item, keys.shape, value_view(item, data))
 
 
 def commutes(op: Source) -> bool:

@@ -8,7 +8,7 @@ writes the length there, does not wait, and gives whole arrays: pass head(result
 import math
 from typing import Any
 
-from .._accumulate import acc_or_binding, fold
+from .._accumulate import acc_or_binding, fold, values_beside
 from .._call import Call, shape_of
 from .._checks import check_lengths
 from .._coding._functions import EQUAL, PREDICATE
@@ -229,12 +229,15 @@ def reduce_by_key(
     out: Pair = None,
     **bindings: Any,
 ) -> tuple[Array, ...]:
-    """The key of each run, and the fold of the values beside it, as in reduce."""
+    """The key of each run, and the fold of the values beside it, as in reduce.
+
+    `values` may be one number.
+    """
     acc = acc if acc is None else acc_or_binding(acc, bindings)
     out = outputs(out)
     with Call(bindings, (keys, values), (*out, count)) as call:
         runs = call.input(keys, "keys")
-        items = call.beside(runs, values, "values")
+        items = values_beside(call, runs, values, dtype is None and out[1] is None)
         folds, how = fold(call, items, op, init, dtype, acc, (out[1], "out[1]", (runs.n,)))
         results = {"keys_out": call.output_like(out[0], "out[0]", runs), "values_out": folds}
         return tuple(

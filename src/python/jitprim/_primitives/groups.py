@@ -3,8 +3,7 @@
 import math
 from typing import Any
 
-from .. import _types
-from .._accumulate import acc_or_binding, fold, lacks_start
+from .._accumulate import acc_or_binding, fold, lacks_start, values_beside
 from .._axes import Lanes
 from .._call import Call, whole_number
 from .._coding._bindings import SCALARS
@@ -12,19 +11,16 @@ from .._coding._functions import PREDICATE
 from .._comm import Comm
 from .._dispatch import primitive
 from .._items import Items
-from .._memory import Shape, value_view
+from .._memory import Shape
 from .._operands import Array, Computed, DType, Head, Input, Pair, Source, outputs
 from .order import Fields, order_args
 
 
-def _rows(call: Call, indices: Items, values: Input) -> tuple[Items, Shape]:
+def _rows(call: Call, indices: Items, values: Input, sets_type: bool) -> tuple[Items, Shape]:
     """The values, and the shape of those that go with one index."""
-    if isinstance(values, SCALARS):
-        item, data = _types.of_scalar(values, "values")
-        return Items("values", item, indices.shape, value_view(item, data)), ()
     has_no_shape = isinstance(values, Computed) and not isinstance(values.n, tuple)
-    if has_no_shape or isinstance(values, Head):
-        return call.beside(indices, values, "values"), ()
+    if has_no_shape or isinstance(values, (*SCALARS, Head)):
+        return values_beside(call, indices, values, sets_type), ()
     items, rank = call.input(values, "values"), len(indices.shape)
     if items.shape[:rank] != indices.shape:
         raise ValueError(
@@ -56,7 +52,7 @@ def reduce_by_index(
     acc = acc if acc is None else acc_or_binding(acc, bindings)
     with Call(bindings, (indices, values), (out,)) as call:
         by = call.input(indices, "indices")
-        items, row = _rows(call, by, values)
+        items, row = _rows(call, by, values, dtype is None and out is None)
         shape = (whole_number(size, "size"), *row)
         each_result = Lanes({"count": math.prod(shape)}, shape, (), shape, None)
         result, how = fold(call, items, op, init, dtype, acc, (out, "out", shape), each_result)
@@ -110,15 +106,15 @@ def group_by(
 ) -> tuple[Array, ...]:
     """The distinct keys in the order of sort, and the fold of each one's values, as in reduce.
 
-    Keys that tie are one group, whose key is its first. Only items for which `keep`, a predicate
-    of the key x and i, holds take part. With `unordered` the groups may come in any order. `count`
-    is as in select.
+    `values` may be one number. Keys that tie are one group, whose key is its first. Only items for
+    which `keep`, a predicate of the key x and i, holds take part. With `unordered` the groups may
+    come in any order. `count` is as in select.
     """
     acc = acc if acc is None else acc_or_binding(acc, bindings)
     out = outputs(out)
     with Call(bindings, (keys, values), (*out, count)) as call:
         labels, counter = call.input(keys, "keys"), call.counter(count)
-        items = call.beside(labels, values, "values")
+        items = values_beside(call, labels, values, dtype is None and out[1] is None)
         distinct = call.output_like(out[0], "out[0]", labels)
         folds, how = fold(call, items, op, init, dtype, acc, (out[1], "out[1]", (labels.n,)))
         views = {"keys_out": distinct.view, "values": items.view, "values_out": folds.view}

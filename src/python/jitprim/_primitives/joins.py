@@ -3,8 +3,11 @@
 Keys of any shape count in row-major order. With `less`, as in sort, keys match if they tie.
 """
 
+import contextlib
 import math
 from typing import Any, Literal, get_args
+
+import numpy as np
 
 from .. import _columns, _core, _types
 from .._call import Call, shape_of
@@ -31,7 +34,7 @@ def _converted(call: Call, keys: Items, item: ItemType, text: str | None = None)
 
 
 def _common_type(left: Items, right: Items) -> ItemType:
-    """One that holds the keys of both exactly. An empty side has none, though [] is of floats."""
+    """One that holds the keys of both exactly. An empty side has none, whatever its dtype."""
     items = left.item, right.item
     if not (left.n and right.n) and all(item.kind != "V" for item in items):
         return left.item if left.n else right.item
@@ -78,12 +81,41 @@ def _sides(call: Call, left: Items, right: Items, less: Source | None) -> dict[s
     }
 
 
-def _like(call: Call, left: Items, right: Input, name: str) -> Items:
+def _is_listed(keys: Input) -> bool:
+    """Whether they are Python's values, which have no dtype of their own."""
+    return isinstance(keys, list | tuple | range) and not _columns.is_columns(keys)
+
+
+def _as_array_like(item: ItemType, listed: Any) -> Array:
+    """Of the other side's dtype if that changes no value, and else of NumPy's choice."""
+    given, dtype = np.asarray(listed), np.float32 if item.dtype is None else item.dtype
+    if not given.size:
+        return np.empty(given.shape, dtype)
+    if given.dtype.kind in "iuf" and item.kind in "iuf":
+        exact = [np.asarray(number).item() for number in np.array(listed, object).flat]
+        with contextlib.suppress(ValueError, ArithmeticError), np.errstate(over="raise"):
+            array = np.array(exact, dtype)
+            if array.tolist() == exact:
+                return array.reshape(given.shape)
+    return given
+
+
+def _like(call: Call, first: Items, other: Input, name: str) -> Items:
     """The other side's keys. A dict may have its columns in another order."""
-    keys = right.items if isinstance(right, Head) else right
-    if isinstance(keys, dict) and left.item.kind == "V":
-        keys = _columns.in_order_of(left.item, keys)
-    return call.input(Head(keys, right.count) if isinstance(right, Head) else keys, name)
+    keys = other.items if isinstance(other, Head) else other
+    if _is_listed(keys):
+        keys = _as_array_like(first.item, keys)
+    elif isinstance(keys, dict) and first.item.kind == "V":
+        keys = _columns.in_order_of(first.item, keys)
+    return call.input(Head(keys, other.count) if isinstance(other, Head) else keys, name)
+
+
+def _open(call: Call, left: Input, right: Input, names: tuple[str, str]) -> tuple[Items, Items]:
+    """The left keys lead, unless only the right ones have a dtype."""
+    if _is_listed(left) and not _is_listed(right):
+        return _open(call, right, left, names[::-1])[::-1]
+    first = call.input(left, names[0])
+    return first, _like(call, first, right, names[1])
 
 
 def _write(call: Call, out: tuple[Array, ...], capacity: int, **fields: Any) -> list[Items]:
@@ -127,8 +159,8 @@ def join(
     is_paired = number <= _core.JOIN_LEFT
     given = outputs(out) if is_paired else (out,)
     with Call(bindings, (left, right), (*given, count)) as call:
-        keys, counter = call.input(left, "left"), call.counter(count)
-        fields = _sides(call, keys, _like(call, keys, right, "right"), less)
+        keys, others = _open(call, left, right, ("left", "right"))
+        fields, counter = _sides(call, keys, others, less), call.counter(count)
         fields |= {"how": number, "unordered": unordered, "total": counter.view}
         room = [math.prod(shape_of(each)) for each in given if each is not None]
         results = _write(call, given, room[0] if room else keys.n, **fields)
@@ -145,8 +177,8 @@ def join(
 def isin(x: Input, among: Input, less: Source | None = None, **bindings: Any) -> Array:
     """Whether each item equals any of `among`. It does not wait."""
     with Call(bindings, (x, among)) as call:
-        keys, flag = call.input(x, "x"), _types.BUILTINS["bool"]
-        fields = _sides(call, keys, _like(call, keys, among, "among"), less)
+        keys, others = _open(call, x, among, ("x", "among"))
+        fields, flag = _sides(call, keys, others, less), _types.BUILTINS["bool"]
         result = call.output(None, "the result", keys.shape, flag)
         call.blank(result)
         table = "found", flag.c_type, result.parts[0].pointer, _core.BINDING_TABLE
