@@ -100,6 +100,8 @@ LOSSES = {
     "values": lambda w, x: jitprim.unique_by_key(x, w)[1],
     "binding": lambda w, x: jitprim.transform(x, "x * t[i]", t=w),
     "init": lambda w, x: jitprim.reduce(x, "a * b", init=w[0]),
+    "mixed init": lambda w, x: jitprim.reduce((x, x), "product", init=(1.0, w[0]))[1],
+    "q": lambda w, x: jitprim.quantile(x, w / 4),
     "overwritten": lambda w, x: jitprim.sort(x, out=w * 2),
     "for_each": lambda w, x: written(x, w),
 }
@@ -110,6 +112,12 @@ def test_a_gradient_is_never_left_out(w, x, loss):
     total = loss(w, x).sum() + w.sum()
     with pytest.raises(RuntimeError, match="jitprim has no gradient for"):
         total.backward()
+
+
+def test_an_init_of_numbers_and_tensors_has_its_gradient(w, x):
+    sums = jitprim.reduce((x, x), init=(0.5, w[1]))
+    (sums[0] + 2 * sums[1]).backward()
+    assert ([float(each.detach()) for each in sums], w.grad.tolist()) == ([6.5, 7], [0, 2, 0])
 
 
 def test_what_needs_no_gradient_works(torch, w):
@@ -136,6 +144,12 @@ def dual(torch, x):
 def test_a_tangent_is_never_left_out(dual, x, loss):
     with pytest.raises(RuntimeError, match="no forward mode"):
         loss(dual, x)
+
+
+def test_a_list_hides_no_tensor_from_autograd(dual, x, w):
+    for items, starts in ((x, dual), (x, w), (w, w)):
+        with pytest.raises(TypeError, match="init is a list with a tensor that autograd follows"):
+            jitprim.reduce(items.cpu()[:, None], axis=1, init=list(starts.cpu()))
 
 
 def test_a_tangent_beside_a_gradient_is_refused_too(dual, w):

@@ -273,6 +273,7 @@ class Call(Coder):
             return None
         if self.is_array(value):
             return self.single(value, name).view
+        self.place.note_host_read(value, name)
         return value_view(*_types.as_type(value, item, name))
 
     def mapped(

@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -385,3 +385,13 @@ def library_of(array: Any) -> Library | None:
     if hasattr(array, "__dlpack__") or hasattr(array, "__cuda_array_interface__"):
         return FOREIGN
     return NUMPY if hasattr(array, "__array__") else None
+
+
+def arrays_within(value: Any) -> Iterator[tuple[Any, Library]]:
+    """The value if it is an array, or those at any depth of its lists, tuples and dicts."""
+    if isinstance(value, list | tuple | dict):
+        for member in value.values() if isinstance(value, dict) else value:
+            if type(member) not in (int, float):
+                yield from arrays_within(member)
+    elif library := library_of(value):
+        yield value, library

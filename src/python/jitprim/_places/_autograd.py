@@ -7,6 +7,7 @@ from typing import Any
 
 from .._errors import Diverted
 from .._runtime import thread
+from ._arrays import arrays_within
 
 NO_GRADIENT = (
     "jitprim has no gradient for this call. It has them for sums and running sums, recurrence, "
@@ -33,6 +34,16 @@ def check_no_tangent(sources: Iterable[Any], results: Iterable[Any]) -> None:
     """Forward mode would take a result with no tangent for a constant."""
     if any(map(has_tangent, sources)) and any(map(_is_differentiable, results)):
         raise RuntimeError(NO_FORWARD_MODE)
+
+
+def check_list(listed: Any, name: str) -> None:
+    """NumPy makes one array of it, from which no gradient leads back to its members."""
+    for array, library in arrays_within(listed):
+        if library.has_autograd and (array.requires_grad or has_tangent(array)):
+            raise TypeError(
+                f"{name} is a {type(listed).__name__} with a tensor that autograd follows; use "
+                "torch.stack() or detach()"
+            )
 
 
 @functools.cache

@@ -11,6 +11,7 @@ from .._memory import Memory, Pointer, Shape
 from .._runtime import HOST
 from .._types import ItemType
 from ._arrays import Library
+from ._autograd import check_list
 from ._place import Place
 
 Host = np.ndarray[Any, Any]
@@ -41,6 +42,8 @@ class HostPlace(Place):
         library = self._library_of(array, name)
         if library.has_autograd:
             self._note(array, name, write)
+        elif isinstance(array, list | tuple):
+            check_list(array, name)
         return *library.to_numpy(array, name), library
 
     def _upload(self, host: Host, name: str) -> _Copy:

@@ -14,7 +14,7 @@ from .._recording import Recording
 from .._runtime import HOST
 from .._types import U8, ItemType
 from . import _exchange
-from ._arrays import Library, library_of
+from ._arrays import Library, arrays_within, library_of
 from ._autograd import Tape, has_tangent
 
 # Calls of more items take their scratch from the arrays' library, which may hold all free memory.
@@ -84,6 +84,15 @@ class Place:
         if _runtime.thread.prepared is None:
             self.tape = self.tape or Tape()
             self.tape.note(tensor, name, write)
+
+    def note_host_read(self, value: Any, name: str) -> None:
+        """For the arrays within a value that the host reads. Neither a replay nor autograd would
+        otherwise know that the results depend on them.
+        """
+        for array, library in arrays_within(value):
+            self.forgo_replay()
+            if library.has_autograd:
+                self._note(array, name, write=False)
 
     def memory(self, array: Any, name: str, write: bool = False) -> Memory:
         library = self.library if array is self.like else self._library_of(array, name)

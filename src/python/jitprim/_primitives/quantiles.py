@@ -153,10 +153,9 @@ def median(x: Input, axis: Axes = None, *, keepdims: bool = False, out: Array = 
 
 
 def _fractions(call: Call, q: Any) -> np.ndarray[Any, Any]:
-    """An array's values are no part of a call's signature, so such a call is not replayed."""
-    if hasattr(q, "tolist") and not isinstance(q, np.generic):
-        call.place.forgo_replay()
-        q = q if isinstance(q, np.ndarray) else q.tolist()
+    call.place.note_host_read(q, "q")
+    if hasattr(q, "tolist") and not isinstance(q, np.ndarray | np.generic):
+        q = q.tolist()
     given = np.asarray(q)
     if given.dtype.kind not in "biuf":
         raise TypeError(f"q must be a number or an array of numbers, not {q!r}")
