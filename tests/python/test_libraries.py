@@ -12,6 +12,11 @@ def torch(cuda_torch):
     return cuda_torch
 
 
+def captured(torch, graph):
+    """Once a test has used JAX, a thread of XLA polls its streams and spoils a global capture."""
+    return torch.cuda.graph(graph, capture_error_mode="thread_local")
+
+
 def test_agrees_with_cupy(cupy):
     x = cupy.random.default_rng(1).integers(0, 4096, 1_000_003)
     assert (jitprim.sort(x) == cupy.sort(x)).all()
@@ -40,7 +45,7 @@ def test_follows_the_stream_of_cupy(cupy):
 def test_works_in_a_torch_graph(torch):
     x, count = torch.zeros(300_000, device="cuda"), torch.zeros((), dtype=int, device="cuda")
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with captured(torch, graph):
         kept = jitprim.select(x, "x > limit", limit=0.25, count=count)
         result = jitprim.sort(jitprim.head(kept, count))
     for _ in range(3):
@@ -139,7 +144,7 @@ def test_scratch_comes_from_the_cache_of_torch(torch):
 @pytest.mark.filterwarnings("ignore:The CUDA Graph is empty")
 def test_a_call_that_waits_says_how_to_be_captured(torch):
     x = torch.ones(9, device="cuda")
-    with torch.cuda.graph(torch.cuda.CUDAGraph()):
+    with captured(torch, torch.cuda.CUDAGraph()):
         with pytest.raises(jitprim.Error, match="count="):
             jitprim.select(x, "x > 0")
         with pytest.raises(jitprim.Error, match="`range`"):
@@ -149,7 +154,7 @@ def test_a_call_that_waits_says_how_to_be_captured(torch):
 def test_bad_data_in_a_graph_is_raised_by_a_later_call(torch):
     x, edges = torch.ones(9, device="cuda"), torch.arange(3.0, device="cuda")
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with captured(torch, graph):
         jitprim.histogram(x, edges)
     edges[1] = 7
     graph.replay()
