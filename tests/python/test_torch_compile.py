@@ -53,6 +53,23 @@ def test_a_graph_never_leaves_a_tangent_out(torch, compiled, put, backend):
         function(forward_ad.make_dual(x, x.clone()))
 
 
+def test_tracing_leaves_the_table_of_modules_alone(compiled, put):
+    """TorchDynamo would walk it, and fail if an import changed it meanwhile."""
+    guarded = []
+
+    def keep_all(guards):
+        guarded.extend(guard.name for guard in guards)
+        return [True] * len(guards)
+
+    def double(x):
+        return jitprim.transform(x, lambda v: 2 * v)
+
+    function = compiled(double, backend="eager", options={"guard_filter_fn": keep_all})
+    assert function(put([1, 2])).tolist() == [2, 4]
+    assert guarded
+    assert not [name for name in guarded if ".modules" in name]
+
+
 def test_a_compiled_transform_of_torch_func_is_refused(torch, compiled, put):
     function = compiled(lambda x: torch.func.jvp(lambda y: jitprim.reduce(y), (x,), (x,)))
     with pytest.raises(RuntimeError, match=r"inside a transform of torch\.func"):

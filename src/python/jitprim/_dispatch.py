@@ -14,7 +14,7 @@ from . import _core
 from ._coding._later_options import bind_later_options
 from ._comm import call_across_ranks
 from ._errors import Diverted
-from ._operands import Code, Column, Computed, Head, NewCount
+from ._operands import Code, Column, Computed, Head, NewCount, constant_result
 from ._places._arrays import Library, library_with_plain
 from ._places._place import Place
 from ._recording import Leaves, Program, Recording
@@ -148,6 +148,19 @@ class _Primitive:
         return result
 
 
+_torch: Any = None
+
+
+@constant_result
+def _find_torch() -> bool:
+    """TorchDynamo runs this and does not trace it. It would walk sys.modules, which its own imports
+    may change meanwhile.
+    """
+    global _torch
+    _torch = sys.modules.get("torch")
+    return _torch is not None
+
+
 def primitive(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Gives a public function its warm path."""
     cold, replay = _Primitive(function), _core.replay
@@ -155,13 +168,12 @@ def primitive(function: Callable[Parameters, Result]) -> Callable[Parameters, Re
 
     @functools.wraps(function)
     def call(*args: Any, **keywords: Any) -> Any:
-        torch = sys.modules.get("torch")
-        if torch is not None:
-            if torch.compiler.is_dynamo_compiling():
+        if _find_torch():
+            if _torch.compiler.is_dynamo_compiling():
                 from ._frameworks import dynamo
 
                 return dynamo.call(name, args, keywords)
-            if torch.autograd.forward_ad._current_level >= 0:  # a replay sees no tangents
+            if _torch.autograd.forward_ad._current_level >= 0:  # a replay sees no tangents
                 return cold.call(args, keywords)
         result = replay(programs, thread.warm_queues, options, args, keywords)
         return cold.run(args, keywords) if result is NotImplemented else result
