@@ -91,7 +91,7 @@ def _as_array_like(item: ItemType, listed: Any) -> Array:
     given, dtype = np.asarray(listed), np.float32 if item.dtype is None else item.dtype
     if not given.size:
         return np.empty(given.shape, dtype)
-    if given.dtype.kind in "iuf" and item.kind in "iuf":
+    if given.dtype != dtype and given.dtype.kind in "iuf" and item.kind in "iuf":
         exact = [np.asarray(number).item() for number in np.array(listed, object).flat]
         with contextlib.suppress(ValueError, ArithmeticError), np.errstate(over="raise"):
             array = np.array(exact, dtype)
